@@ -1,0 +1,36 @@
+# The toolchain and libraries. `./dev` installs them into .tools/env, and again when this file changes.
+name: chainkeep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - gxx=15.3
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - pkg-config=0.29
+  # Libraries
+  - cli11=2.7
+  - indicators=2.3
+  - libarrow=25.0
+  - libparquet=25.0
+  - libboost-headers=1.91
+  - libcurl=8.23
+  - libhwy=1.4
+  - libsecp256k1=0.7.1
+  - openssl=3.6
+  - simdjson=4.6
+  - spdlog=1.17
+  # Tests, the devnet and the demo
+  - gtest=1.17
+  - duckdb-cli=1.5
+  - nodejs=24
+  - pandas=3.0
+  - pyarrow-core=25.0
+  # Lint
+  - biome=2.4
+  - clang-format=22.1
+  - clang-tools=22.1
+  - shellcheck=0.11
