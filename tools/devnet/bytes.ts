@@ -1,0 +1,6 @@
+import { createHash } from "node:crypto";
+
+/** Arbitrary but repeatable bytes, for the fields that consensus does not check. */
+export function bytesFromLabel(label: string, length = 32): Uint8Array {
+  return new Uint8Array(createHash("shake256", { outputLength: length }).update(label).digest());
+}

@@ -1,0 +1,47 @@
+// The devnet's chain configuration: its clock, and a schedule that passes through every fork in a few epochs.
+
+import { type ChainForkConfig, createChainForkConfig } from "@lodestar/config";
+import { minimalChainConfig } from "@lodestar/config/configs";
+import { ACTIVE_PRESET, SLOTS_PER_EPOCH } from "@lodestar/params";
+
+/** 2025-01-01 23:50:00 UTC, so that the chain crosses midnight. */
+export const GENESIS_TIME = 1_735_775_400;
+export const SECONDS_PER_SLOT = 6;
+export const CHAIN_ID = 1337;
+
+/** How long each fork before the last one lasts: a whole number of epochs on every preset. */
+export const SLOTS_PER_FORK = Math.max(16, SLOTS_PER_EPOCH);
+
+const EPOCHS_PER_FORK = SLOTS_PER_FORK / SLOTS_PER_EPOCH;
+
+if (ACTIVE_PRESET !== process.env.LODESTAR_PRESET) {
+  throw new Error(
+    `Lodestar runs the ${ACTIVE_PRESET} preset, not "${process.env.LODESTAR_PRESET}": ` +
+      "LODESTAR_PRESET must be minimal, gnosis or mainnet, and the devnet must be imported before Lodestar",
+  );
+}
+
+export const chainConfig: ChainForkConfig = createChainForkConfig({
+  ...minimalChainConfig,
+  PRESET_BASE: ACTIVE_PRESET,
+  CONFIG_NAME: "devnet",
+  MIN_GENESIS_TIME: GENESIS_TIME,
+  GENESIS_DELAY: 0,
+  SECONDS_PER_SLOT,
+  SLOT_DURATION_MS: SECONDS_PER_SLOT * 1000,
+  DEPOSIT_CHAIN_ID: CHAIN_ID,
+  DEPOSIT_NETWORK_ID: CHAIN_ID,
+
+  ALTAIR_FORK_EPOCH: 1 * EPOCHS_PER_FORK,
+  BELLATRIX_FORK_EPOCH: 2 * EPOCHS_PER_FORK,
+  CAPELLA_FORK_EPOCH: 3 * EPOCHS_PER_FORK,
+  DENEB_FORK_EPOCH: 4 * EPOCHS_PER_FORK,
+  ELECTRA_FORK_EPOCH: 5 * EPOCHS_PER_FORK,
+  FULU_FORK_EPOCH: 6 * EPOCHS_PER_FORK,
+  BLOB_SCHEDULE: [{ EPOCH: 7 * EPOCHS_PER_FORK, MAX_BLOBS_PER_BLOCK: 12 }],
+
+  // Exits, full withdrawals and consolidations must all take effect within a short chain of few validators.
+  SHARD_COMMITTEE_PERIOD: 0,
+  MIN_VALIDATOR_WITHDRAWABILITY_DELAY: 1,
+  MIN_PER_EPOCH_CHURN_LIMIT_ELECTRA: 256_000_000_000,
+});

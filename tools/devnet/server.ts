@@ -1,0 +1,33 @@
+import { type BeaconApiMethods, registerRoutes } from "@lodestar/api/beacon/server";
+import type { FastifySchema } from "@lodestar/api/server";
+import { type FastifyError, fastify } from "fastify";
+import type { Chain } from "./chain.ts";
+import { chainConfig } from "./config.ts";
+import { createHandlers } from "./handlers.ts";
+
+export interface BeaconServer {
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves the chain on loopback through Lodestar's routes. Port 0 takes any free port. */
+export async function serveChain(chain: Chain, port: number): Promise<BeaconServer> {
+  const handlers = createHandlers(chain);
+  const server = fastify({ forceCloseConnections: true });
+  server.setErrorHandler((error: FastifyError, _request, reply) => {
+    const code = error.statusCode ?? 500;
+    return reply.status(code).send({ code, message: error.message });
+  });
+
+  // Lodestar registers whole namespaces, and a route with no handler would give 500, which invites retries.
+  const handled = new Set(Object.values(handlers).flatMap(Object.keys));
+  server.addHook("onRoute", (route) => {
+    if (handled.has((route.schema as FastifySchema).operationId)) return;
+    route.schema = undefined;
+    route.handler = (_request, reply) => reply.callNotFound();
+  });
+  registerRoutes(server, chainConfig, handlers as BeaconApiMethods, ["beacon", "config", "node"]);
+
+  const url = await server.listen({ host: "127.0.0.1", port });
+  return { url, close: () => server.close() };
+}
