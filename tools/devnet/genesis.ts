@@ -10,8 +10,8 @@ import type { ChainBlock } from "./chain.ts";
 import { chainConfig, GENESIS_TIME } from "./config.ts";
 import { publicKey, withdrawalCredentials } from "./keys.ts";
 
-/** Enough for four committees a slot on the minimal preset. */
-export const GENESIS_VALIDATOR_COUNT = 128;
+/** Enough for four committees a slot on the minimal preset, also after the exits. */
+export const GENESIS_VALIDATOR_COUNT = 144;
 
 /** A little above the effective balance, so that there is always something to withdraw. */
 const GENESIS_BALANCE_GWEI = MAX_EFFECTIVE_BALANCE + 100_000_000;
