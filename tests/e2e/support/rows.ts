@@ -1,0 +1,75 @@
+// The form in which the oracle and the DuckDB reader both give rows, so that they compare with `deepStrictEqual`.
+
+import assert from "node:assert/strict";
+
+/**
+ * An integer is a `number` where that is exact and a `bigint` beyond, whatever the column's width. Bytes are lowercase
+ * `0x` text, and a time is text such as `2025-01-01 23:50:00+00`.
+ */
+export type Value = null | boolean | number | bigint | string | Value[];
+
+export type Row = Record<string, Value>;
+
+/** The tables that come from blocks, each with the column that orders the rows of one slot. */
+export const POSITION_COLUMNS = {
+  slots: null,
+  blocks: null,
+  attestations: "attestation_index",
+  deposits: "deposit_index",
+  voluntary_exits: "exit_index",
+  proposer_slashings: "slashing_index",
+  attester_slashings: "slashing_index",
+  sync_aggregates: null,
+  execution_payloads: null,
+  transactions: "transaction_index",
+  withdrawals: "withdrawal_index",
+  bls_changes: "change_index",
+  blob_commitments: "commitment_index",
+  execution_requests: null,
+  deposit_requests: "request_index",
+  withdrawal_requests: "request_index",
+  consolidation_requests: "request_index",
+} as const;
+
+export type BlockTable = keyof typeof POSITION_COLUMNS;
+
+export const BLOCK_TABLES = Object.keys(POSITION_COLUMNS) as BlockTable[];
+
+export function integer(value: number | bigint): number | bigint {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : BigInt(value);
+}
+
+export function hex(bytes: Uint8Array): `0x${string}` {
+  return `0x${Buffer.from(bytes).toString("hex")}`;
+}
+
+export function timestamp(unixSeconds: number): string {
+  return new Date(unixSeconds * 1000).toISOString().replace("T", " ").replace(".000Z", "+00");
+}
+
+/** A 256-bit amount's two columns: decimal text, and the nearest double. */
+export function amount(column: string, value: bigint | undefined): Row {
+  return { [column]: value?.toString() ?? null, [`${column}_float`]: value === undefined ? null : Number(value) };
+}
+
+/** Fails on the first row that differs, where a diff of two whole tables would bury it. */
+export function assertSameRows(actual: readonly Row[], expected: readonly Row[], table: string): void {
+  for (let index = 0; index < Math.max(actual.length, expected.length); index++) {
+    const slot = (expected[index] ?? actual[index])?.slot;
+    try {
+      assert.deepStrictEqual(actual[index], expected[index]);
+    } catch (difference) {
+      const counts = `${actual.length} rows, expected ${expected.length}`;
+      assert.fail(`${table}[${index}] differs at slot ${slot} (${counts}): ${(difference as Error).message}`);
+    }
+  }
+}
+
+/** Compares every table that `expected` holds. */
+export function assertSameTables(actual: Record<string, Row[]>, expected: Record<string, Row[]>): void {
+  for (const [table, rows] of Object.entries(expected)) {
+    const found = actual[table];
+    assert.ok(found, `${table} was not read`);
+    assertSameRows(found, rows, table);
+  }
+}
