@@ -1,0 +1,40 @@
+// Every table that comes from blocks holds exactly what Lodestar and viem say that it should.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { startDevnet } from "../../tools/devnet/devnet.ts";
+import { runSuccessfully } from "./support/chainkeep.ts";
+import { readTable, readTables } from "./support/duckdb.ts";
+import { expectedTables, type Tables } from "./support/oracle.ts";
+import { assertSameRows, BLOCK_TABLES } from "./support/rows.ts";
+import { scratchDirectory } from "./support/scratch.ts";
+
+const devnet = await startDevnet();
+after(() => devnet.close());
+
+const expected = await expectedTables(devnet);
+
+async function syncNewStore(...flags: string[]): Promise<string> {
+  const store = scratchDirectory();
+  await runSuccessfully(["sync", "--beacon", devnet.url, "--store", store, ...flags]);
+  return store;
+}
+
+for (const wire of ["json", "ssz"]) {
+  describe(`sync --wire ${wire}`, () => {
+    let actual: Tables;
+    before(async () => {
+      actual = await readTables(await syncNewStore("--wire", wire));
+    });
+
+    for (const table of BLOCK_TABLES) {
+      test(`fills ${table}`, () => assertSameRows(actual[table], expected[table], table));
+    }
+  });
+}
+
+test("sync --skip-senders leaves from_address NULL and the other columns as they are", async () => {
+  assert.ok(expected.transactions.some((row) => row.from_address !== null));
+  const withoutSenders = expected.transactions.map((row) => ({ ...row, from_address: null }));
+  assertSameRows(await readTable(await syncNewStore("--skip-senders"), "transactions"), withoutSenders, "transactions");
+});
