@@ -8,17 +8,17 @@ dependencies:
   - gxx=15.3
   - cmake=4.4
   - ninja=1.13
-  - ccache=4.14
   - mold=2.40
   - pkg-config=0.29
   # Libraries
   - cli11=2.7
+  - fmt=12.1
+  - icu=78
   - indicators=2.3
   - libarrow=25.0
   - libparquet=25.0
   - libboost-headers=1.91
   - libcurl=8.23
-  - libhwy=1.4
   - libsecp256k1=0.7.1
   - openssl=3.6
   - simdjson=4.6
@@ -31,6 +31,7 @@ dependencies:
   - pyarrow-core=25.0
   # Lint
   - biome=2.4
+  - clang-22=22.1 # the built-in headers that clang-tidy needs
   - clang-format=22.1
   - clang-tools=22.1
   - shellcheck=0.11

@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.29)
+project(chainkeep VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers -Werror)
+
+find_package(Arrow REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(indicators REQUIRED)
+find_package(libsecp256k1 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+
+# The standard headers are most of what a small file costs to compile, so every target shares one precompiled copy.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+target_link_libraries(precompiled PRIVATE fmt::fmt)
+target_precompile_headers(precompiled PRIVATE
+  <algorithm> <chrono> <condition_variable> <deque> <functional> <map> <memory> <memory_resource> <mutex> <optional>
+  <random> <ranges> <set> <span> <sstream> <stop_token> <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+
+# One library for each folder of src/. A folder may use only those declared before it.
+function(layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  # A target sees its own folder through a link, so including one that it does not use fails to compile.
+  set(headers ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${headers}/${name} SYMBOLIC)
+  target_include_directories(${name} PUBLIC ${headers})
+  target_precompile_headers(${name} REUSE_FROM precompiled)
+  target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+layer(base USES fmt::fmt LIBRARIES spdlog::spdlog)
+layer(codec USES base LIBRARIES OpenSSL::Crypto libsecp256k1::secp256k1 simdjson::simdjson)
+layer(table USES codec)
+layer(consensus USES table)
+layer(node USES consensus LIBRARIES CURL::libcurl)
+layer(store USES table LIBRARIES Arrow::arrow_shared Parquet::parquet_shared)
+layer(engine USES node store)
+layer(cli USES engine LIBRARIES CLI11::CLI11 indicators::indicators)
+
+# The hex loops are written for the vectorizer, which -O2 holds back.
+set_source_files_properties(src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+target_compile_definitions(cli PRIVATE CHAINKEEP_VERSION="${PROJECT_VERSION}")
+
+add_executable(chainkeep src/cli/main.cpp)
+target_link_libraries(chainkeep PRIVATE cli)
+
+find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
+add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
+target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE <functional> <map> <memory> <random> <fmt/format.h> <gmock/gmock.h>)
+target_compile_definitions(unit_tests PRIVATE CHAIN_DATA="${PROJECT_SOURCE_DIR}/../shared/chain-data")
+target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main ZLIB::ZLIB)
