@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <vector>
+
+namespace chainkeep {
+
+/// A place in a chain: a slot in the consensus layer, a block number in the execution layer.
+using Position = uint64_t;
+
+/// Above every real position, and low enough that rounding it up to a grid cannot overflow.
+inline constexpr Position no_end = std::numeric_limits<int64_t>::max();
+
+/// The positions from `begin` up to, but not including, `end`.
+struct Range {
+    Position begin = 0;
+    Position end = 0;
+
+    bool empty() const { return end <= begin; }
+    uint64_t size() const { return empty() ? 0 : end - begin; }
+    bool contains(Position position) const { return begin <= position && position < end; }
+    bool contains(Range other) const { return begin <= other.begin && other.end <= end; }
+    bool overlaps(Range other) const { return !clip(other).empty(); }
+    Range clip(Range other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+    Range hull(Range other) const { return {std::min(begin, other.begin), std::max(end, other.end)}; }
+
+    auto operator<=>(const Range&) const = default;
+};
+
+inline constexpr Range all_positions{0, no_end};
+
+/// The cell that holds `position`, on a grid of cells `size` wide.
+inline Range cell_of(Position position, uint64_t size) {
+    const Position begin = position - position % size;
+    return {begin, begin + size};
+}
+
+/// `range`, cut at each line of a grid of cells `size` wide.
+std::vector<Range> split_on_grid(Range range, uint64_t size);
+
+/// A set of positions, kept as the fewest ranges.
+class RangeSet {
+  public:
+    RangeSet() = default;
+    explicit RangeSet(Range range) { add(range); }
+
+    void add(Range range);
+    void remove(Range range);
+    void add(const RangeSet& other);
+    void remove(const RangeSet& other);
+    RangeSet clip(Range range) const;
+
+    bool empty() const { return ends_.empty(); }
+    uint64_t size() const;
+    Range front() const { return {ends_.begin()->first, ends_.begin()->second}; }
+    Range back() const { return {ends_.rbegin()->first, ends_.rbegin()->second}; }
+    std::vector<Range> ranges() const;
+
+  private:
+    std::map<Position, Position> ends_;
+};
+
+}  // namespace chainkeep

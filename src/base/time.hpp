@@ -1,0 +1,24 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace chainkeep {
+
+/// A moment, to the second.
+struct Timestamp {
+    int64_t unix_seconds = 0;
+
+    static Timestamp now();
+
+    auto operator<=>(const Timestamp&) const = default;
+};
+
+/// As in `2020-12-01T12:00:23Z`.
+std::string to_iso(Timestamp time);
+
+/// Seconds on a clock that never jumps, for time-outs and rates.
+double steady_seconds();
+
+}  // namespace chainkeep

@@ -1,0 +1,91 @@
+#include "codec/number.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include <boost/multiprecision/cpp_int.hpp>
+
+#include "base/error.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// Wide enough that no 78 digits overflow it.
+using Wide = boost::multiprecision::uint512_t;
+
+Wide widen(const Uint256& value) {
+    Wide wide;
+    import_bits(wide, value.big_endian.begin(), value.big_endian.end());
+    return wide;
+}
+
+std::optional<Uint256> narrow(const Wide& wide) {
+    if (wide >> 256 != 0) return std::nullopt;
+    Uint256 value;
+    export_bits(wide, value.big_endian.rbegin(), 8, /*msv_first=*/false);
+    return value;
+}
+
+/// Nearly every amount fits 64 bits, where conversions are ten times as fast.
+std::optional<uint64_t> as_uint64(const Uint256& value) {
+    const auto words = std::bit_cast<std::array<uint64_t, 4>>(value.big_endian);
+    if ((words[0] | words[1] | words[2]) != 0) return std::nullopt;
+    return std::byteswap(words[3]);
+}
+
+}  // namespace
+
+uint64_t parse_uint64(std::string_view decimal) {
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(decimal.begin(), decimal.end(), value);
+    if (error != std::errc{} || end != decimal.end()) throw BadData("not a decimal number of at most 64 bits");
+    return value;
+}
+
+uint64_t uint64_from_big_endian(ByteView bytes) {
+    if (bytes.size() > 8) throw BadData("a number of {} bytes does not fit 64 bits", bytes.size());
+    uint64_t value = 0;
+    for (const uint8_t byte : bytes) value = value << 8 | byte;
+    return value;
+}
+
+Uint256 Uint256::from_big_endian(ByteView bytes) {
+    if (bytes.size() > 32) throw BadData("a number of {} bytes does not fit 256 bits", bytes.size());
+    Uint256 value;
+    std::ranges::copy_backward(bytes, value.big_endian.end());
+    return value;
+}
+
+Uint256 Uint256::from_decimal(std::string_view decimal) {
+    if (!decimal.empty() && decimal.size() <= 78 && decimal.find_first_not_of("0123456789") == std::string_view::npos) {
+        Wide wide;
+        // Boost's own parser would read a leading zero as octal.
+        for (const char digit : decimal) wide = wide * 10 + (digit - '0');
+        if (const auto value = narrow(wide)) return *value;
+    }
+    throw BadData("not a decimal number of at most 256 bits");
+}
+
+std::string Uint256::to_decimal() const {
+    const auto small = as_uint64(*this);
+    return small ? std::to_string(*small) : widen(*this).str();
+}
+
+double Uint256::to_double() const {
+    const auto small = as_uint64(*this);
+    return small ? static_cast<double>(*small) : widen(*this).convert_to<double>();
+}
+
+Uint256 Uint256::saturating_add(const Uint256& other) const {
+    Uint256 sum;
+    unsigned carry = 0;
+    for (size_t i = big_endian.size(); i-- > 0; carry >>= 8) {
+        carry += big_endian[i] + other.big_endian[i];
+        sum.big_endian[i] = static_cast<uint8_t>(carry);
+    }
+    if (carry != 0) sum.big_endian.fill(0xff);
+    return sum;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.hpp"
+
+namespace chainkeep {
+
+/// Reads decimal digits and nothing else.
+uint64_t parse_uint64(std::string_view decimal);
+
+/// Reads up to 8 bytes, the most significant first.
+uint64_t uint64_from_big_endian(ByteView bytes);
+
+/// An unsigned 256-bit integer.
+struct Uint256 {
+    FixedBytes<32> big_endian{};
+
+    static Uint256 from_big_endian(ByteView bytes);
+    static Uint256 from_decimal(std::string_view decimal);
+
+    std::string to_decimal() const;
+    /// The nearest double.
+    double to_double() const;
+    /// The sum, or the largest value where that would overflow.
+    Uint256 saturating_add(const Uint256& other) const;
+
+    auto operator<=>(const Uint256&) const = default;
+};
+
+}  // namespace chainkeep

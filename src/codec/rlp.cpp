@@ -1,0 +1,90 @@
+#include "codec/rlp.hpp"
+
+#include <bit>
+
+namespace chainkeep::rlp {
+namespace {
+
+constexpr uint8_t string_base = 0x80;
+constexpr uint8_t list_base = 0xc0;
+/// The longest payload whose size fits in the prefix byte.
+constexpr size_t short_limit = 55;
+
+std::string big_endian(uint64_t value) {
+    std::string bytes;
+    for (int left = (std::bit_width(value) + 7) / 8; left > 0; --left)
+        bytes += static_cast<char>(value >> 8 * (left - 1));
+    return bytes;
+}
+
+std::string header(uint8_t base, size_t size) {
+    if (size <= short_limit) return {static_cast<char>(base + size)};
+    const std::string length = big_endian(size);
+    return static_cast<char>(base + short_limit + length.size()) + length;
+}
+
+ByteView take_front(ByteView& bytes, uint64_t size) {
+    if (size > bytes.size()) throw BadData("RLP ends early");
+    const ByteView front = bytes.first(size);
+    bytes = bytes.subspan(size);
+    return front;
+}
+
+}  // namespace
+
+ByteView Reader::take(bool list) {
+    const ByteView first = take_front(rest_, 1);
+    if ((first[0] >= list_base) != list) throw BadData("expected an RLP {}", list ? "list" : "string");
+    if (first[0] < string_base) return first;
+
+    uint64_t size = first[0] - (list ? list_base : string_base);
+    if (size > short_limit) {
+        const ByteView length = take_front(rest_, size - short_limit);
+        size = uint64_from_big_endian(length);
+        if (length[0] == 0 || size <= short_limit) throw BadData("an RLP length is not in its shortest form");
+    }
+    const ByteView payload = take_front(rest_, size);
+    if (!list && size == 1 && payload[0] < string_base) throw BadData("an RLP byte is not in its shortest form");
+    return payload;
+}
+
+ByteView Reader::integer() {
+    const ByteView value = bytes();
+    if (!value.empty() && value[0] == 0) throw BadData("an RLP integer has a leading zero");
+    return value;
+}
+
+Reader Reader::list() {
+    return Reader(take(true));
+}
+
+ByteView Reader::bytes() {
+    return take(false);
+}
+
+uint64_t Reader::uint64() {
+    return uint64_from_big_endian(integer());
+}
+
+Uint256 Reader::uint256() {
+    return Uint256::from_big_endian(integer());
+}
+
+void Reader::expect_end() const {
+    if (!empty()) throw BadData("RLP has {} bytes left over", rest_.size());
+}
+
+void append_bytes(std::string& out, ByteView bytes) {
+    if (bytes.size() != 1 || bytes[0] >= string_base) out += header(string_base, bytes.size());
+    out += as_text(bytes);
+}
+
+void append_uint(std::string& out, uint64_t value) {
+    append_bytes(out, as_bytes(big_endian(value)));
+}
+
+std::string list_header(size_t size) {
+    return header(list_base, size);
+}
+
+}  // namespace chainkeep::rlp

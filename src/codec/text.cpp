@@ -1,0 +1,60 @@
+#include "codec/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <unicode/utf8.h>
+
+namespace chainkeep {
+namespace {
+
+/// Calls `visit` with each code point and its UTF-8.
+void each_character(ByteView bytes, auto&& visit) {
+    const uint8_t* data = bytes.data();
+    for (size_t next = 0; next < bytes.size();) {
+        const size_t start = next;
+        UChar32 code = 0;
+        U8_NEXT(data, next, bytes.size(), code);  // NOLINT(bugprone-*): ICU's macro
+        visit(code, code < 0 ? "\uFFFD" : as_text(bytes.subspan(start, next - start)));
+    }
+}
+
+}  // namespace
+
+std::string readable_text(ByteView bytes) {
+    std::string text;
+    each_character(bytes, [&](UChar32 code, std::string_view character) {
+        if (code != 0) text += character;
+    });
+    return text;
+}
+
+std::string excerpt(std::string_view text) {
+    constexpr size_t limit = 200;
+    std::string line;
+    each_character(as_bytes(trim(text).substr(0, limit)), [&](UChar32 code, std::string_view character) {
+        const bool control = (code >= 0 && code < 0x20) || (code >= 0x7f && code < 0xa0);
+        line += control ? " " : character;
+    });
+    return trim(text).size() > limit ? line + "..." : line;
+}
+
+std::string to_lower(std::string_view text) {
+    std::string result(text);
+    std::ranges::transform(text, result.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    return result;
+}
+
+std::string to_upper(std::string_view text) {
+    std::string result(text);
+    std::ranges::transform(text, result.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    return result;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view space = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+    return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/bytes.hpp"
+
+namespace chainkeep {
+
+/// Bytes as text that every store accepts: each invalid UTF-8 sequence becomes U+FFFD, and NULs are dropped.
+std::string readable_text(ByteView bytes);
+
+/// Foreign text made fit for a message: one short line of valid UTF-8, with no control characters.
+std::string excerpt(std::string_view text);
+
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+
+/// Without white space at either end.
+std::string_view trim(std::string_view text);
+
+}  // namespace chainkeep

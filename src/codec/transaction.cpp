@@ -1,0 +1,88 @@
+#include "codec/transaction.hpp"
+
+#include <utility>
+
+#include "codec/hash.hpp"
+#include "codec/rlp.hpp"
+
+namespace chainkeep {
+namespace {
+
+using enum TransactionType;
+
+std::optional<Address> read_recipient(rlp::Reader& fields) {
+    if (!rlp::Reader(fields).bytes().empty()) return fields.fixed<20>();
+    fields.bytes();
+    return std::nullopt;
+}
+
+void read_signed_fields(rlp::Reader& fields, Transaction& tx) {
+    if (tx.type != legacy) tx.chain_id = fields.uint64();
+    tx.nonce = fields.uint64();
+    if (tx.type < dynamic_fee) {
+        tx.gas_price = fields.uint256();
+    } else {
+        tx.max_priority_fee_per_gas = fields.uint256();
+        tx.max_fee_per_gas = fields.uint256();
+    }
+    tx.gas = fields.uint64();
+    tx.to = read_recipient(fields);
+    tx.value = fields.uint256();
+    tx.input = fields.bytes();
+    if (tx.type != legacy) fields.list();
+    if (tx.type == blob) {
+        tx.max_fee_per_blob_gas = fields.uint256();
+        for (auto hashes = fields.list(); !hashes.empty();) tx.blob_versioned_hashes.push_back(hashes.fixed<32>());
+    }
+    if (tx.type == set_code) fields.list();
+}
+
+/// A legacy `v` is 27 or 28, or from EIP-155 on `2 * chain_id` plus 35 or 36.
+void split_legacy_v(Transaction& tx) {
+    const uint64_t v = tx.signature.y_parity;
+    if (v >= 35) tx.chain_id = (v - 35) / 2;
+    tx.signature.y_parity = v >= 35 ? (v - 35) % 2 : v - 27;
+}
+
+}  // namespace
+
+Uint256 Transaction::effective_gas_price(const Uint256& base_fee_per_gas) const {
+    if (gas_price) return *gas_price;
+    return std::min(*max_fee_per_gas, base_fee_per_gas.saturating_add(*max_priority_fee_per_gas));
+}
+
+std::optional<Address> Transaction::recover_sender() const {
+    std::string prefix;
+    std::string suffix;
+    if (type != legacy) {
+        prefix += static_cast<char>(type);
+    } else if (chain_id) {
+        for (const uint64_t field : {*chain_id, uint64_t{0}, uint64_t{0}}) rlp::append_uint(suffix, field);
+    }
+    prefix += rlp::list_header(signed_fields.size() + suffix.size());
+    return recover_signer(keccak256({as_bytes(prefix), signed_fields, as_bytes(suffix)}), signature);
+}
+
+TransactionType transaction_type(ByteView encoded) {
+    if (encoded.empty()) throw BadData("a transaction is empty");
+    return encoded[0] >= 0xc0 ? legacy : TransactionType{encoded[0]};
+}
+
+Transaction decode_transaction(ByteView encoded) {
+    Transaction tx{.type = transaction_type(encoded)};
+    if (tx.type > set_code) throw BadData("transaction type {:#x} is unknown", std::to_underlying(tx.type));
+
+    rlp::Reader envelope(encoded.subspan(tx.type == legacy ? 0 : 1));
+    rlp::Reader fields = envelope.list();
+    envelope.expect_end();
+
+    const ByteView all_fields = fields.rest();
+    read_signed_fields(fields, tx);
+    tx.signed_fields = all_fields.first(all_fields.size() - fields.rest().size());
+    tx.signature = {.y_parity = fields.uint64(), .r = fields.uint256(), .s = fields.uint256()};
+    fields.expect_end();
+    if (tx.type == legacy) split_legacy_v(tx);
+    return tx;
+}
+
+}  // namespace chainkeep
