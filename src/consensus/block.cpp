@@ -1,0 +1,59 @@
+#include "consensus/block.hpp"
+
+#include "codec/ssz/binary.hpp"
+#include "codec/ssz/json.hpp"
+#include "codec/ssz/root.hpp"
+
+namespace chainkeep::consensus {
+namespace {
+
+Block with_roots(Signed<BeaconBlock> signed_block, const Preset& preset) {
+    Block block{std::move(signed_block.message), signed_block.signature, &preset};
+    const BeaconBlock& message = block.message;
+    block.body_root = ssz::hash_tree_root(message.body, preset);
+    const BeaconBlockHeader header{
+        {}, message.slot, message.proposer_index, message.parent_root, message.state_root, block.body_root};
+    block.root = ssz::hash_tree_root(header, preset);
+    return block;
+}
+
+Block decode_ssz(ByteView reply, const ChainSpec& spec) {
+    // In every fork the message starts with its slot, after its own offset and the signature.
+    constexpr size_t slot_offset = 4 + sizeof(BlsSignature);
+    if (reply.size() < slot_offset + sizeof(Slot)) throw BadData("{} bytes are too few for a block", reply.size());
+    Slot slot{};
+    std::memcpy(&slot, &reply[slot_offset], sizeof slot);
+    const Preset& preset = spec.preset_at(slot);
+    return with_roots(ssz::from_binary<Signed<BeaconBlock>>(reply, preset), preset);
+}
+
+Block decode_json(std::string_view reply, const ChainSpec& spec, Arena& arena) {
+    const JsonDocument document(reply);
+    const Json data = document.root()["data"];
+    const Preset& preset = spec.preset_at(Slot{data["message"].read("slot", parse_uint64)});
+    return with_roots(ssz::from_json<Signed<BeaconBlock>>(data, preset, arena), preset);
+}
+
+}  // namespace
+
+Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Arena& arena) {
+    return wire == Wire::ssz ? decode_ssz(as_bytes(reply), spec) : decode_json(reply, spec, arena);
+}
+
+HeaderReply decode_header(std::string_view reply) {
+    const JsonDocument document(reply);
+    const Json data = document.root()["data"];
+    const Preset any_preset;
+    Arena arena;
+    const auto header = ssz::from_json<BeaconBlockHeader>(data["header"]["message"], any_preset, arena);
+    const Root root = ssz::hash_tree_root(header, any_preset);
+    if (root != data.read("root", from_hex<32>)) throw BadData("the header does not hash to the root beside it");
+    const auto optimistic = document.root().find("execution_optimistic");
+    return {{std::to_underlying(header.slot), root, header.parent_root}, optimistic && optimistic->boolean()};
+}
+
+std::string requests_json(const Block& block) {
+    return ssz::to_json(block.message.body.execution_requests, *block.preset);
+}
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+
+#include "codec/hex.hpp"
+#include "consensus/chain_spec.hpp"
+#include "consensus/containers.hpp"
+#include "table/loader.hpp"
+
+namespace chainkeep::consensus {
+
+enum class Wire : uint8_t { json, ssz };
+
+/// A decoded block, with the roots that we computed for it.
+struct Block {
+    BeaconBlock message;
+    BlsSignature signature{};
+    const Preset* preset = nullptr;
+    Root body_root{};
+    Root root{};
+
+    Link link() const { return {std::to_underlying(message.slot), root, message.parent_root}; }
+};
+
+/// Decodes a reply of `/eth/v2/beacon/blocks/{id}` by the fork that the schedule gives for its slot, whatever the
+/// node's headers say. The block points into `reply`, `spec` and `arena`. Throws BadData.
+Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Arena& arena);
+
+struct HeaderReply {
+    Link link;
+    /// The node has not yet checked the block's payload, and may withdraw the block.
+    bool optimistic = false;
+};
+
+/// Decodes a reply of `/eth/v1/beacon/headers/{id}`, whose header must hash to the root beside it. Throws BadData.
+HeaderReply decode_header(std::string_view reply);
+
+/// The API's JSON for a block's requests, without white space.
+std::string requests_json(const Block& block);
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/time.hpp"
+#include "consensus/fork.hpp"
+
+namespace chainkeep::consensus {
+
+/// The reply of `/eth/v1/beacon/genesis`.
+struct Genesis {
+    explicit Genesis(std::string reply_text);
+
+    /// What tells this network from any other. Devnets often share their validators, so the time is part of it.
+    std::string network_id() const;
+
+    std::string reply;
+    Timestamp time;
+    Hash validators_root{};
+    FixedBytes<4> fork_version{};
+};
+
+/// A fork as the node schedules it. It may be one that we cannot decode.
+struct ScheduledFork {
+    std::string name;
+    std::optional<Fork> known;
+    std::string version;
+    Epoch epoch{};
+    /// Nothing for a fork that never starts.
+    std::optional<Slot> slot;
+};
+
+/// A network's timing, forks and limits, as its node tells them.
+class ChainSpec {
+  public:
+    /// `reply` is that of `/eth/v1/config/spec`. Throws BadData.
+    ChainSpec(Genesis genesis, std::string reply);
+
+    const Genesis& genesis() const { return genesis_; }
+    const std::string& reply() const { return reply_; }
+    /// Every key of the reply. A value that is not a string is kept as JSON.
+    const std::map<std::string, std::string>& values() const { return values_; }
+    std::string network_name() const;
+
+    uint64_t slot_duration_ms() const { return slot_duration_ms_; }
+    uint64_t slots_per_epoch() const { return slots_per_epoch_; }
+    Timestamp time_of(Slot slot) const;
+    Epoch epoch_of(Slot slot) const { return Epoch{std::to_underlying(slot) / slots_per_epoch_}; }
+    /// Nothing for an epoch that no chain will reach, such as the 2^64-1 of an unscheduled fork.
+    std::optional<Slot> first_slot_of(Epoch epoch) const;
+
+    /// In the order that they start.
+    const std::vector<ScheduledFork>& forks() const { return forks_; }
+    const ScheduledFork& fork_at(Slot slot) const;
+    /// The first scheduled fork that we cannot decode, if any.
+    const ScheduledFork* first_unknown_fork() const;
+    /// Throws BadData for a slot of a fork that we cannot decode.
+    const Preset& preset_at(Slot slot) const;
+
+  private:
+    std::optional<uint64_t> number(const std::string& key) const;
+    void read_timing();
+    void read_forks();
+    Preset read_preset(Fork fork) const;
+
+    Genesis genesis_;
+    std::string reply_;
+    std::map<std::string, std::string> values_;
+    uint64_t slot_duration_ms_ = 0;
+    uint64_t slots_per_epoch_ = 0;
+    std::vector<ScheduledFork> forks_;
+    std::array<Preset, fork_names.size()> presets_;
+};
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "consensus/block.hpp"
+#include "table/derivation.hpp"
+#include "table/loader.hpp"
+
+namespace chainkeep::consensus {
+
+/// A loader whose replies come from the Beacon API.
+class BeaconLoader : public Loader {
+  public:
+    explicit BeaconLoader(const ChainSpec& spec) : spec_(spec) {}
+
+    /// The path to ask for, given a slot or a block root.
+    virtual std::string path(std::string_view block_id) const = 0;
+    /// Throws BadData.
+    virtual std::unique_ptr<Record> decode(std::string reply, Wire wire) const = 0;
+
+    Range supported() const override;
+    std::string unsupported_reason() const override;
+
+  protected:
+    const ChainSpec& spec_;
+};
+
+/// Declares a table whose rows start with the slot of a `Source`, which has `slot()` and `time()`.
+/// `key` is what tells the rows of one slot apart.
+template <class Source, class Item>
+TableOf<ItemOf<Source, Item>> slot_table(std::string_view name, std::string_view meaning, std::vector<std::string> key,
+                                         Fields<ItemOf<Source, Item>> fields) {
+    using Row = const ItemOf<Source, Item>&;
+    key.insert(key.begin(), "slot");
+    TableOf<ItemOf<Source, Item>> table(
+        name, meaning, std::move(key),
+        {
+            {"slot", "The slot.", [](Row row) { return row.block.slot(); }},
+            {"slot_timestamp", "When the slot starts.", [](Row row) { return row.block.time(); }},
+        });
+    table.add_fields(fields);
+    return table;
+}
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "base/bytes.hpp"
+#include "base/range.hpp"
+#include "table/rows.hpp"
+
+namespace chainkeep {
+
+/// A block's place in its chain.
+struct Link {
+    Position position = 0;
+    Hash hash{};
+    Hash parent{};
+};
+
+/// What ties a range to its neighbours. With no block in the range, the two hashes are the same.
+struct Edges {
+    /// The hash of the last block before the range.
+    Hash parent{};
+    /// The hash of the last block before the range's end.
+    Hash last{};
+
+    bool operator==(const Edges&) const = default;
+};
+
+/// How much of a reply is stored.
+struct Scope {
+    bool raw = false;
+    bool derived = false;
+    /// Derived transactions have their sender.
+    bool senders = false;
+
+    Scope operator|(Scope other) const {
+        return {raw || other.raw, derived || other.derived, senders || other.senders};
+    }
+    bool operator==(const Scope&) const = default;
+};
+
+/// A node's reply for one position, decoded and checked as far as it can be alone.
+class Record {
+  public:
+    virtual ~Record() = default;
+
+    virtual Link link() const = 0;
+    /// Adds its raw row and its derived rows, as far as `scope` asks.
+    virtual void add_rows(Batch& batch, Scope scope) = 0;
+};
+
+using RecordVisitor = std::function<void(Record&)>;
+
+/// What a loader is on any network. Each table starts with a position, and has no other owner.
+struct LoaderInfo {
+    std::string_view name;
+    Layer layer{};
+    /// Goes up when the same replies give other rows, which makes the old rows due again.
+    uint32_t version = 0;
+    const Table* raw = nullptr;
+    Tables derived;
+};
+
+/// A dataset on one network: when it is due, and how its replies become rows. It does no I/O.
+class Loader {
+  public:
+    virtual ~Loader() = default;
+
+    virtual const LoaderInfo& info() const = 0;
+
+    /// The positions that it can decode.
+    virtual Range supported() const { return all_positions; }
+    /// Why it cannot go past `supported()`.
+    virtual std::string unsupported_reason() const { return {}; }
+
+    /// The record that wrote this row of the raw table.
+    virtual std::unique_ptr<Record> restore(const StoredRow& raw) const = 0;
+
+    /// Adds the derived rows of a position that is proven to have no block.
+    virtual void add_vacancy(Batch& /*batch*/, Position /*position*/) const {}
+};
+
+}  // namespace chainkeep

@@ -1,0 +1,58 @@
+#include "table/rows.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.hpp"
+#include "codec/hex.hpp"
+
+namespace chainkeep {
+namespace {
+
+int32_t to_offset(size_t size) {
+    if (size > std::numeric_limits<int32_t>::max()) throw Error("a column grew past 2 GB before it could be stored");
+    return static_cast<int32_t>(size);
+}
+
+}  // namespace
+
+void Cells::add_text(std::string_view text) {
+    values += text;
+    text_offsets.push_back(to_offset(values.size()));
+}
+
+void Cells::add_hex(ByteView bytes) {
+    append_hex(values, bytes);
+    text_offsets.push_back(to_offset(values.size()));
+}
+
+void Cells::end_list(size_t size) {
+    list_offsets.push_back(to_offset(list_offsets.back() + size));
+}
+
+size_t Rows::size_bytes() const {
+    size_t total = 0;
+    for (const Cells& cells : columns) total += cells.values.size();
+    return total;
+}
+
+void Rows::clear() {
+    count = 0;
+    for (Cells& cells : columns) {
+        cells.values.clear();
+        cells.text_offsets.resize(1);
+        cells.list_offsets.resize(1);
+        cells.present.clear();
+    }
+}
+
+Rows& Batch::operator[](const Table& table) {
+    const auto found = std::ranges::find(tables_, &table, &Rows::table);
+    return found != tables_.end() ? *found : tables_.emplace_back(table);
+}
+
+Hash StoredRow::hash(std::string_view column) const {
+    return from_hex(text(column));
+}
+
+}  // namespace chainkeep

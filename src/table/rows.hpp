@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/time.hpp"
+#include "table/table.hpp"
+
+namespace chainkeep {
+
+/// One column's cells, laid out as Arrow wants them so that a store can send them on without a copy.
+struct Cells {
+    /// Numbers side by side (a boolean is a byte, a timestamp is milliseconds), or texts end to end.
+    std::string values;
+    /// Where each text starts in `values`, and where the last ends.
+    std::vector<int32_t> text_offsets{0};
+    /// Which value starts each list, and where the last ends.
+    std::vector<int32_t> list_offsets{0};
+    /// In a nullable column, a byte a row: 0 for NULL.
+    std::vector<uint8_t> present;
+
+    void add_number(auto number) { values.append(reinterpret_cast<const char*>(&number), sizeof number); }
+    void add_text(std::string_view text);
+    void add_hex(ByteView bytes);
+    /// Makes the last `size` values a list.
+    void end_list(size_t size);
+};
+
+/// Rows of one table on their way to a store.
+struct Rows {
+    /// Rows go to the store when they reach this size. It bounds memory, and is what a Parquet row group holds.
+    static constexpr size_t full_bytes = 6 << 20;
+
+    explicit Rows(const Table& of) : table(&of), columns(of.columns.size()) {}
+
+    size_t size_bytes() const;
+    /// Empties the rows and keeps their memory.
+    void clear();
+
+    const Table* table;
+    std::vector<Cells> columns;
+    size_t count = 0;
+};
+
+/// Rows of any number of tables.
+class Batch {
+  public:
+    Rows& operator[](const Table& table);
+
+    auto begin() { return tables_.begin(); }
+    auto end() { return tables_.end(); }
+
+  private:
+    std::deque<Rows> tables_;
+};
+
+/// A row read back from a store. Its texts last until the next row is read.
+class StoredRow {
+  public:
+    virtual ~StoredRow() = default;
+
+    virtual bool is_null(std::string_view column) const = 0;
+    /// An integer, a boolean as 0 or 1, or a timestamp in seconds.
+    virtual uint64_t number(std::string_view column) const = 0;
+    virtual std::string_view text(std::string_view column) const = 0;
+
+    Hash hash(std::string_view column) const;
+    Timestamp time(std::string_view column) const { return {static_cast<int64_t>(number(column))}; }
+};
+
+using RowVisitor = std::function<void(const StoredRow&)>;
+
+}  // namespace chainkeep

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/range.hpp"
+
+namespace chainkeep {
+
+enum class Layer : uint8_t { consensus, execution };
+
+/// The layer's name, which is also its schema's.
+std::string_view name_of(Layer layer);
+/// What its positions are called in columns and flags: `slot` or `block`.
+std::string_view unit_of(Layer layer);
+/// As in `slots 100 to 199`.
+std::string describe(Layer layer, Range range);
+
+enum class Type : uint8_t {
+    boolean,
+    uint32,
+    uint64,
+    /// Decimal text.
+    uint256,
+    float64,
+    timestamp,
+    /// A word or a line.
+    text,
+    /// Text of any length.
+    document,
+    /// Bytes of a fixed size, as lowercase `0x` text.
+    hex,
+    /// Bytes of any size, as lowercase `0x` text.
+    bytes,
+    uint64_list,
+    hex_list,
+};
+
+std::string_view name_of(Type type);
+
+struct Column {
+    std::string name;
+    Type type{};
+    bool nullable = false;
+    std::string meaning;
+};
+
+/// What every store, and the schema page, know of a table.
+struct Table {
+    std::string name;
+    std::string meaning;
+    /// The columns that tell rows apart, in sort order.
+    std::vector<std::string> key;
+    std::vector<Column> columns;
+
+    size_t index_of(std::string_view column) const;
+    /// The same table with only its first column and `names`, to read no more than is needed.
+    Table select(std::initializer_list<std::string_view> names) const;
+};
+
+using Tables = std::vector<const Table*>;
+
+}  // namespace chainkeep
