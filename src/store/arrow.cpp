@@ -1,0 +1,127 @@
+#include "store/arrow.hpp"
+
+#include <cstring>
+#include <system_error>
+
+#include <arrow/array/array_binary.h>
+#include <arrow/array/array_primitive.h>
+#include <arrow/util/bitmap_builders.h>
+#include <arrow/util/io_util.h>
+
+namespace chainkeep {
+namespace {
+
+using BufferPointer = std::shared_ptr<arrow::Buffer>;
+using TypePointer = std::shared_ptr<arrow::DataType>;
+
+TypePointer arrow_type(Type type) {
+    const auto list_of = [](const TypePointer& item) { return arrow::list(arrow::field("element", item, false)); };
+    switch (type) {
+        case Type::boolean: return arrow::boolean();
+        case Type::uint32: return arrow::uint32();
+        case Type::uint64: return arrow::uint64();
+        case Type::float64: return arrow::float64();
+        // Parquet has no coarser unit.
+        case Type::timestamp: return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");
+        case Type::uint256:
+        case Type::text:
+        case Type::document:
+        case Type::hex:
+        case Type::bytes: return arrow::utf8();
+        case Type::uint64_list: return list_of(arrow::uint64());
+        case Type::hex_list: return list_of(arrow::utf8());
+    }
+    std::unreachable();
+}
+
+BufferPointer view_of(const auto& values) {
+    return arrow::Buffer::Wrap(values.data(), values.size());
+}
+
+BufferPointer to_bits(ByteView bytes) {
+    return value_of(arrow::internal::BytesToBits(bytes));
+}
+
+std::shared_ptr<arrow::ArrayData> to_array(const Cells& cells, const TypePointer& type, int64_t length,
+                                           const BufferPointer& validity) {
+    switch (type->id()) {
+        case arrow::Type::LIST: {
+            auto items = to_array(cells, type->field(0)->type(), cells.list_offsets.back(), nullptr);
+            return arrow::ArrayData::Make(type, length, {validity, view_of(cells.list_offsets)}, {std::move(items)});
+        }
+        case arrow::Type::STRING:
+            return arrow::ArrayData::Make(type, length, {validity, view_of(cells.text_offsets), view_of(cells.values)});
+        case arrow::Type::BOOL:
+            return arrow::ArrayData::Make(type, length, {validity, to_bits(as_bytes(cells.values))});
+        default: return arrow::ArrayData::Make(type, length, {validity, view_of(cells.values)});
+    }
+}
+
+class ArrowRow : public StoredRow {
+  public:
+    explicit ArrowRow(const arrow::RecordBatch& batch) : batch_(batch) {}
+
+    bool is_null(std::string_view column) const override { return array(column).IsNull(index); }
+
+    uint64_t number(std::string_view column) const override {
+        const arrow::Array& values = array(column);
+        switch (values.type_id()) {
+            case arrow::Type::BOOL: return static_cast<const arrow::BooleanArray&>(values).Value(index) ? 1 : 0;
+            case arrow::Type::UINT32: return static_cast<const arrow::UInt32Array&>(values).Value(index);
+            case arrow::Type::UINT64: return static_cast<const arrow::UInt64Array&>(values).Value(index);
+            case arrow::Type::TIMESTAMP: return static_cast<const arrow::TimestampArray&>(values).Value(index) / 1000;
+            default: throw Error("column {} does not hold numbers", column);
+        }
+    }
+
+    std::string_view text(std::string_view column) const override {
+        const arrow::Array& values = array(column);
+        if (values.type_id() != arrow::Type::STRING) throw Error("column {} does not hold text", column);
+        return static_cast<const arrow::StringArray&>(values).GetView(index);
+    }
+
+    int64_t index = 0;
+
+  private:
+    const arrow::Array& array(std::string_view column) const {
+        const int found = batch_.schema()->GetFieldIndex(column);
+        if (found < 0) throw Error("column {} is missing", column);
+        return *batch_.column(found);
+    }
+
+    const arrow::RecordBatch& batch_;
+};
+
+}  // namespace
+
+std::string cause_of(const arrow::Status& status) {
+    const int code = arrow::internal::ErrnoFromStatus(status);
+    return code != 0 ? std::generic_category().message(code) : status.message();
+}
+
+void check(const arrow::Status& status) {
+    if (!status.ok()) throw Error("{}", cause_of(status));
+}
+
+std::shared_ptr<arrow::Schema> arrow_schema(const Table& table) {
+    arrow::FieldVector fields;
+    for (const Column& column : table.columns)
+        fields.push_back(arrow::field(column.name, arrow_type(column.type), column.nullable));
+    return arrow::schema(std::move(fields));
+}
+
+std::shared_ptr<arrow::RecordBatch> to_arrow(const Rows& rows, const std::shared_ptr<arrow::Schema>& schema) {
+    const auto length = static_cast<int64_t>(rows.count);
+    arrow::ArrayDataVector arrays;
+    for (const Cells& cells : rows.columns) {
+        const auto& field = schema->field(static_cast<int>(arrays.size()));
+        arrays.push_back(to_array(cells, field->type(), length, field->nullable() ? to_bits(cells.present) : nullptr));
+    }
+    return arrow::RecordBatch::Make(schema, length, std::move(arrays));
+}
+
+void visit_rows(const arrow::RecordBatch& batch, const RowVisitor& visit) {
+    for (ArrowRow row(batch); row.index < batch.num_rows(); ++row.index) visit(row);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,41 @@
+#include "store/coverage.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace chainkeep {
+
+std::string_view name_of(Stage stage) {
+    return stage == Stage::load ? "load" : "transform";
+}
+
+std::string_view name_of(Status status) {
+    return std::array{"completed", "failed", "unavailable"}.at(std::to_underlying(status));
+}
+
+std::string_view name_of(ChangeKind kind) {
+    return std::array{"appended", "replaced", "rolled_back"}.at(std::to_underlying(kind));
+}
+
+Tables Commit::tables() const {
+    Tables tables;
+    if (replaces != Replaces::nothing) tables = loader->derived;
+    if (replaces == Replaces::all_rows) tables.push_back(loader->raw);
+    return tables;
+}
+
+Range Commit::written() const {
+    Range hull = spans.empty() ? Range{} : spans.front().range;
+    for (const Span& span : spans) hull = hull.hull(span.range);
+    return hull;
+}
+
+std::vector<Span> completed_within(std::vector<Span> spans, Range range) {
+    std::erase_if(spans,
+                  [&](const Span& span) { return span.status != Status::completed || !span.range.overlaps(range); });
+    std::ranges::sort(spans, {}, [](const Span& span) { return std::tuple(span.stage, span.range); });
+    return spans;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/range.hpp"
+#include "base/time.hpp"
+#include "table/loader.hpp"
+
+namespace chainkeep {
+
+enum class Stage : uint8_t { load, transform };
+
+enum class Status : uint8_t {
+    completed,
+    failed,
+    /// Pruned at the node. It is no fault, and is tried again only when asked for.
+    unavailable,
+};
+
+std::string_view name_of(Stage stage);
+std::string_view name_of(Status status);
+
+/// What a store knows of one range, for one loader and stage. It never crosses a line of the chunk grid.
+struct Span {
+    std::string loader;
+    Stage stage{};
+    Range range;
+    Status status{};
+    /// Of a completed span. Only `raw` counts in the load stage, and only the rest in the transform stage.
+    Scope scope;
+    /// Of a completed span. They fix every block in between, so they are also the digest of a transform's input.
+    Edges edges;
+    uint32_t loader_version = 0;
+    std::string error;
+    std::string worker;
+    Timestamp created_at;
+    Timestamp updated_at;
+
+    bool completed(Stage in) const { return stage == in && status == Status::completed; }
+    bool operator==(const Span&) const = default;
+};
+
+using SpanVisitor = std::function<void(const Span&)>;
+
+/// How far a loader is complete without a gap.
+struct Checkpoint {
+    std::string loader;
+    /// Where the store began.
+    Position start = 0;
+    /// The first position from `start` on that is not loaded, and the first that is not transformed.
+    Position next_to_load = 0;
+    Position next = 0;
+    /// The newest finalized block that a node has reported.
+    std::optional<Position> finalized;
+
+    bool operator==(const Checkpoint&) const = default;
+};
+
+enum class ChangeKind : uint8_t { appended, replaced, rolled_back };
+
+std::string_view name_of(ChangeKind kind);
+
+/// An entry of the log that consumers follow.
+struct Change {
+    uint64_t id = 0;
+    std::string loader;
+    /// The last stage whose tables changed.
+    Stage stage{};
+    ChangeKind kind{};
+    Range range;
+    Timestamp changed_at;
+};
+
+/// One atomic step: the rows of a range, and what coverage is to say of it.
+struct Commit {
+    enum class Replaces : uint8_t {
+        /// No rows change. `spans` are failed or unavailable, and count only where nothing is completed.
+        nothing,
+        derived_rows,
+        all_rows,
+    };
+
+    const LoaderInfo* loader = nullptr;
+    Replaces replaces{};
+    Range range;
+    /// The hashes at the two ends of `range`, for any span that it cuts.
+    Edges edges;
+    std::vector<Span> spans;
+    /// The completed spans that overlapped `range` when the work was planned. If they have changed, so may the work.
+    std::vector<Span> basis;
+    /// Moves the checkpoint's start down to here.
+    std::optional<Position> start;
+    /// Moves the checkpoint's finalized block up to here.
+    std::optional<Position> finalized;
+
+    /// The tables in which `range` is replaced.
+    Tables tables() const;
+    /// The part of `range` that `spans` cover. The rest is left empty.
+    Range written() const;
+};
+
+/// The completed ones among `spans` that overlap `range`, in a fixed order: a commit's basis.
+std::vector<Span> completed_within(std::vector<Span> spans, Range range);
+
+/// A commit was refused, as another has changed its range since it was planned.
+struct StaleBasis : Error {
+    StaleBasis() : Error("another worker changed the range first") {}
+};
+
+/// A commit was refused, as its blocks do not link to those stored next to them.
+struct LinkConflict : Error {
+    LinkConflict(Range stored, Position boundary)
+        : Error("the blocks before and from {} do not link", boundary), neighbour(stored) {}
+
+    Range neighbour;
+};
+
+}  // namespace chainkeep

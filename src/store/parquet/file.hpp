@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/range.hpp"
+#include "store/parquet/linux.hpp"
+#include "table/rows.hpp"
+
+namespace chainkeep {
+
+/// Writes one Parquet file, which has no name until a commit gives it one.
+class ParquetWriter {
+  public:
+    ParquetWriter(const Table& table, const std::string& folder);
+    ~ParquetWriter();
+
+    void write(const Rows& rows);
+    /// Copies the rows of `source` whose position is in `range`.
+    void copy(const os::File& source, Range range);
+    bool empty() const;
+
+    /// Writes the footer, and syncs.
+    os::File finish();
+
+  private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// Reads the columns of `table`. With a range, only the rows whose first column is in it.
+void read_parquet(const os::File& file, const Table& table, std::optional<Range> range, const RowVisitor& visit);
+
+}  // namespace chainkeep

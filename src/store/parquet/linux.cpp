@@ -1,0 +1,151 @@
+#include "store/parquet/linux.hpp"
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+
+namespace chainkeep::os {
+namespace {
+
+constexpr mode_t file_mode = 0666;
+
+[[noreturn]] void fail(std::string_view action, std::string_view path, int code = errno) {
+    throw Error("cannot {} {}: {}", action, path, std::generic_category().message(code));
+}
+
+auto checked(auto result, std::string_view action, std::string_view path) {
+    if (result < 0) fail(action, path);
+    return result;
+}
+
+struct flock byte_lock(Range range) {
+    struct flock lock{};
+    lock.l_type = F_WRLCK;
+    lock.l_whence = SEEK_SET;
+    lock.l_start = static_cast<off_t>(range.begin);
+    lock.l_len = static_cast<off_t>(range.size());
+    return lock;
+}
+
+}  // namespace
+
+std::optional<File> File::open_if_exists(const std::string& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && errno == ENOENT) return std::nullopt;
+    return File(checked(descriptor, "open", path), path);
+}
+
+File File::open(const std::string& path) {
+    return {checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), "open", path), path};
+}
+
+File File::create(const std::string& path) {
+    return {checked(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, file_mode), "write to", path), path};
+}
+
+File File::unnamed(const std::string& folder) {
+    return {checked(::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, file_mode), "write to", folder), folder};
+}
+
+File::~File() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+int File::duplicate() const {
+    return checked(::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), "open", path_);
+}
+
+std::string File::read() const {
+    std::array<char, 256> text{};
+    return {text.data(),
+            static_cast<size_t>(checked(::pread(descriptor_, text.data(), text.size(), 0), "read", path_))};
+}
+
+void File::overwrite(std::string_view text) const {
+    checked(::pwrite(descriptor_, text.data(), text.size(), 0), "write to", path_);
+}
+
+void File::sync() const {
+    checked(::fsync(descriptor_), "write to", path_);
+}
+
+void File::link_as(const std::string& path, const std::string& spare) const {
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+    const auto link = [&](const std::string& name) {
+        return ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+    };
+    if (link(path) == 0) return;
+    if (errno != EEXIST) fail("create", path);
+    ::unlink(spare.c_str());
+    checked(link(spare), "create", spare);
+    checked(::rename(spare.c_str(), path.c_str()), "replace", path);
+}
+
+void File::lock(bool exclusive) const {
+    checked(TEMP_FAILURE_RETRY(::flock(descriptor_, exclusive ? LOCK_EX : LOCK_SH)), "lock", path_);
+}
+
+bool File::try_lock_bytes(Range range) const {
+    const struct flock lock = byte_lock(range);
+    if (::fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) return true;
+    if (errno != EAGAIN) fail("lock", path_);
+    return false;
+}
+
+std::optional<Range> File::find_locked_bytes(Range range) const {
+    struct flock lock = byte_lock(range);
+    checked(::fcntl(descriptor_, F_OFD_GETLK, &lock), "read the locks of", path_);
+    if (lock.l_type == F_UNLCK) return std::nullopt;
+    const auto begin = static_cast<Position>(lock.l_start);
+    return Range{begin, lock.l_len == 0 ? no_end : begin + static_cast<Position>(lock.l_len)};
+}
+
+std::map<std::string, Entry> list(const std::string& folder) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+    if (!stream && errno == ENOENT) return {};
+    if (!stream) fail("list", folder);
+    std::map<std::string, Entry> entries;
+    for (;;) {
+        errno = 0;
+        const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+        if (entry == nullptr) break;
+        const std::string name = entry->d_name;
+        if (name == "." || name == "..") continue;
+        const bool is_folder = entry->d_type == DT_UNKNOWN
+                                   ? std::filesystem::is_directory(std::filesystem::path(folder) / name)
+                                   : entry->d_type == DT_DIR;
+        entries.emplace(name, Entry{entry->d_ino, is_folder});
+    }
+    if (errno != 0) fail("list", folder);
+    return entries;
+}
+
+void make_folders(const std::string& path) {
+    std::error_code error;
+    std::filesystem::create_directories(path, error);
+    if (error) fail("create", path, error.value());
+}
+
+void remove_all(const std::string& path) {
+    std::error_code error;
+    std::filesystem::remove_all(path, error);
+    if (error) fail("remove", path, error.value());
+}
+
+void hard_link(const std::string& existing, const std::string& added) {
+    checked(::link(existing.c_str(), added.c_str()), "make a hard link to", existing);
+}
+
+void exchange(const std::string& first, const std::string& second) {
+    checked(::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE), "swap in a new", second);
+}
+
+}  // namespace chainkeep::os

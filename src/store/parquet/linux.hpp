@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/range.hpp"
+
+/// The system calls that make the Parquet store atomic. Each throws an Error that names the path and the cause.
+namespace chainkeep::os {
+
+/// An open file or folder.
+class File {
+  public:
+    /// For reading; nothing if there is none.
+    static std::optional<File> open_if_exists(const std::string& path);
+    static File open(const std::string& path);
+    /// For reading and writing, created if need be.
+    static File create(const std::string& path);
+    /// A file with no name, on the file system of `folder`. Unless it is linked, it vanishes with its process.
+    static File unnamed(const std::string& folder);
+
+    File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+    ~File();
+
+    const std::string& path() const { return path_; }
+    /// A second descriptor, for a library that closes what it is given.
+    int duplicate() const;
+
+    /// Only for a file of a few bytes.
+    std::string read() const;
+    void overwrite(std::string_view text) const;
+    void sync() const;
+    /// Gives the file a name, in one step if the name is taken. `spare` is a free name to use on the way.
+    void link_as(const std::string& path, const std::string& spare) const;
+
+    /// Waits for a lock on the whole file. Every lock ends when the file is closed.
+    void lock(bool exclusive) const;
+    bool try_lock_bytes(Range range) const;
+    /// One of the ranges that others have locked within `range`.
+    std::optional<Range> find_locked_bytes(Range range) const;
+
+  private:
+    File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+
+    int descriptor_;
+    std::string path_;
+};
+
+struct Entry {
+    uint64_t inode = 0;
+    bool is_folder = false;
+};
+
+/// Nothing for a folder that does not exist.
+std::map<std::string, Entry> list(const std::string& folder);
+
+void make_folders(const std::string& path);
+void remove_all(const std::string& path);
+void hard_link(const std::string& existing, const std::string& added);
+/// Swaps two folders in one step.
+void exchange(const std::string& first, const std::string& second);
+
+}  // namespace chainkeep::os

@@ -1,0 +1,188 @@
+#include "store/state_tables.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "codec/text.hpp"
+
+namespace chainkeep {
+namespace {
+
+constexpr std::string_view raw_prefix = "raw_";
+
+template <class Enum>
+Enum named(std::string_view name, std::initializer_list<Enum> values) {
+    for (const Enum value : values) {
+        if (name_of(value) == name) return value;
+    }
+    throw Error("a state table holds '{}', which chainkeep does not write", excerpt(name));
+}
+
+template <class Value>
+std::optional<Value> if_completed(const Span& span, const Value& value) {
+    return span.status == Status::completed ? std::optional(value) : std::nullopt;
+}
+
+void add_shared_fields(TableOf<Span>& table) {
+    using Row = const Span&;
+    table.add_fields({
+        {"error_message", "Why it is not completed.",
+         [](Row r) { return r.error.empty() ? std::nullopt : std::optional<std::string_view>(r.error); }},
+        {"parent_hash", "The hash of the last block before the range.",
+         [](Row r) { return if_completed(r, r.edges.parent); }},
+        {"last_hash", "The hash of the last block up to its end.", [](Row r) { return if_completed(r, r.edges.last); }},
+        {"worker_id", "The host and process that wrote it.", [](Row r) { return r.worker; }},
+    });
+}
+
+TableOf<Span> declare_load_state(const std::string& start, const std::string& end) {
+    using Row = const Span&;
+    TableOf<Span> table(
+        "load_state_chunks",
+        "What is loaded: a row for each chunk, or for each part of one. A range with no row is pending.",
+        {"loader_name", start},
+        {
+            {"chunk_id", "Such as `blocks_100_199`.",
+             [](Row r) { return fmt::format("{}_{}_{}", r.loader, r.range.begin, r.range.end - 1); }},
+            {start, "The first of the range.", [](Row r) { return r.range.begin; }},
+            {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
+            {"loader_name", "The loader.", [](Row r) { return r.loader; }},
+            {"status", "`completed`, `failed`, or `unavailable` if the node has pruned it.",
+             [](Row r) { return name_of(r.status); }},
+            {"raw_kept", "Whether the replies are in the raw table.", [](Row r) { return r.scope.raw; }},
+            {"created_at", "When its first part was written.", [](Row r) { return r.created_at; }},
+            {"updated_at", "When its last part was written.", [](Row r) { return r.updated_at; }},
+        });
+    add_shared_fields(table);
+    return table;
+}
+
+TableOf<Span> declare_transformer_progress(const std::string& start, const std::string& end) {
+    using Row = const Span&;
+    TableOf<Span> table(
+        "transformer_progress", "What is derived: a row for each chunk, or for each part of one.",
+        {"raw_table_name", start},
+        {
+            {"raw_table_name", "`raw_` and the loader's name.",
+             [](Row r) { return std::string(raw_prefix) + r.loader; }},
+            {start, "The first of the range.", [](Row r) { return r.range.begin; }},
+            {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
+            {"status", "`completed` or `failed`.", [](Row r) { return name_of(r.status); }},
+            {"processed_count", "The range's size, if completed.",
+             [](Row r) { return r.status == Status::completed ? r.range.size() : 0; }},
+            {"failed_count", "The range's size, if failed.",
+             [](Row r) { return r.status == Status::failed ? r.range.size() : 0; }},
+            {"senders", "Whether transactions have their sender.", [](Row r) { return r.scope.senders; }},
+            {"loader_version", "The version of the loader that derived it.", [](Row r) { return r.loader_version; }},
+            {"processed_at", "When it was written.", [](Row r) { return r.updated_at; }},
+        });
+    add_shared_fields(table);
+    return table;
+}
+
+std::string column_name(std::string_view prefix, Layer layer) {
+    return fmt::format("{}_{}", prefix, unit_of(layer));
+}
+
+}  // namespace
+
+StateTables::StateTables(Layer layer)
+    : start_column(column_name("start", layer)),
+      end_column(column_name("end", layer)),
+      next_column(column_name("next", layer)),
+      next_to_load_column(column_name("next_raw", layer)),
+      finalized_column(column_name("finalized", layer)),
+      load_state(declare_load_state(start_column, end_column)),
+      transformer_progress(declare_transformer_progress(start_column, end_column)),
+      checkpoints("checkpoints", "How far each loader is complete without a gap.", {"loader_name"},
+                  {
+                      {"loader_name", "The loader.", [](const Checkpoint& r) { return r.loader; }},
+                      {start_column, "Where the store began.", [](const Checkpoint& r) { return r.start; }},
+                      {next_column, "The first from there on that the derived tables lack.",
+                       [](const Checkpoint& r) { return r.next; }},
+                      {next_to_load_column, "The first from there on that is not loaded.",
+                       [](const Checkpoint& r) { return r.next_to_load; }},
+                      {finalized_column, "The newest finalized block that a node reported.",
+                       [](const Checkpoint& r) { return r.finalized; }},
+                  }),
+      changes("changes", "A log of the ranges that commits changed, for dbt and other consumers.", {"change_id"},
+              {
+                  {"change_id", "Counts from 1, in the order of the commits.", [](const Change& r) { return r.id; }},
+                  {"loader_name", "The loader.", [](const Change& r) { return r.loader; }},
+                  {"stage", "`transform` if derived tables changed, else `load`.",
+                   [](const Change& r) { return name_of(r.stage); }},
+                  {"kind", "`appended`, `replaced` or `rolled_back`.", [](const Change& r) { return name_of(r.kind); }},
+                  {start_column, "The first of the range.", [](const Change& r) { return r.range.begin; }},
+                  {end_column, "The last of the range, inclusive.", [](const Change& r) { return r.range.end - 1; }},
+                  {"changed_at", "When it was committed.", [](const Change& r) { return r.changed_at; }},
+              }),
+      store_info("store_info", "What the store was created with.", {"name"},
+                 {
+                     {"name", "`chunk_size`, `format_version`, `network_id` or `network_name`.",
+                      [](const Setting& r) { return r.first; }},
+                     {"value", "Its value.", [](const Setting& r) { return r.second; }},
+                 }) {}
+
+Span StateTables::read_span(Stage stage, const StoredRow& row) const {
+    Span span{.stage = stage,
+              .range = {row.number(start_column), row.number(end_column) + 1},
+              .status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable}),
+              .worker = std::string(row.text("worker_id"))};
+    if (span.status == Status::completed) span.edges = {row.hash("parent_hash"), row.hash("last_hash")};
+    if (!row.is_null("error_message")) span.error = row.text("error_message");
+    if (stage == Stage::load) {
+        span.loader = row.text("loader_name");
+        span.scope.raw = row.number("raw_kept") != 0;
+        span.created_at = row.time("created_at");
+        span.updated_at = row.time("updated_at");
+    } else {
+        span.loader = row.text("raw_table_name").substr(raw_prefix.size());
+        span.scope = {.derived = span.status == Status::completed, .senders = row.number("senders") != 0};
+        span.loader_version = static_cast<uint32_t>(row.number("loader_version"));
+        span.created_at = span.updated_at = row.time("processed_at");
+    }
+    return span;
+}
+
+Checkpoint StateTables::read_checkpoint(const StoredRow& row) const {
+    return {std::string(row.text("loader_name")), row.number(start_column), row.number(next_to_load_column),
+            row.number(next_column),
+            row.is_null(finalized_column) ? std::nullopt : std::optional(row.number(finalized_column))};
+}
+
+Change StateTables::read_change(const StoredRow& row) const {
+    return {row.number("change_id"),
+            std::string(row.text("loader_name")),
+            named(row.text("stage"), {Stage::load, Stage::transform}),
+            named(row.text("kind"), {ChangeKind::appended, ChangeKind::replaced, ChangeKind::rolled_back}),
+            {row.number(start_column), row.number(end_column) + 1},
+            row.time("changed_at")};
+}
+
+const StateTables& state_tables(Layer layer) {
+    static const std::array tables{StateTables(Layer::consensus), StateTables(Layer::execution)};
+    return tables.at(std::to_underlying(layer));
+}
+
+std::vector<Setting> to_settings(const StoreInfo& info) {
+    return {{"chunk_size", std::to_string(info.chunk_size)},
+            {"format_version", std::to_string(info.format)},
+            {"network_id", info.network_id},
+            {"network_name", info.network_name}};
+}
+
+StoreInfo to_store_info(const std::vector<Setting>& settings, std::string_view location) {
+    const auto value_of = [&](std::string_view name) {
+        const auto found = std::ranges::find(settings, name, &Setting::first);
+        if (found == settings.end()) throw Error("the store at {} has no {} in store_info", location, name);
+        return found->second;
+    };
+    const uint64_t format = parse_uint64(value_of("format_version"));
+    if (format > format_version) {
+        throw Error("the store at {} has format {}, and this chainkeep reads up to format {}; upgrade chainkeep",
+                    location, format, format_version);
+    }
+    return {format, value_of("network_id"), value_of("network_name"), parse_uint64(value_of("chunk_size"))};
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "store/coverage.hpp"
+#include "table/rows.hpp"
+
+namespace chainkeep {
+
+/// Goes up when an older release could no longer read or extend a store.
+inline constexpr uint64_t format_version = 1;
+
+/// What a store was created with, and keeps for good.
+struct StoreInfo {
+    uint64_t format = format_version;
+    std::string network_id;
+    std::string network_name;
+    uint64_t chunk_size = 0;
+};
+
+/// The right to work on a range. It ends with this object, or with its process.
+class Claim {
+  public:
+    virtual ~Claim() = default;
+};
+
+/// Rows that no reader sees until they are committed. Dropping a draft drops them.
+class Draft {
+  public:
+    virtual ~Draft() = default;
+
+    /// Each table's rows must come in key order. They need not fit in memory together.
+    virtual void add(const Rows& rows) = 0;
+    /// Replaces `commit.range` in `commit.tables()` with the rows added, and records it: all of that or none.
+    virtual void commit(const Commit& commit) = 0;
+};
+
+/// The tables of one layer. Any number of threads and processes may use a store at once.
+class Store {
+  public:
+    virtual ~Store() = default;
+
+    virtual Layer layer() const = 0;
+    /// For messages: it holds no credentials.
+    virtual std::string location() const = 0;
+
+    /// Nothing until the layer is created.
+    virtual std::optional<StoreInfo> info() = 0;
+    /// Creates the layer with `wanted`, unless it exists, and those of `tables` and the state tables that it lacks.
+    /// It comes before any other write.
+    virtual void create(const StoreInfo& wanted, const Tables& tables) = 0;
+
+    /// Visits in key order the rows whose position is in `range`, all from one moment.
+    virtual void scan(const Table& table, Range range, const RowVisitor& visit) = 0;
+    /// Reading and replacing whole tables is for the small ones that have no position.
+    virtual void read_whole(const Table& table, const RowVisitor& visit) = 0;
+    virtual void replace_whole(std::span<const Rows> tables) = 0;
+
+    /// Visits the spans of every loader that overlap `range`. The visitor must not use the store.
+    virtual void visit_spans(Range range, const SpanVisitor& visit) = 0;
+    virtual std::vector<Checkpoint> checkpoints() = 0;
+
+    /// Nothing if another worker holds any of the range. Claims only save work: commits are safe without them.
+    virtual std::unique_ptr<Claim> claim(std::string_view loader, Range range) = 0;
+    virtual RangeSet claimed(std::string_view loader) = 0;
+
+    virtual std::unique_ptr<Draft> draft() = 0;
+
+    std::vector<Span> spans(std::string_view loader, Range range);
+    std::optional<Checkpoint> checkpoint(std::string_view loader);
+};
+
+/// Opens one layer of the store at `location`, as `--store` gives it. Nothing is written yet.
+std::unique_ptr<Store> open_store(const std::string& location, Layer layer);
+
+}  // namespace chainkeep
