@@ -1,0 +1,54 @@
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "cli/command_line.hpp"
+#include "cli/dotenv.hpp"
+#include "node/url.hpp"
+
+namespace {
+
+using namespace chainkeep;
+
+/// Turns Ctrl-C and SIGTERM into a request to stop. If that takes long the process just ends, which any store survives.
+std::stop_token stop_on_signal() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    const std::stop_source source;
+    std::thread([signals, source] {
+        int number = 0;
+        sigwait(&signals, &number);
+        source.request_stop();
+        const timespec grace{.tv_sec = 4};
+        sigtimedwait(&signals, nullptr, &grace);
+        std::_Exit(1);
+    }).detach();
+    return source.get_token();
+}
+
+int fail(const std::exception& error, int exit_code) {
+    std::fputs(("chainkeep: " + without_url_secrets(error.what()) + "\n").c_str(), stderr);
+    return exit_code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    // A file size limit is then an error that we can name, as a full disk is.
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        cli::load_dotenv();
+        const auto command = cli::parse_command_line(argc, argv);
+        if (!command) return 0;
+        log::set_level(command->options.log_level);
+        return command->verb(command->options, stop_on_signal());
+    } catch (const UsageError& error) {
+        return fail(error, 2);
+    } catch (const std::exception& error) {
+        return fail(error, 1);
+    }
+}

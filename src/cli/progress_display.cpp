@@ -1,0 +1,69 @@
+#include "cli/progress_display.hpp"
+
+#include <iostream>
+
+#include <indicators/progress_bar.hpp>
+#include <unistd.h>
+
+#include "base/log.hpp"
+#include "base/stop.hpp"
+#include "base/time.hpp"
+
+namespace chainkeep::cli {
+namespace {
+
+constexpr double bar_period_seconds = 0.2;
+constexpr double log_period_seconds = 10;
+constexpr std::string_view wipe_line = "\r\033[K";
+
+std::string duration_text(double seconds) {
+    const auto whole = static_cast<uint64_t>(seconds + 0.5);
+    if (whole >= 3600) return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+    return whole >= 60 ? fmt::format("{}m{:02}s", whole / 60, whole % 60) : fmt::format("{}s", whole);
+}
+
+void draw_bar(uint64_t done, uint64_t total, const std::string& line) {
+    namespace option = indicators::option;
+    indicators::ProgressBar bar(option::BarWidth{24}, option::PostfixText{line}, option::MaxProgress{total + 1},
+                                option::Stream{std::cerr});
+    bar.set_progress(done);
+}
+
+}  // namespace
+
+std::string progress_line(uint64_t done, uint64_t total, std::string_view unit, double elapsed_seconds) {
+    const std::string count = fmt::format("{}/{} {}", done, total, unit);
+    if (done == 0) return count;
+    const double rate = static_cast<double>(done) / elapsed_seconds;
+    return fmt::format("{}, {:.0f}/s, {} left", count, rate, duration_text(static_cast<double>(total - done) / rate));
+}
+
+ProgressDisplay::ProgressDisplay(std::string unit)
+    : unit_(std::move(unit)),
+      started_(steady_seconds()),
+      thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
+
+void ProgressDisplay::show_until(const std::stop_token& stop) const {
+    const bool terminal = isatty(STDERR_FILENO) != 0;
+    try {
+        for (;;) {
+            sleep_seconds(terminal ? bar_period_seconds : log_period_seconds, stop);
+            const uint64_t done = progress_.done;
+            const uint64_t total = progress_.total;
+            if (done >= total) continue;
+            const std::string line = progress_line(done, total, unit_, steady_seconds() - started_);
+            terminal ? draw_bar(done, total, line) : log::info("{}", line);
+        }
+    } catch (const Interrupted&) {
+        if (terminal) std::cerr << wipe_line;
+    }
+}
+
+void ProgressDisplay::finish() {
+    thread_ = {};
+    const double elapsed = steady_seconds() - started_;
+    progress_.total == 0 ? log::info("no {} were due", unit_)
+                         : log::info("{} {} done in {:.1f} s", progress_.done.load(), unit_, elapsed);
+}
+
+}  // namespace chainkeep::cli

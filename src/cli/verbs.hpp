@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace chainkeep::cli {
+
+int sync(const Options& options, const std::stop_token& stop);
+int load_backfill(const Options& options, const std::stop_token& stop);
+int transform_batch(const Options& options, const std::stop_token& stop);
+int status(const Options& options, const std::stop_token& stop);
+int fork_info(const Options& options, const std::stop_token& stop);
+int fork_list(const Options& options, const std::stop_token& stop);
+int schema(const Options& options, const std::stop_token& stop);
+
+}  // namespace chainkeep::cli

@@ -1,0 +1,122 @@
+#include "engine/backfill.hpp"
+
+#include <mutex>
+
+#include "base/log.hpp"
+#include "base/stop.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// This many failed chunks in a row mean that the node is down, and each further one would take as long to fail.
+constexpr size_t most_failures_in_a_row = 6;
+constexpr double claim_poll_seconds = 0.05;
+
+/// Hands out due pieces, oldest first, and keeps count of those that fail.
+class Queue {
+  public:
+    Queue(RangeSet due, uint64_t chunk_size) : due_(std::move(due)), chunk_size_(chunk_size) {}
+
+    /// A piece, and whether another process held it when last tried.
+    std::optional<std::pair<Range, bool>> pop() {
+        const std::scoped_lock lock(mutex_);
+        if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
+        const bool was_held = due_.empty();
+        RangeSet& from = was_held ? held_ : due_;
+        const Range piece = from.front().clip(cell_of(from.front().begin, chunk_size_));
+        from.remove(piece);
+        return std::pair(piece, was_held);
+    }
+
+    void put_back(Range piece) {
+        const std::scoped_lock lock(mutex_);
+        held_.add(piece);
+    }
+
+    void note_success() {
+        const std::scoped_lock lock(mutex_);
+        failures_in_a_row_ = 0;
+    }
+
+    void note_failure(Range range, std::string cause, bool of_node) {
+        const std::scoped_lock lock(mutex_);
+        failures_in_a_row_ += of_node ? 1 : 0;
+        failures_.emplace(range, std::move(cause));
+    }
+
+    /// Once the workers have ended.
+    void throw_if_failed(const Pipeline& pipeline) const {
+        if (failures_.empty()) return;
+        const auto& [range, cause] = *failures_.begin();
+        const std::string others =
+            failures_.size() > 1 ? fmt::format(" (and {} more ranges; see chainkeep status)", failures_.size() - 1)
+                                 : "";
+        throw GaveUp("{} failed: {}{}", pipeline.describe(range), cause, others);
+    }
+
+  private:
+    std::mutex mutex_;
+    RangeSet due_;
+    RangeSet held_;
+    uint64_t chunk_size_;
+    std::map<Range, std::string> failures_;
+    size_t failures_in_a_row_ = 0;
+};
+
+class Worker {
+  public:
+    Worker(const Pipeline& pipeline, const Goal& goal, Queue& queue, Progress& progress, std::stop_token stop)
+        : pipeline_(pipeline), goal_(goal), queue_(queue), progress_(progress), stop_(std::move(stop)) {}
+
+    void run() {
+        while (const auto next = queue_.pop()) {
+            const auto [piece, was_held] = *next;
+            sleep_seconds(was_held ? claim_poll_seconds : 0, stop_);
+            if (const auto claim = pipeline_.store.claim(goal_.loader->name, piece)) {
+                complete(piece);
+                progress_.done += piece.size();
+            } else {
+                queue_.put_back(piece);
+            }
+        }
+    }
+
+  private:
+    /// Plans from what the store says now, as another process may have been here since the run began.
+    void complete(Range piece) {
+        while (!piece.empty()) {
+            const auto spans = pipeline_.store.spans(goal_.loader->name, cell_of(piece.begin, pipeline_.chunk_size));
+            const auto job = plan_job(goal_, piece, spans);
+            if (!job) return;
+            try {
+                pipeline_.run(*job, stop_);
+                queue_.note_success();
+            } catch (const StaleBasis&) {
+                continue;
+            } catch (const GaveUp& error) {
+                log::debug("{} failed: {}", pipeline_.describe(job->range), error.what());
+                queue_.note_failure(job->range, error.what(), job->from == Job::From::node);
+            }
+            piece.begin = job->range.end;
+        }
+    }
+
+    const Pipeline& pipeline_;
+    const Goal& goal_;
+    Queue& queue_;
+    Progress& progress_;
+    std::stop_token stop_;
+};
+
+}  // namespace
+
+void backfill(const Pipeline& pipeline, const Goal& goal, RangeSet due, uint32_t workers, Progress& progress,
+              const std::stop_token& stop) {
+    progress.total += due.size();
+    Queue queue(std::move(due), pipeline.chunk_size);
+    const Task work = [&](const std::stop_token& group) { Worker(pipeline, goal, queue, progress, group).run(); };
+    run_together(std::vector(workers, work), stop);
+    queue.throw_if_failed(pipeline);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,98 @@
+#include "engine/plan.hpp"
+
+#include <algorithm>
+
+namespace chainkeep {
+namespace {
+
+bool is_current(const Span& span, const Goal& goal) {
+    return span.completed(Stage::transform) && span.loader_version == goal.loader->version &&
+           (span.scope.senders || !goal.scope.senders);
+}
+
+Scope widened(Scope scope, const std::vector<Span>& basis) {
+    for (const Span& span : basis) scope = scope | span.scope;
+    return scope;
+}
+
+/// Derives the part of `loaded` around `position` that is not current. Its ends are those of spans, which know
+/// their hashes.
+Job plan_derive(const Goal& goal, Position position, const Span& loaded, const std::vector<Span>& spans) {
+    Job job{.from = Job::From::raw_table, .range = loaded.range, .edges = loaded.edges};
+    for (const Span& span : spans) {
+        if (!is_current(span, goal) || !span.range.overlaps(job.range)) continue;
+        if (span.range.end <= position) {
+            job.range.begin = span.range.end;
+            job.edges.parent = span.edges.last;
+        } else {
+            job.range.end = span.range.begin;
+            job.edges.last = span.edges.parent;
+        }
+    }
+    job.basis = completed_within(spans, job.range);
+    job.scope = widened(goal.scope, job.basis);
+    job.scope.raw = false;
+    return job;
+}
+
+}  // namespace
+
+void DueRanges::add(const Span& span) {
+    if (span.loader != goal_.loader->name) return;
+    if (span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw)) loaded_.add(span.range);
+    if (is_current(span, goal_)) derived_.add(span.range);
+    if (span.status == Status::unavailable && !goal_.retry_unavailable) unavailable_.add(span.range);
+}
+
+RangeSet DueRanges::within(Range range) const {
+    RangeSet due;
+    if (goal_.has_node) {
+        due.add(range);
+        due.remove(loaded_);
+        due.remove(unavailable_);
+    }
+    if (goal_.scope.derived) {
+        RangeSet underived = loaded_.clip(range);
+        underived.remove(derived_);
+        due.add(underived);
+    }
+    return due;
+}
+
+RangeSet due_ranges(Store& store, const Goal& goal, Range range) {
+    DueRanges due(goal);
+    store.visit_spans(range, [&](const Span& span) { due.add(span); });
+    return due.within(range);
+}
+
+std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans) {
+    DueRanges folded(goal);
+    for (const Span& span : spans) folded.add(span);
+    const RangeSet due = folded.within(piece);
+    if (due.empty()) return std::nullopt;
+
+    Range range = due.front();
+    for (const Span& span : spans) {
+        if (!span.completed(Stage::load) || !span.range.overlaps(range)) continue;
+        if (!span.range.contains(range.begin)) {
+            range.end = span.range.begin;
+        } else if (span.scope.raw || !goal.has_node) {
+            return plan_derive(goal, range.begin, span, spans);
+        } else {
+            range = span.range;
+        }
+    }
+    return plan_refetch(goal.scope, range, spans);
+}
+
+Job plan_refetch(Scope scope, Range range, const std::vector<Span>& spans) {
+    Job job{.from = Job::From::node, .range = range};
+    for (const Span& span : spans) {
+        if (span.completed(Stage::load) && span.range.overlaps(range)) job.range = job.range.hull(span.range);
+    }
+    job.basis = completed_within(spans, job.range);
+    job.scope = widened(scope, job.basis);
+    return job;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "store/store.hpp"
+
+namespace chainkeep {
+
+/// What a run is to leave in the store for one loader.
+struct Goal {
+    const LoaderInfo* loader = nullptr;
+    /// `raw` asks for replies to be kept, `derived` for tables.
+    Scope scope;
+    /// Without a node, only what is loaded can be due.
+    bool has_node = false;
+    bool retry_unavailable = false;
+};
+
+/// One commit's worth of work.
+struct Job {
+    enum class From : uint8_t { node, raw_table };
+
+    From from{};
+    Range range;
+    Scope scope;
+    /// For a job from the raw table: what its blocks must link to.
+    Edges edges;
+    std::vector<Span> basis;
+
+    bool operator==(const Job&) const = default;
+};
+
+/// Folds spans into the positions that a goal still lacks.
+class DueRanges {
+  public:
+    explicit DueRanges(const Goal& goal) : goal_(goal) {}
+
+    void add(const Span& span);
+    RangeSet within(Range range) const;
+
+  private:
+    Goal goal_;
+    RangeSet loaded_;
+    RangeSet derived_;
+    RangeSet unavailable_;
+};
+
+RangeSet due_ranges(Store& store, const Goal& goal, Range range);
+
+/// The job for the first due position of `piece`, which lies in one chunk, given that chunk's spans.
+/// A job takes in whole any stored span that it redoes: only at a span's edges can its links be checked.
+std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans);
+
+/// A job that fetches `range` again, with the spans that it overlaps, and narrows the scope of none.
+Job plan_refetch(Scope scope, Range range, const std::vector<Span>& spans);
+
+}  // namespace chainkeep

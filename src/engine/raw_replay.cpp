@@ -1,0 +1,26 @@
+#include "engine/raw_replay.hpp"
+
+#include "base/stop.hpp"
+
+namespace chainkeep {
+
+void replay_raw(Store& store, const Loader& loader, Range range, const Edges& edges, const RecordVisitor& visit,
+                const std::stop_token& stop) {
+    const Table& raw = *loader.info().raw;
+    const std::string_view unit = unit_of(loader.info().layer);
+    Hash last = edges.parent;
+    store.scan(raw, range, [&](const StoredRow& row) {
+        throw_if_stopped(stop);
+        const Position position = row.number(raw.columns.front().name);
+        const auto record =
+            within(fmt::format("{} at {} {}", raw.name, unit, position), [&] { return loader.restore(row); });
+        if (record->link().position != position || record->link().parent != last) {
+            throw BadData("{} is damaged or lacks a row at or just before {} {}", raw.name, unit, position);
+        }
+        last = record->link().hash;
+        visit(*record);
+    });
+    if (last != edges.last) throw BadData("{} is damaged or lacks a row just before {} {}", raw.name, unit, range.end);
+}
+
+}  // namespace chainkeep

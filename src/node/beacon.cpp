@@ -1,0 +1,135 @@
+#include "node/beacon.hpp"
+
+#include "codec/text.hpp"
+
+namespace chainkeep {
+namespace {
+
+using consensus::Wire;
+
+Query json_query(std::string path) {
+    return {std::move(path), {"Accept: application/json"}};
+}
+
+std::string get_json(Route& route, std::string path) {
+    HttpReply reply = route.ask(json_query(std::move(path)));
+    if (reply.status != 200) route.endpoint().reject(reply);
+    return std::move(reply.body);
+}
+
+std::optional<consensus::HeaderReply> get_header(Route& route, std::string_view block_id) {
+    const HttpReply reply = route.ask(json_query(fmt::format("/eth/v1/beacon/headers/{}", block_id)));
+    if (reply.status == 404) return std::nullopt;
+    if (reply.status != 200) route.endpoint().reject(reply);
+    return consensus::decode_header(reply.body);
+}
+
+class BeaconReader : public ChainReader {
+  public:
+    BeaconReader(Route& route, Range range, const consensus::BeaconLoader& loader, Wire wire)
+        : route_(route),
+          range_(range),
+          loader_(loader),
+          wire_(wire),
+          prefetcher_(route, range.end, [this](Position slot) { return query(std::to_string(slot)); }) {}
+
+    std::unique_ptr<Record> block_at(Position slot) override {
+        auto record = route_.retry(fmt::format("slot {}", slot),
+                                   [&] { return decode(prefetcher_.take(slot), std::to_string(slot)); });
+        // Some nodes answer a missed slot with the block before it.
+        return record && record->link().position == slot ? std::move(record) : nullptr;
+    }
+
+    std::unique_ptr<Record> block_of(const Link& link) override {
+        const std::string root = to_hex(link.hash);
+        return route_.retry(fmt::format("slot {}", link.position), [&] {
+            auto record = decode(route_.ask(query(root)), root);
+            if (!record) throw Retryable("HTTP 404, though it has the header of {}", root);
+            if (record->link().hash != link.hash) throw BadData("the block does not hash to its root, {}", root);
+            return record;
+        });
+    }
+
+    std::optional<Link> header_at(Position slot) override {
+        const auto header = route_.retry(fmt::format("the header of slot {}", slot),
+                                         [&] { return get_header(route_, std::to_string(slot)); });
+        return header && header->link.position == slot ? std::optional(header->link) : std::nullopt;
+    }
+
+    std::optional<Link> header_of(const Hash& hash) override {
+        const std::string root = to_hex(hash);
+        return route_.retry(fmt::format("the header of {}", root), [&] -> std::optional<Link> {
+            const auto header = get_header(route_, root);
+            if (!header) return std::nullopt;
+            if (header->link.hash != hash) throw BadData("it gave the header of another block");
+            return header->link;
+        });
+    }
+
+    Link tip() override { return route_.endpoint().view()->tip_for(range_); }
+
+  private:
+    Query query(std::string_view block_id) const {
+        if (wire_ == Wire::json || route_.endpoint().refuses_ssz) return json_query(loader_.path(block_id));
+        return {loader_.path(block_id), {"Accept: application/octet-stream;q=1.0,application/json;q=0.9"}};
+    }
+
+    std::unique_ptr<Record> decode(HttpReply reply, std::string_view block_id) {
+        if (wire_ == Wire::ssz && (reply.status == 406 || reply.status == 415)) {
+            route_.endpoint().refuses_ssz = true;
+            reply = route_.ask(query(block_id));
+        }
+        if (reply.status == 404) return nullptr;
+        if (reply.status != 200) route_.endpoint().reject(reply);
+        const bool binary = to_lower(reply.content_type).starts_with("application/octet-stream");
+        return loader_.decode(std::move(reply.body), binary ? Wire::ssz : Wire::json);
+    }
+
+    Route& route_;
+    Range range_;
+    const consensus::BeaconLoader& loader_;
+    Wire wire_;
+    Prefetcher prefetcher_;
+};
+
+}  // namespace
+
+BeaconNodes::BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, Wire wire,
+                         const std::stop_token& stop)
+    : ChainSource(urls, policy), wire_(wire) {
+    // A node that missed a fork falls behind, and its schedule with it, so the spec comes from the furthest.
+    const Position head = survey(stop).head.position;
+    Route route = route_to({head, head + 1}, 0, stop);
+    spec_ = route.retry("the spec",
+                        [&] { return consensus::ChainSpec(*genesis_, get_json(route, "/eth/v1/config/spec")); });
+    blocks_.emplace(*spec_);
+}
+
+void BeaconNodes::admit(Route& route) {
+    const auto genesis = route.retry("a beacon node's genesis",
+                                     [&] { return consensus::Genesis(get_json(route, "/eth/v1/beacon/genesis")); });
+    if (!genesis_) genesis_ = genesis;
+    if (genesis.network_id() != genesis_->network_id()) {
+        throw Error("the beacon nodes are of different networks: {} has {}, and another has {}",
+                    route.endpoint().url().label(), genesis.network_id(), genesis_->network_id());
+    }
+}
+
+ChainView BeaconNodes::ask_view(Route& route) {
+    return route.retry("the head", [&] {
+        const auto finalized = get_header(route, "finalized");
+        const auto head = get_header(route, "head");
+        if (!head) throw Retryable("HTTP 404");
+        // An optimistic block may yet be withdrawn, so the chain ends for us before it.
+        const auto trusted = head->optimistic ? finalized : head;
+        if (!trusted || trusted->optimistic)
+            throw Retryable("its blocks are optimistic, as its execution client has not caught up");
+        return ChainView{trusted->link, finalized ? std::optional(finalized->link) : std::nullopt};
+    });
+}
+
+std::unique_ptr<ChainReader> BeaconNodes::read(Route& route, Range range) {
+    return std::make_unique<BeaconReader>(route, range, *blocks_, wire_);
+}
+
+}  // namespace chainkeep

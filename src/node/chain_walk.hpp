@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "table/loader.hpp"
+
+namespace chainkeep {
+
+/// A node's blocks, as a walk asks for them.
+class ChainReader {
+  public:
+    virtual ~ChainReader() = default;
+
+    /// What the node has at each position of the range in turn; null if it says there is nothing.
+    virtual std::unique_ptr<Record> block_at(Position position) = 0;
+    /// The block of a header that the node has shown.
+    virtual std::unique_ptr<Record> block_of(const Link& link) = 0;
+    virtual std::optional<Link> header_at(Position position) = 0;
+    virtual std::optional<Link> header_of(const Hash& hash) = 0;
+    /// A block, at the range's last position or later, that the node calls finalized or its head.
+    virtual Link tip() = 0;
+};
+
+/// Visits the canonical blocks of `range`, going by parent hashes and not by the node's word on positions. Where two
+/// answers do not link, the later one's ancestors are fetched by hash: that finds a block behind a false 404, and
+/// drops an orphan or a damaged copy. Throws BadData where that fails.
+Edges walk_chain(ChainReader& reader, Range range, const RecordVisitor& visit);
+
+}  // namespace chainkeep

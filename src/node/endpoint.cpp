@@ -1,0 +1,86 @@
+#include "node/endpoint.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// The replies that one worker has under way come to about this.
+constexpr double window_bytes = 8 << 20;
+constexpr double longest_shun_seconds = 300;
+
+/// A 500 is left out: nodes give it for one block that they cannot serve.
+bool says_not_now(long status) {
+    return status == 408 || status == 429 || (status >= 502 && status <= 504);
+}
+
+}  // namespace
+
+Transfer Endpoint::send(const Query& query) {
+    if (const double rest = rest_seconds(); rest > 0)
+        throw Retryable("it has asked for a pause of {:.0f} s", std::ceil(rest));
+    return Transfer({.url = url_.with_path(query.path),
+                     .headers = query.headers,
+                     .body = query.body,
+                     .timeout_seconds = policy_.timeout_seconds,
+                     .accept_compression = !url_.is_loopback()});
+}
+
+HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
+    HttpReply reply = transfer.wait(stop);
+    if (!reply.failure.empty() || says_not_now(reply.status)) {
+        note_trouble(reply.retry_after_seconds);
+        reject(reply);
+    }
+    const std::scoped_lock lock(mutex_);
+    troubles_in_a_row_ = 0;
+    shunned_until_ = 0;
+    in_flight_limit_ = std::min<double>(policy_.max_in_flight, in_flight_limit_ + 4 / in_flight_limit_);
+    mean_reply_bytes_ += (static_cast<double>(reply.body.size()) - mean_reply_bytes_) / 16;
+    return reply;
+}
+
+void Endpoint::reject(const HttpReply& reply) const {
+    if (!reply.failure.empty()) throw Retryable("{}", reply.failure);
+    const std::string words = reply.content_type.contains("html") ? "" : url_.quote(reply.body);
+    throw Retryable("HTTP {}{}{}", reply.status, words.empty() ? "" : " ", words);
+}
+
+void Endpoint::note_trouble(int64_t retry_after_seconds) {
+    const std::scoped_lock lock(mutex_);
+    const double now = steady_seconds();
+    in_flight_limit_ = std::max(1.0, in_flight_limit_ / 2);
+    rests_until_ = std::max(rests_until_, now + static_cast<double>(retry_after_seconds));
+    shunned_until_ = std::max(rests_until_, now + std::min(longest_shun_seconds, std::exp2(++troubles_in_a_row_)));
+}
+
+size_t Endpoint::window() const {
+    const std::scoped_lock lock(mutex_);
+    return static_cast<size_t>(
+        std::max(1.0, std::min(in_flight_limit_ / policy_.workers, window_bytes / (mean_reply_bytes_ + 1))));
+}
+
+double Endpoint::rest_seconds() const {
+    const std::scoped_lock lock(mutex_);
+    return std::max(0.0, rests_until_ - steady_seconds());
+}
+
+bool Endpoint::is_shunned() const {
+    const std::scoped_lock lock(mutex_);
+    return steady_seconds() < shunned_until_;
+}
+
+std::optional<ChainView> Endpoint::view() const {
+    const std::scoped_lock lock(mutex_);
+    return view_;
+}
+
+void Endpoint::set_view(const ChainView& view) {
+    const std::scoped_lock lock(mutex_);
+    view_ = view;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,122 @@
+#include "node/http.hpp"
+
+#include <algorithm>
+
+#include <curl/curl.h>
+
+#include "base/stop.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// Far above the largest block that any chain's gas limit allows.
+constexpr curl_off_t max_reply_bytes = 512 << 20;
+constexpr long max_idle_connections = 256;
+constexpr int poll_ms = 100;
+
+CURLM* this_threads_multi() {
+    thread_local const auto multi = [] {
+        std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> made(curl_multi_init(), curl_multi_cleanup);
+        curl_multi_setopt(made.get(), CURLMOPT_MAXCONNECTS, max_idle_connections);
+        return made;
+    }();
+    return multi.get();
+}
+
+}  // namespace
+
+struct Transfer::State {
+    explicit State(HttpRequest to_send) : request(std::move(to_send)) {}
+    State(const State&) = delete;
+    State& operator=(const State&) = delete;
+    ~State() {
+        curl_multi_remove_handle(this_threads_multi(), easy);
+        curl_easy_cleanup(easy);
+        curl_slist_free_all(headers);
+    }
+
+    static size_t receive(const char* data, size_t /*one*/, size_t size, State* state) noexcept {
+        std::string& body = state->reply.body;
+        if (body.empty())
+            body.reserve(std::clamp<curl_off_t>(state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T), 0,
+                                                max_reply_bytes));
+        body.append(data, size);
+        return size;
+    }
+
+    template <class Value>
+    Value info(CURLINFO key) const {
+        Value value{};
+        curl_easy_getinfo(easy, key, &value);
+        return value;
+    }
+
+    void finish(CURLcode result) {
+        done = true;
+        if (result != CURLE_OK) reply.failure = curl_easy_strerror(result);
+        reply.status = info<long>(CURLINFO_RESPONSE_CODE);
+        reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
+        if (const char* type = info<const char*>(CURLINFO_CONTENT_TYPE)) reply.content_type = type;
+    }
+
+    HttpRequest request;
+    HttpReply reply;
+    bool done = false;
+    CURL* easy = curl_easy_init();
+    curl_slist* headers = nullptr;
+};
+
+namespace {
+
+void advance_all() {
+    int count = 0;
+    const CURLMcode code = curl_multi_perform(this_threads_multi(), &count);
+    if (code != CURLM_OK) throw Error("libcurl failed: {}", curl_multi_strerror(code));
+    while (const CURLMsg* ended = curl_multi_info_read(this_threads_multi(), &count)) {
+        Transfer::State* state = nullptr;
+        curl_easy_getinfo(ended->easy_handle, CURLINFO_PRIVATE, &state);
+        state->finish(ended->data.result);
+    }
+}
+
+}  // namespace
+
+Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::move(request))) {
+    const HttpRequest& sent = state_->request;
+    for (const std::string& header : sent.headers) state_->headers = curl_slist_append(state_->headers, header.c_str());
+    CURL* easy = state_->easy;
+    curl_easy_setopt(easy, CURLOPT_URL, sent.url.c_str());
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, state_->headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "chainkeep");
+    if (!sent.body.empty()) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, sent.body.c_str());
+    if (sent.accept_compression) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, long{sent.timeout_seconds});
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, long{sent.timeout_seconds});
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, max_reply_bytes);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 256L << 10);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, &State::receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, state_.get());
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, state_.get());
+    const CURLMcode code = curl_multi_add_handle(this_threads_multi(), easy);
+    if (code != CURLM_OK) throw Error("libcurl failed: {}", curl_multi_strerror(code));
+}
+
+Transfer::Transfer(Transfer&&) noexcept = default;
+Transfer::~Transfer() = default;
+
+bool Transfer::went_wrong() const {
+    return state_->done && (!state_->reply.failure.empty() || state_->reply.status != 200);
+}
+
+HttpReply Transfer::wait(const std::stop_token& stop) {
+    for (;;) {
+        throw_if_stopped(stop);
+        advance_all();
+        if (state_->done) return std::move(state_->reply);
+        curl_multi_poll(this_threads_multi(), nullptr, 0, poll_ms, nullptr);
+    }
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace chainkeep {
+
+struct HttpRequest {
+    std::string url;
+    std::vector<std::string> headers;
+    /// With a body it is a POST.
+    std::string body;
+    /// How long the server may stay silent.
+    uint32_t timeout_seconds = 0;
+    bool accept_compression = false;
+};
+
+struct HttpReply {
+    /// Why no whole reply came. It holds no part of the URL.
+    std::string failure;
+    long status = 0;
+    std::string content_type;
+    int64_t retry_after_seconds = 0;
+    std::string body;
+};
+
+/// A request under way; destroying it cancels it. It belongs to the thread that made it: each thread keeps its own
+/// connections alive, and moves all its transfers along whenever it waits for one.
+class Transfer {
+  public:
+    explicit Transfer(HttpRequest request);
+    Transfer(Transfer&&) noexcept;
+    ~Transfer();
+
+    /// Whether it has ended with anything but a whole 200.
+    bool went_wrong() const;
+    HttpReply wait(const std::stop_token& stop);
+
+    struct State;
+
+  private:
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace chainkeep

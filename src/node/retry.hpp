@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <string_view>
+
+namespace chainkeep {
+
+/// How hard nodes are pressed, and how long they are waited for.
+struct FetchPolicy {
+    /// How long one piece of work is retried, from its first failure.
+    double retry_seconds = 120;
+    /// The same before any node has answered, when a wrong URL is the likely cause.
+    double first_contact_seconds = 2;
+    uint32_t timeout_seconds = 30;
+    /// For each endpoint.
+    uint32_t max_in_flight = 64;
+    /// How many threads share that.
+    uint32_t workers = 1;
+};
+
+/// Paces the tries of one piece of work.
+class Retry {
+  public:
+    /// `ways` endpoints can each be tried before the first pause.
+    Retry(double limit_seconds, size_t ways, std::stop_token stop)
+        : limit_seconds_(limit_seconds), ways_(ways), stop_(std::move(stop)) {}
+
+    /// Returns when it is time for the next try, but no sooner than a node asked. Throws GaveUp with `cause`.
+    void after_failure(std::string_view cause, double asked_to_wait_seconds = 0);
+
+    void extend_to(double limit_seconds) { limit_seconds_ = limit_seconds; }
+    size_t failures() const { return failures_; }
+
+  private:
+    double limit_seconds_;
+    size_t ways_;
+    std::stop_token stop_;
+    size_t failures_ = 0;
+    double first_failure_ = 0;
+};
+
+/// The pause after a number of failed rounds: it doubles up to a cap, and `jitter`, from 0 to 1, picks a point in its
+/// upper half, so that workers that failed together do not return together.
+double backoff_seconds(size_t rounds, double jitter);
+
+}  // namespace chainkeep
