@@ -1,0 +1,57 @@
+#include "cli/dotenv.hpp"
+#include "cli/options.hpp"
+#include "cli/progress_display.hpp"
+#include "support.hpp"
+
+namespace chainkeep::cli {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+TEST(Dotenv, IsReadAsPeopleWriteIt) {
+    const Settings expected{{"A", "1"}, {"B", "two words"}};
+    for (const char* text : {"A=1\nB=two words",
+                             "\xEF\xBB\xBF"
+                             "A=1\r\nB=two words\r\n",
+                             "A=1\rB=two words\r", "# note\n\n  export a = 1 # note\nb='two words' # note\n",
+                             "A=0\nA=\"1\"\nB=\ttwo words  "}) {
+        EXPECT_EQ(parse_dotenv(text), expected) << text;
+    }
+}
+
+TEST(Dotenv, KeepsWhatAPasswordMayHold) {
+    EXPECT_EQ(parse_dotenv(R"(A=p#ss=$x
+B="a #b \"c\" \\ \d"
+C='\'
+D=
+E= # note)"),
+              (Settings{{"A", "p#ss=$x"}, {"B", R"(a #b "c" \ \d)"}, {"C", "\\"}, {"D", ""}, {"E", ""}}));
+}
+
+TEST(Dotenv, NamesTheLineThatItCannotRead) {
+    EXPECT_REFUSED(parse_dotenv("A=1\nsecret\n"), UsageError, "line 2 of .env is not NAME=value");
+    EXPECT_REFUSED(parse_dotenv("A=1\n\nB=\"open\n"), UsageError, "line 3 of .env opens a quote");
+    EXPECT_REFUSED(parse_dotenv("A='1' 2"), UsageError, "text after its closing quote");
+    EXPECT_REFUSED(parse_dotenv(std::string("\xFF\xFE"
+                                            "A\0=\0",
+                                            6)),
+                   UsageError, "UTF-16");
+}
+
+TEST(Counts, AreReadAsPeopleTypeThem) {
+    for (const char* text : {"20000000", "20_000_000", "20M", "20m", "20000k", " 020000000 "})
+        EXPECT_EQ(parse_count(text), 20'000'000);
+    EXPECT_EQ(parse_count("12.5M"), 12'500'000);
+    for (const char* text : {"", "M", "-1", "1.5", "1.2345k", "1e6", "0x10", "1,000", "99999999999999999999"}) {
+        EXPECT_REFUSED(parse_count(text), UsageError, "is not a whole number");
+    }
+}
+
+TEST(Progress, TellsTheRateAndTheTimeLeft) {
+    EXPECT_EQ(progress_line(0, 500, "slots", 1), "0/500 slots");
+    EXPECT_EQ(progress_line(100, 1000, "slots", 10), "100/1000 slots, 10/s, 1m30s left");
+    EXPECT_EQ(progress_line(100, 100'000, "slots", 10), "100/100000 slots, 10/s, 2h46m left");
+}
+
+}  // namespace
+}  // namespace chainkeep::cli

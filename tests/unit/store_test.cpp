@@ -1,0 +1,239 @@
+// What every store must do. It is driven as the engine drives it, with a toy loader.
+
+#include <numeric>
+
+#include "base/stop.hpp"
+#include "engine/writer.hpp"
+#include "store/state_tables.hpp"
+#include "support.hpp"
+
+namespace chainkeep {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr uint64_t chunk_size = 10;
+constexpr Scope everything{.raw = true, .derived = true, .senders = true};
+
+/// A toy block's hash names its position and its branch.
+Hash hash_of(Position position, uint8_t branch) {
+    return {1, static_cast<uint8_t>(position), static_cast<uint8_t>(position >> 8), branch};
+}
+
+TableOf<Link> toy_table(std::string_view name) {
+    return {name,
+            "",
+            {"slot"},
+            {{"slot", "", [](const Link& link) { return link.position; }},
+             {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
+             {"hash", "", [](const Link& link) { return link.hash; }}}};
+}
+
+const auto raw_toys = toy_table("raw_toys");
+const auto toys = toy_table("toys");
+const LoaderInfo toy_info{"toys", Layer::consensus, 1, &raw_toys, {&toys}};
+
+class Toy : public Record {
+  public:
+    explicit Toy(const Link& link) : link_(link) {}
+    Link link() const override { return link_; }
+    void add_rows(Batch& batch, Scope scope) override {
+        if (scope.raw) raw_toys.append(batch[raw_toys], link_);
+        if (scope.derived) toys.append(batch[toys], link_);
+    }
+
+  private:
+    Link link_;
+};
+
+class ToyLoader : public Loader {
+  public:
+    const LoaderInfo& info() const override { return toy_info; }
+    std::unique_ptr<Record> restore(const StoredRow& raw) const override {
+        return std::make_unique<Toy>(Link{raw.number("slot"), raw.hash("hash")});
+    }
+};
+
+std::vector<Position> positions(Range range) {
+    std::vector<Position> all(range.size());
+    std::ranges::iota(all, range.begin);
+    return all;
+}
+
+class StoreTest : public testing::Test {
+  protected:
+    std::unique_ptr<Store> open() const {
+        auto opened = open_store(folder.path(), Layer::consensus);
+        opened->create({format_version, "id", "toynet", chunk_size}, {&raw_toys, &toys});
+        opened->draft()->commit({.loader = &toy_info, .start = 0});
+        return opened;
+    }
+
+    Job plan(Range range, Scope scope = everything) const {
+        return plan_refetch(scope, range, store->spans("toys", all_positions));
+    }
+
+    /// The parent of the first block is of `parent_branch`.
+    static void write(Store& to, const Job& job, uint8_t branch = 0, uint8_t parent_branch = 0) {
+        const ToyLoader loader;
+        JobWriter writer(to, loader, job, chunk_size);
+        for (const Position position : positions(job.range)) {
+            Toy toy({position, hash_of(position, branch)});
+            writer.add(toy);
+        }
+        writer.commit({hash_of(job.range.begin - 1, parent_branch), hash_of(job.range.end - 1, branch)});
+    }
+    void write(Range range, Scope scope = everything) const { write(*store, plan(range, scope)); }
+
+    std::vector<Position> stored(const Table& table, Range range = all_positions) const {
+        std::vector<Position> found;
+        store->scan(table, range, [&](const StoredRow& row) { found.push_back(row.number("slot")); });
+        return found;
+    }
+
+    /// As in `0-10 completed`.
+    std::vector<std::string> spans(Stage stage) const {
+        std::vector<std::string> found;
+        for (const Span& span : store->spans("toys", all_positions)) {
+            if (span.stage == stage)
+                found.push_back(fmt::format("{}-{} {}", span.range.begin, span.range.end, name_of(span.status)));
+        }
+        return found;
+    }
+
+    std::vector<std::string> changes() const {
+        const StateTables& state = state_tables(Layer::consensus);
+        std::vector<std::string> found;
+        store->scan(state.changes, all_positions, [&](const StoredRow& row) {
+            const Change change = state.read_change(row);
+            found.push_back(fmt::format("{} {} {} {}-{}", change.id, name_of(change.stage), name_of(change.kind),
+                                        change.range.begin, change.range.end));
+        });
+        return found;
+    }
+
+    test::ScratchFolder folder;
+    std::unique_ptr<Store> store = open();
+};
+
+TEST_F(StoreTest, KeepsWhatItWasCreatedWith) {
+    const auto again = open_store(folder.path(), Layer::consensus);
+    again->create({format_version, "other", "other", 7}, {&raw_toys, &toys});
+    EXPECT_EQ(again->info()->network_name, "toynet");
+    EXPECT_EQ(again->info()->chunk_size, chunk_size);
+    EXPECT_FALSE(open_store(folder.path(), Layer::execution)->info());
+}
+
+TEST_F(StoreTest, ADroppedDraftLeavesNothing) {
+    store->draft()->add(toys.rows_of(std::vector<Link>{{1}, {2}}));
+    EXPECT_THAT(stored(toys), IsEmpty());
+    EXPECT_THAT(spans(Stage::load), IsEmpty());
+}
+
+TEST_F(StoreTest, PartsOfAChunkBecomeOneRowOnceTheyMeet) {
+    write({2, 4});
+    write({6, 13});
+    EXPECT_THAT(spans(Stage::load), ElementsAre("2-4 completed", "6-10 completed", "10-13 completed"));
+    write({4, 6});
+    EXPECT_THAT(spans(Stage::transform), ElementsAre("2-10 completed", "10-13 completed"));
+    EXPECT_EQ(store->spans("toys", {5, 6}).front().edges, (Edges{hash_of(1, 0), hash_of(9, 0)}));
+    EXPECT_EQ(stored(toys), positions({2, 13}));
+    EXPECT_EQ(stored(raw_toys, {3, 11}), positions({3, 11}));
+}
+
+TEST_F(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
+    write({10, 3000});
+    EXPECT_EQ(store->checkpoint("toys")->next, 0);
+    write({0, 10}, {.raw = true});
+    EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 0}));
+    write({0, 10});
+    store->draft()->commit({.loader = &toy_info, .start = 50, .finalized = 70});
+    store->draft()->commit({.loader = &toy_info, .finalized = 60});
+    EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 3000, 70}));
+}
+
+TEST_F(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
+    write({0, 30}, {.raw = true});
+    write({10, 20});
+    write({10, 20});
+    EXPECT_EQ(stored(raw_toys), positions({0, 30}));
+    EXPECT_EQ(stored(toys), positions({10, 20}));
+    EXPECT_THAT(changes(),
+                ElementsAre("1 load appended 0-30", "2 transform appended 10-20", "3 transform replaced 10-20"));
+}
+
+TEST_F(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSuccess) {
+    write({3, 6});
+    record_undone(*store, toy_info, Stage::load, {0, 12}, Status::failed, "a 'cause'\n", chunk_size);
+    EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-6 completed", "6-10 failed", "10-12 failed"));
+    EXPECT_EQ(store->spans("toys", {0, 1}).front().error, "a 'cause'\n");
+    write({6, 11});
+    EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-10 completed", "10-11 completed", "11-12 failed"));
+}
+
+TEST_F(StoreTest, RefusesBlocksThatDoNotLinkToEitherNeighbour) {
+    write({10, 20});
+    EXPECT_REFUSED(write(*store, plan({20, 30}), 1, 1), LinkConflict, "before and from 20");
+    EXPECT_REFUSED(write(*store, plan({0, 10}), 1, 1), LinkConflict, "before and from 10");
+    EXPECT_EQ(stored(toys), positions({10, 20}));
+}
+
+TEST_F(StoreTest, RefusesAWorkerThatWokeUpLate) {
+    const Job late = plan({0, 10}, {.raw = true});
+    write({0, 10});
+    EXPECT_REFUSED(write(*store, late), StaleBasis, "changed the range first");
+    EXPECT_EQ(stored(toys), positions({0, 10}));
+}
+
+TEST_F(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
+    const auto other = open();
+    auto claim = store->claim("toys", {10, 20});
+    const auto second = other->claim("toys", {30, 40});
+    ASSERT_TRUE(claim && second);
+    EXPECT_FALSE(other->claim("toys", {15, 16}));
+    EXPECT_FALSE(store->claim("toys", {15, 16}));
+    EXPECT_TRUE(other->claim("games", {10, 20}));
+    EXPECT_THAT(other->claimed("toys").ranges(), ElementsAre(Range{10, 20}, Range{30, 40}));
+    claim.reset();
+    EXPECT_TRUE(other->claim("toys", {15, 16}));
+}
+
+TEST_F(StoreTest, CommitsFromManyConnectionsAllLand) {
+    std::vector<Task> writers;
+    writers.reserve(3);
+    for (Position first = 0; first < 3; ++first) {
+        writers.emplace_back([&, first](const std::stop_token& /*stop*/) {
+            const auto own = open();
+            for (Position chunk = first; chunk < 21; chunk += 3)
+                write(*own, plan_refetch(everything, cell_of(chunk * chunk_size, chunk_size), {}));
+        });
+    }
+    run_together(writers, {});
+    EXPECT_EQ(stored(toys), positions({0, 210}));
+    EXPECT_EQ(store->checkpoint("toys")->next, 210);
+    EXPECT_THAT(changes().back(), testing::StartsWith("21 "));
+}
+
+using ParquetTest = StoreTest;
+
+TEST_F(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
+    write({0, 10});
+    const std::filesystem::path twin = folder.path() + "/.chainkeep/consensus/twin";
+    std::filesystem::rename(twin / "toys/000000000000-000000000009.parquet",
+                            twin / "toys/000000000050-000000000059.parquet");
+    std::filesystem::remove_all(twin / "raw_toys");
+    store = open();
+    write({10, 20});
+    EXPECT_EQ(stored(toys), positions({0, 20}));
+    EXPECT_EQ(stored(raw_toys), positions({0, 20}));
+}
+
+TEST_F(ParquetTest, ADamagedFileIsNamed) {
+    write({0, 10});
+    std::filesystem::resize_file(folder.path() + "/consensus/toys/000000000000-000000000009.parquet", 100);
+    EXPECT_REFUSED(stored(toys), Error, "toys/000000000000-000000000009.parquet");
+}
+
+}  // namespace
+}  // namespace chainkeep
