@@ -3,11 +3,9 @@
 import { type ChainForkConfig, createChainForkConfig } from "@lodestar/config";
 import { minimalChainConfig } from "@lodestar/config/configs";
 import { ACTIVE_PRESET, SLOTS_PER_EPOCH } from "@lodestar/params";
+import { CHAIN_ID, GENESIS_TIME, SECONDS_PER_SLOT } from "./network.ts";
 
-/** 2025-01-01 23:50:00 UTC, so that the chain crosses midnight. */
-export const GENESIS_TIME = 1_735_775_400;
-export const SECONDS_PER_SLOT = 6;
-export const CHAIN_ID = 1337;
+export { CHAIN_ID, GENESIS_TIME, SECONDS_PER_SLOT };
 
 /** How long each fork before the last one lasts: a whole number of epochs on every preset. */
 export const SLOTS_PER_FORK = Math.max(16, SLOTS_PER_EPOCH);

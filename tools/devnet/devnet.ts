@@ -3,9 +3,14 @@
 import "./preset.ts";
 
 import type { Slot } from "@lodestar/types";
+import { startAnvil } from "./anvil.ts";
 import type { Chain, ChainBlock } from "./chain.ts";
-import { FULL_HEAD_SLOT, playThrough, startChain } from "./scenario.ts";
-import { type BeaconServer, serveChain } from "./server.ts";
+import { joinAnvil } from "./joined.ts";
+import { Producer } from "./producer.ts";
+import { createRpcMethods } from "./rpc-methods.ts";
+import { serveRpc } from "./rpc-server.ts";
+import { FULL_HEAD_SLOT, SYNTHETIC_LAYER, startChain } from "./scenario.ts";
+import { type RunningServer, serveChain } from "./server.ts";
 
 export { SHORT_HEAD_SLOT } from "./scenario.ts";
 
@@ -16,9 +21,15 @@ export interface DevnetOptions {
   network?: number;
   /** Where the chain stops. By default, when every fork and operation is finalized. */
   headSlot?: Slot;
+  /** Takes the payloads from anvil, and serves the execution chain that matches them. */
+  joined?: boolean;
+  /** Of a joined devnet. By default any free port. */
+  rpcPort?: number;
 }
 
-export interface Devnet extends BeaconServer {
+export interface Devnet extends RunningServer, Pick<Producer, "addSlot" | "addSlots" | "reorg" | "holdFinality"> {
+  /** The JSON-RPC URL, if the devnet is joined. */
+  readonly rpc?: string;
   readonly chain: Chain;
   /** Every block from genesis to the head, in order. */
   readonly blocks: readonly ChainBlock[];
@@ -26,12 +37,34 @@ export interface Devnet extends BeaconServer {
   readonly headSlot: Slot;
 }
 
+export interface JoinedDevnet extends Devnet {
+  readonly rpc: string;
+}
+
+export function startDevnet(options: DevnetOptions & { joined: true }): Promise<JoinedDevnet>;
+export function startDevnet(options?: DevnetOptions): Promise<Devnet>;
 export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> {
+  // If the start fails half way, what is already running must not keep the process alive.
+  await using starting = new AsyncDisposableStack();
+  const own = <Server extends RunningServer>(server: Server): Server => starting.adopt(server, () => server.close());
+
   const chain = startChain(options.network ?? 0);
-  await playThrough(chain, options.headSlot ?? FULL_HEAD_SLOT);
+  const joined = options.joined ? await joinAnvil(own(await startAnvil())) : undefined;
+  const producer = new Producer(chain, joined?.executionLayer ?? SYNTHETIC_LAYER);
+  await producer.addSlots(options.headSlot ?? FULL_HEAD_SLOT);
+  const { url } = own(await serveChain(chain, options.port ?? 0));
+  const rpc = joined && own(await serveRpc(createRpcMethods(chain, joined), options.rpcPort ?? 0)).url;
+
+  const running = starting.move();
   return {
-    ...(await serveChain(chain, options.port ?? 0)),
+    url,
+    rpc,
     chain,
+    close: () => running.disposeAsync(),
+    addSlot: (slot) => producer.addSlot(slot),
+    addSlots: (count) => producer.addSlots(count),
+    reorg: (reorg) => producer.reorg(reorg),
+    holdFinality: (held) => producer.holdFinality(held),
     get blocks() {
       return chain.blocks;
     },

@@ -7,8 +7,9 @@ import {
 } from "@lodestar/state-transition";
 import { type phase0, ssz } from "@lodestar/types";
 import type { ChainBlock } from "./chain.ts";
-import { chainConfig, GENESIS_TIME } from "./config.ts";
+import { chainConfig } from "./config.ts";
 import { publicKey, withdrawalCredentials } from "./keys.ts";
+import { GENESIS_TIME } from "./network.ts";
 
 /** Enough for four committees a slot on the minimal preset, also after the exits. */
 export const GENESIS_VALIDATOR_COUNT = 144;

@@ -18,8 +18,10 @@ const GRAFFITI: readonly Uint8Array[] = [
   Buffer.from("this graffiti is cut short at 🦉"),
 ];
 
-export function graffitiAt(slot: Slot): Uint8Array {
+/** After a reorg the graffiti names the branch, so that even a block with no payload differs from its orphan. */
+export function graffitiAt(slot: Slot, branch: number): Uint8Array {
   const graffiti = new Uint8Array(GRAFFITI_BYTES);
-  graffiti.set(GRAFFITI[slot % GRAFFITI.length]?.subarray(0, GRAFFITI_BYTES) ?? []);
+  const text = branch === 0 ? GRAFFITI[slot % GRAFFITI.length] : Buffer.from(`branch ${branch}`);
+  graffiti.set(text?.subarray(0, GRAFFITI_BYTES) ?? []);
   return graffiti;
 }

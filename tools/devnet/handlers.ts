@@ -38,29 +38,32 @@ function findState(chain: Chain, id: Id): CachedBeaconStateAllForks {
   if (!isSlot(id)) return findBlock(chain, id).state;
   const slot = Number(id);
   if (slot > chain.head.slot) notFound("state", id);
-  const latest = chain.blocks.findLast((block) => block.slot <= slot) ?? chain.genesis;
-  return processSlots(latest.state, slot, { dontTransferCache: true });
+  return processSlots(chain.atOrBefore(slot).state, slot, { dontTransferCache: true });
 }
 
 function beaconHandlers(chain: Chain): Handlers["beacon"] {
-  const metaAt = (slot: Slot) => ({ executionOptimistic: false, finalized: slot <= chain.finalized.slot });
+  const meta = (slot: Slot, canonical = true) => ({
+    executionOptimistic: false,
+    finalized: canonical && slot <= chain.finalized.slot,
+  });
+  const metaOf = (block: ChainBlock) => meta(block.slot, chain.isCanonical(block));
   return {
     async getGenesis() {
       const { genesisTime, genesisValidatorsRoot } = chain.genesis.state;
       return { data: { genesisTime, genesisValidatorsRoot, genesisForkVersion: chainConfig.GENESIS_FORK_VERSION } };
     },
     async getBlockV2({ blockId }) {
-      const { slot, signed } = findBlock(chain, blockId);
-      return { data: signed, meta: { ...metaAt(slot), version: chainConfig.getForkName(slot) } };
+      const block = findBlock(chain, blockId);
+      return { data: block.signed, meta: { ...metaOf(block), version: chainConfig.getForkName(block.slot) } };
     },
     async getBlockHeader({ blockId }) {
-      const { slot, root, signed } = findBlock(chain, blockId);
-      const header = signedBlockToSignedHeader(chainConfig, signed);
-      return { data: { root, canonical: true, header }, meta: metaAt(slot) };
+      const block = findBlock(chain, blockId);
+      const header = signedBlockToSignedHeader(chainConfig, block.signed);
+      return { data: { root: block.root, canonical: chain.isCanonical(block), header }, meta: metaOf(block) };
     },
     async getBlockRoot({ blockId }) {
-      const { slot, root } = findBlock(chain, blockId);
-      return { data: { root }, meta: metaAt(slot) };
+      const block = findBlock(chain, blockId);
+      return { data: { root: block.root }, meta: metaOf(block) };
     },
     async getStateFinalityCheckpoints({ stateId }) {
       const state = findState(chain, stateId);
@@ -69,7 +72,7 @@ function beaconHandlers(chain: Chain): Handlers["beacon"] {
         currentJustified: state.currentJustifiedCheckpoint.toValue(),
         finalized: state.finalizedCheckpoint.toValue(),
       };
-      return { data, meta: metaAt(state.slot) };
+      return { data, meta: meta(state.slot) };
     },
   };
 }

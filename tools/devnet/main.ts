@@ -1,9 +1,12 @@
 // Runs the devnet: prints one line of JSON when it is ready, and serves until SIGTERM or SIGINT.
 
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { type DevnetOptions, startDevnet } from "./devnet.ts";
 
-const USAGE = "usage: node tools/devnet/main.ts [--port N] [--network N] [--head-slot N]";
+const USAGE =
+  "usage: node tools/devnet/main.ts [--port N] [--network N] [--head-slot N] [--joined] [--rpc-port N] [--slot-ms N]";
 
 function wholeNumber(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
@@ -11,14 +14,26 @@ function wholeNumber(text: string | undefined): number | undefined {
   return Number(text);
 }
 
-function optionsOrExit(): DevnetOptions {
+function optionsOrExit(): DevnetOptions & { slotMs?: number } {
   try {
     const text = { type: "string" } as const;
-    const { values } = parseArgs({ options: { port: text, network: text, "head-slot": text } });
+    const { values } = parseArgs({
+      options: {
+        port: text,
+        network: text,
+        "head-slot": text,
+        joined: { type: "boolean" },
+        "rpc-port": text,
+        "slot-ms": text,
+      },
+    });
     return {
       port: wholeNumber(values.port),
       network: wholeNumber(values.network),
       headSlot: wholeNumber(values["head-slot"]),
+      joined: values.joined,
+      rpcPort: wholeNumber(values["rpc-port"]),
+      slotMs: wholeNumber(values["slot-ms"]),
     };
   } catch (error) {
     console.error(`${(error as Error).message}\n${USAGE}`);
@@ -26,6 +41,16 @@ function optionsOrExit(): DevnetOptions {
   }
 }
 
-const devnet = await startDevnet(optionsOrExit());
-for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => void devnet.close());
-console.log(JSON.stringify({ url: devnet.url }));
+const { slotMs, ...options } = optionsOrExit();
+const devnet = await startDevnet(options);
+const stop = new AbortController();
+const stopped = once(stop.signal, "abort");
+for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stop.abort());
+console.log(JSON.stringify({ url: devnet.url, rpc: devnet.rpc }));
+
+// Slots are added in turn, never by a timer, so that none is under way when the devnet closes.
+while (slotMs !== undefined && !stop.signal.aborted) {
+  await Promise.all([devnet.addSlot(), Promise.race([stopped, setTimeout(slotMs, undefined, { ref: false })])]);
+}
+await stopped;
+await devnet.close();

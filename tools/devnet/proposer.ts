@@ -34,7 +34,11 @@ export interface Operations {
 
 export interface BlockPlan extends Operations {
   slot: Slot;
+  /** How many reorgs came before. By default none. */
+  branch?: number;
   graffiti: Uint8Array;
+  /** Leaves out the votes of odd slots, and the rest are too few to justify an epoch. */
+  dropsHalfOfVotes?: boolean;
   /** All of the deposit contract's deposits; the block takes those that are due. */
   deposits: readonly phase0.Deposit[];
   /** Absent before the merge. */
@@ -81,6 +85,8 @@ async function newestBody(
   const { config, slot, eth1DepositIndex } = state;
   const randaoRoot = computeSigningRoot(ssz.Epoch, state.epochCtx.epoch, config.getDomain(slot, DOMAIN_RANDAO));
   const empty = ssz.electra.BeaconBlockBody.defaultValue();
+  const requests = { ...empty.executionRequests, ...plan.requests };
+  const attestations = pendingAttestations(state) as electra.Attestation[];
   return {
     ...empty,
     randaoReveal: sign([proposer], randaoRoot),
@@ -88,17 +94,21 @@ async function newestBody(
     graffiti: plan.graffiti,
     proposerSlashings: (plan.proposerSlashings ?? []).map((validator) => proposerSlashing(state, validator)),
     attesterSlashings: (plan.attesterSlashings ?? []).map((voters) => attesterSlashing(state, voters)),
-    attestations: pendingAttestations(state) as electra.Attestation[],
+    attestations: attestations.filter(({ data }) => !plan.dropsHalfOfVotes || data.slot % 2 === 0),
     deposits: plan.deposits.slice(eth1DepositIndex, eth1DepositIndex + getEth1DepositCount(state)),
     voluntaryExits: (plan.exits ?? []).map((validator) => voluntaryExit(state, validator)),
     syncAggregate: config.getForkSeq(slot) >= ForkSeq.altair ? syncAggregate(state) : empty.syncAggregate,
     blsToExecutionChanges: (plan.blsChanges ?? []).map((validator) => blsChange(state, validator)),
-    executionRequests: { ...empty.executionRequests, ...plan.requests },
-    ...(await plan.executionLayer?.(payloadAttributes(state as CachedBeaconStateCapella))),
+    executionRequests: requests,
+    ...(await plan.executionLayer?.(payloadAttributes(state as CachedBeaconStateCapella, requests, plan.branch ?? 0))),
   };
 }
 
-function payloadAttributes(state: CachedBeaconStateCapella): PayloadAttributes {
+function payloadAttributes(
+  state: CachedBeaconStateCapella,
+  requests: electra.ExecutionRequests,
+  branch: number,
+): PayloadAttributes {
   const { config, slot, latestExecutionPayloadHeader: parent } = state;
   const fork = config.getForkSeq(slot);
   return {
@@ -109,5 +119,8 @@ function payloadAttributes(state: CachedBeaconStateCapella): PayloadAttributes {
     timestamp: computeTimeAtSlot(config, slot, state.genesisTime),
     prevRandao: getRandaoMix(state, state.epochCtx.epoch),
     withdrawals: fork >= ForkSeq.capella ? getExpectedWithdrawals(fork, state).expectedWithdrawals : [],
+    parentBeaconBlockRoot: state.latestBlockHeader.hashTreeRoot(),
+    requests,
+    branch,
   };
 }

@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
+import { pipeline, type Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 
 /** Names are lower case. */
@@ -20,12 +21,14 @@ export interface Reply {
   status: number;
   headers?: Headers;
   body?: Buffer | string;
+  /** Server-sent events never end, so they come in place of a body, and are passed on as they arrive. */
+  events?: Readable;
 }
 
 export type Fault = { fault: "cut"; reply: Reply; bytes?: number } | { fault: "drop" } | { fault: "hang" };
 
 /** Asks the node, by default the same path. `headers` are laid over the request's, and `undefined` removes one. */
-export type Forward = (path?: string, headers?: Headers) => Promise<Required<Reply> & { body: Buffer }>;
+export type Forward = (path?: string, headers?: Headers) => Promise<Reply & { headers: Headers; body: Buffer }>;
 
 export type Rule = (request: ProxyRequest, forward: Forward) => Reply | Fault | Promise<Reply | Fault>;
 
@@ -54,6 +57,10 @@ export function jsonReply(status: number, value: unknown, headers: Headers = {})
   return { status, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(value) };
 }
 
+/** A node with no event stream, whose clients have to poll. */
+export const refuseEvents: Rule = ({ path }, forward) =>
+  path.startsWith("/eth/v1/events") ? jsonReply(404, { code: 404, message: "Not found" }) : forward();
+
 /** Headers that describe one hop or one encoding of a body, and would be wrong once a rule has changed it. */
 const HOP_HEADERS = ["host", "connection", "keep-alive", "transfer-encoding", "content-length", "accept-encoding"];
 
@@ -72,7 +79,9 @@ function forwarder(upstreamUrl: string, agent: http.Agent, request: ProxyRequest
         .on("error", reject)
         .end(request.body);
     });
-    return { status: reply.statusCode ?? 502, headers: endToEnd(reply.headers), body: await buffer(reply) };
+    const head = { status: reply.statusCode ?? 502, headers: endToEnd(reply.headers) };
+    const isStream = reply.headers["content-type"]?.startsWith("text/event-stream");
+    return isStream ? { ...head, body: Buffer.alloc(0), events: reply } : { ...head, body: await buffer(reply) };
   };
 }
 
@@ -84,7 +93,11 @@ function writeHead(response: http.ServerResponse, reply: Reply): Buffer {
 }
 
 function respond(response: http.ServerResponse, outcome: Reply | Fault): void {
-  if (!("fault" in outcome)) {
+  if ("events" in outcome && outcome.events) {
+    response.writeHead(outcome.status, outcome.headers).flushHeaders();
+    // A stream can only end by one side hanging up, and then `pipeline` closes the other.
+    pipeline(outcome.events, response, () => {});
+  } else if (!("fault" in outcome)) {
     response.end(writeHead(response, outcome));
   } else if (outcome.fault === "cut") {
     const body = writeHead(response, outcome.reply);

@@ -6,11 +6,11 @@ import { maxUint64 } from "viem";
 import { Chain } from "./chain.ts";
 import { chainConfig, SLOTS_PER_FORK } from "./config.ts";
 import { depositContract, signDeposit } from "./deposits.ts";
-import { syntheticExecutionLayer } from "./execution.ts";
+import { type ExecutionLayer, syntheticExecutionLayer } from "./execution.ts";
 import { createGenesis, GENESIS_VALIDATOR_COUNT } from "./genesis.ts";
 import { graffitiAt } from "./graffiti.ts";
 import { publicKey, withdrawalAddress } from "./keys.ts";
-import { type Operations, proposeBlock } from "./proposer.ts";
+import type { BlockPlan, Operations } from "./proposer.ts";
 
 const GWEI_PER_ETHER = 1_000_000_000;
 
@@ -76,24 +76,22 @@ const OPERATIONS: ReadonlyMap<Slot, Operations> = new Map<Slot, Operations>([
   }],
 ]);
 
-const executionLayer = syntheticExecutionLayer(slotIn("fulu", 9));
+export const SYNTHETIC_LAYER: ExecutionLayer = syntheticExecutionLayer(slotIn("fulu", 9));
 
 /** A chain that holds only its genesis. Each `network` has its own genesis validators root. */
 export function startChain(network: number): Chain {
   return new Chain(createGenesis(CONTRACT.eth1Data, network));
 }
 
-/** Plays the story on from the chain's head through `lastSlot`. */
-export async function playThrough(chain: Chain, lastSlot: Slot): Promise<void> {
-  for (let slot = chain.head.slot + 1; slot <= lastSlot; slot++) {
-    if (MISSED_SLOTS.has(slot)) continue;
-    const block = await proposeBlock(chain.head, {
-      slot,
-      graffiti: graffitiAt(slot),
-      deposits: CONTRACT.deposits,
-      executionLayer: slot >= MERGE_SLOT ? executionLayer : undefined,
-      ...OPERATIONS.get(slot),
-    });
-    if (block) chain.append(block);
-  }
+/** What the story has in store for a slot: nothing, if the slot is missed. */
+export function scriptedPlan(slot: Slot, branch: number, executionLayer: ExecutionLayer): BlockPlan | undefined {
+  if (MISSED_SLOTS.has(slot)) return undefined;
+  return {
+    slot,
+    branch,
+    graffiti: graffitiAt(slot, branch),
+    deposits: CONTRACT.deposits,
+    executionLayer: slot >= MERGE_SLOT ? executionLayer : undefined,
+    ...OPERATIONS.get(slot),
+  };
 }

@@ -3,21 +3,23 @@ import type { FastifySchema } from "@lodestar/api/server";
 import { type FastifyError, fastify } from "fastify";
 import type { Chain } from "./chain.ts";
 import { chainConfig } from "./config.ts";
+import { registerEventStream } from "./events.ts";
 import { createHandlers } from "./handlers.ts";
 
-export interface BeaconServer {
+export interface RunningServer {
   url: string;
   close(): Promise<void>;
 }
 
 /** Serves the chain on loopback through Lodestar's routes. Port 0 takes any free port. */
-export async function serveChain(chain: Chain, port: number): Promise<BeaconServer> {
+export async function serveChain(chain: Chain, port: number): Promise<RunningServer> {
   const handlers = createHandlers(chain);
   const server = fastify({ forceCloseConnections: true });
   server.setErrorHandler((error: FastifyError, _request, reply) => {
     const code = error.statusCode ?? 500;
     return reply.status(code).send({ code, message: error.message });
   });
+  registerEventStream(server, chain);
 
   // Lodestar registers whole namespaces, and a route with no handler would give 500, which invites retries.
   const handled = new Set(Object.values(handlers).flatMap(Object.keys));

@@ -1,18 +1,10 @@
 // Properly signed transactions of every type. Nothing executes them, so nonces need not be consecutive.
 
 import { ForkSeq } from "@lodestar/params";
-import {
-  commitmentsToVersionedHashes,
-  type Hex,
-  hexToBytes,
-  parseEther,
-  parseGwei,
-  type TransactionSerializable,
-  toHex,
-} from "viem";
+import { commitmentsToVersionedHashes, hexToBytes, parseEther, parseGwei, type TransactionSerializable } from "viem";
 import { type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
-import { bytesFromLabel } from "./bytes.ts";
-import { CHAIN_ID } from "./config.ts";
+import { bytesFromLabel, hexFromLabel } from "./bytes.ts";
+import { CHAIN_ID } from "./network.ts";
 
 export interface TransactionContext {
   fork: ForkSeq;
@@ -23,8 +15,6 @@ export interface TransactionContext {
 
 /** An EIP-2718 envelope of a type that Ethereum does not define. */
 export const UNKNOWN_TRANSACTION: Uint8Array = Uint8Array.of(0x7d, ...bytesFromLabel("unknown transaction", 40));
-
-const hexFromLabel = (label: string, length: number): Hex => toHex(bytesFromLabel(label, length));
 
 const senders = new Map<number, PrivateKeyAccount>();
 

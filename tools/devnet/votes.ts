@@ -6,6 +6,7 @@ import {
   isForkPostElectra,
   MAX_ATTESTATIONS_ELECTRA,
   MAX_COMMITTEES_PER_SLOT,
+  SLOTS_PER_EPOCH,
 } from "@lodestar/params";
 import {
   type CachedBeaconStateAllForks,
@@ -73,10 +74,10 @@ function attestationsAcrossCommittees(state: CachedBeaconStateAllForks, slot: Sl
   });
 }
 
-/** The votes cast since the parent block, which no block has included yet. */
+/** The votes cast since the parent block, which no block has included yet. They expire after an epoch. */
 export function pendingAttestations(state: CachedBeaconStateAllForks): phase0.Attestation[] | electra.Attestation[] {
-  const parentSlot = state.latestBlockHeader.slot;
-  const slots = Array.from({ length: state.slot - parentSlot }, (_, offset) => parentSlot + offset);
+  const firstSlot = Math.max(state.latestBlockHeader.slot, state.slot - SLOTS_PER_EPOCH);
+  const slots = Array.from({ length: state.slot - firstSlot }, (_, offset) => firstSlot + offset);
   return isForkPostElectra(state.config.getForkName(state.slot))
     ? slots.flatMap((slot) => attestationsAcrossCommittees(state, slot)).slice(-MAX_ATTESTATIONS_ELECTRA)
     : slots.flatMap((slot) => attestationsByCommittee(state, slot));

@@ -1,0 +1,74 @@
+// Moves the chain on: slot by slot, or over to another branch.
+
+import type { Slot } from "@lodestar/types";
+import type { Chain, ChainBlock } from "./chain.ts";
+import type { ExecutionLayer } from "./execution.ts";
+import { proposeBlock } from "./proposer.ts";
+import { scriptedPlan } from "./scenario.ts";
+
+export interface Reorg {
+  /** How many blocks are orphaned. */
+  depth: number;
+  /** How many blocks replace them: at least one, and by default as many. */
+  length?: number;
+  /** How many slots the new branch misses before its first block. By default none. */
+  missedSlots?: number;
+}
+
+/** Await each change before the next. */
+export class Producer {
+  readonly #chain: Chain;
+  readonly #executionLayer: ExecutionLayer;
+  #lastSlot: Slot;
+  #branch = 0;
+  #holdsFinality = false;
+
+  constructor(chain: Chain, executionLayer: ExecutionLayer) {
+    this.#chain = chain;
+    this.#executionLayer = executionLayer;
+    this.#lastSlot = chain.head.slot;
+  }
+
+  /** Gives the slot's block. There is none either if the scenario misses the slot, or its proposer is slashed. */
+  async addSlot({ missed = false }: { missed?: boolean } = {}): Promise<ChainBlock | undefined> {
+    const slot = ++this.#lastSlot;
+    const block = missed ? undefined : await this.#propose(this.#chain.head, slot);
+    if (block) this.#chain.adopt([block]);
+    return block;
+  }
+
+  async addSlots(count: number): Promise<void> {
+    for (let added = 0; added < count; added++) await this.addSlot();
+  }
+
+  /** Clients see the whole change at once. Gives the orphans. The next slot is the one after the new head's. */
+  async reorg({ depth, length = depth, missedSlots = 0 }: Reorg): Promise<ChainBlock[]> {
+    const { blocks, finalized } = this.#chain;
+    const ancestor = blocks.at(-depth - 1);
+    if (depth < 1 || length < 1) throw new RangeError("a reorg must replace at least one block with at least one");
+    if (!ancestor || ancestor.slot < finalized.slot) {
+      throw new RangeError(`a reorg of depth ${depth} would orphan the finalized block of slot ${finalized.slot}`);
+    }
+    const orphans = blocks.slice(-depth);
+
+    this.#branch++;
+    const branch: ChainBlock[] = [];
+    for (let slot = ancestor.slot + missedSlots + 1; branch.length < length; slot++) {
+      const block = await this.#propose(branch.at(-1) ?? ancestor, slot);
+      if (block) branch.push(block);
+    }
+    this.#chain.adopt(branch);
+    this.#lastSlot = this.#chain.head.slot;
+    return orphans;
+  }
+
+  /** While finality is held, blocks carry too few votes to justify. Earlier votes may still finalize one more epoch. */
+  holdFinality(held = true): void {
+    this.#holdsFinality = held;
+  }
+
+  async #propose(parent: ChainBlock, slot: Slot): Promise<ChainBlock | undefined> {
+    const plan = scriptedPlan(slot, this.#branch, this.#executionLayer);
+    return plan && proposeBlock(parent, { ...plan, dropsHalfOfVotes: this.#holdsFinality });
+  }
+}
