@@ -3,7 +3,16 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { BLOCK_TABLES, type BlockTable, integer, POSITION_COLUMNS, type Row } from "./rows.ts";
+import {
+  BLOCK_TABLES,
+  type BlockTable,
+  EXECUTION_POSITION_COLUMNS,
+  EXECUTION_TABLES,
+  type ExecutionTable,
+  integer,
+  POSITION_COLUMNS,
+  type Row,
+} from "./rows.ts";
 
 const END_OF_RESULT = "end-of-result";
 const MAX_OUTPUT_BYTES = 512 * 1024 * 1024;
@@ -37,8 +46,8 @@ export async function query(sql: string): Promise<Row[]> {
 }
 
 /** A table as it goes in a `FROM` clause. */
-export function tableSource(store: string, table: string): string {
-  return `read_parquet('${join(store, "consensus", table, "*.parquet").replaceAll("'", "''")}')`;
+export function tableSource(store: string, table: string, schema: "consensus" | "execution" = "consensus"): string {
+  return `read_parquet('${join(store, schema, table, "*.parquet").replaceAll("'", "''")}')`;
 }
 
 function selectInOrder(store: string, table: string): string {
@@ -47,13 +56,34 @@ function selectInOrder(store: string, table: string): string {
   return `SELECT * FROM ${tableSource(store, table)} ORDER BY ${order}`;
 }
 
+function selectExecutionInOrder(store: string, table: string): string {
+  const position = EXECUTION_POSITION_COLUMNS[table as ExecutionTable];
+  const order = position === undefined ? "ALL" : ["block_number", ...position].join(", ");
+  return `SELECT * FROM ${tableSource(store, table, "execution")} ORDER BY ${order}`;
+}
+
+async function queryEach<Table extends string>(
+  tables: readonly Table[],
+  select: (table: Table) => string,
+): Promise<Record<Table, Row[]>> {
+  const results = await queryAll(tables.map(select));
+  return Object.fromEntries(tables.map((table, index) => [table, results[index]])) as Record<Table, Row[]>;
+}
+
 /** Whole tables, by default all that come from blocks. Those are in the oracle's order, others by every column. */
-export async function readTables<Table extends string = BlockTable>(
+export function readTables<Table extends string = BlockTable>(
   store: string,
   tables: readonly Table[] = BLOCK_TABLES as Table[],
 ): Promise<Record<Table, Row[]>> {
-  const results = await queryAll(tables.map((table) => selectInOrder(store, table)));
-  return Object.fromEntries(tables.map((table, index) => [table, results[index]])) as Record<Table, Row[]>;
+  return queryEach(tables, (table) => selectInOrder(store, table));
+}
+
+/** As `readTables`, in the `execution` schema. */
+export function readExecutionTables<Table extends string = ExecutionTable>(
+  store: string,
+  tables: readonly Table[] = EXECUTION_TABLES as Table[],
+): Promise<Record<Table, Row[]>> {
+  return queryEach(tables, (table) => selectExecutionInOrder(store, table));
 }
 
 export function readTable(store: string, table: string): Promise<Row[]> {

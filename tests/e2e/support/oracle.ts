@@ -15,8 +15,10 @@ export type Tables = Record<BlockTable, Row[]>;
 /** These mirror the flags of `chainkeep sync`. */
 export interface OracleOptions {
   startSlot?: Slot;
-  /** Exclusive. By default the slot after the finalized block. */
+  /** Exclusive. By default the slot after the block that `upTo` names. */
   endSlot?: Slot;
+  /** By default the finalized block. */
+  upTo?: "finalized" | "head";
   skipSenders?: boolean;
 }
 
@@ -36,7 +38,7 @@ async function rowsOfSlot(
 }
 
 export async function expectedTables({ chain }: Devnet, options: OracleOptions = {}): Promise<Tables> {
-  const { startSlot = 0, endSlot = chain.finalized.slot + 1, skipSenders = false } = options;
+  const { startSlot = 0, upTo = "finalized", endSlot = chain[upTo].slot + 1, skipSenders = false } = options;
   const { config, genesisTime } = chain.genesis.state;
   const tables = Object.fromEntries(BLOCK_TABLES.map((table) => [table, [] as Row[]])) as Tables;
   for (let slot = startSlot; slot < endSlot; slot++) {

@@ -35,6 +35,20 @@ export type BlockTable = keyof typeof POSITION_COLUMNS;
 
 export const BLOCK_TABLES = Object.keys(POSITION_COLUMNS) as BlockTable[];
 
+/** The tables of the `execution` schema, each with the columns that order the rows of one block. */
+export const EXECUTION_POSITION_COLUMNS = {
+  blocks: [],
+  transactions: ["transaction_index"],
+  logs: ["log_index"],
+  withdrawals: ["withdrawal_index"],
+  authorizations: ["transaction_index", "authorization_index"],
+  token_transfers: ["log_index", "batch_index"],
+} as const;
+
+export type ExecutionTable = keyof typeof EXECUTION_POSITION_COLUMNS;
+
+export const EXECUTION_TABLES = Object.keys(EXECUTION_POSITION_COLUMNS) as ExecutionTable[];
+
 export function integer(value: number | bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : BigInt(value);
 }
@@ -55,12 +69,13 @@ export function amount(column: string, value: bigint | undefined): Row {
 /** Fails on the first row that differs, where a diff of two whole tables would bury it. */
 export function assertSameRows(actual: readonly Row[], expected: readonly Row[], table: string): void {
   for (let index = 0; index < Math.max(actual.length, expected.length); index++) {
-    const slot = (expected[index] ?? actual[index])?.slot;
+    const row = expected[index] ?? actual[index];
+    const place = row?.slot === undefined ? `block ${row?.block_number}` : `slot ${row.slot}`;
     try {
       assert.deepStrictEqual(actual[index], expected[index]);
     } catch (difference) {
       const counts = `${actual.length} rows, expected ${expected.length}`;
-      assert.fail(`${table}[${index}] differs at slot ${slot} (${counts}): ${(difference as Error).message}`);
+      assert.fail(`${table}[${index}] differs at ${place} (${counts}): ${(difference as Error).message}`);
     }
   }
 }
