@@ -1,0 +1,53 @@
+// Recomputes what an execution block commits to, with EthereumJS.
+
+import assert from "node:assert/strict";
+import { createBlockFromRPC, type JSONRPCBlock } from "@ethereumjs/block";
+import { type Common, type CustomCrypto, createCustomCommon, Hardfork, Mainnet } from "@ethereumjs/common";
+import { createMPT } from "@ethereumjs/mpt";
+import { concatBytes, hexToBytes, type RpcTransactionReceipt, toBytes, toRlp } from "viem";
+import type { BlockJson, BlockWithReceipts } from "../../../tools/devnet/json-rpc.ts";
+import { CHAIN_ID } from "../../../tools/devnet/network.ts";
+import { hex } from "./rows.ts";
+
+export function hardforkOf(block: BlockJson): Hardfork {
+  if (block.requestsHash) return Hardfork.Prague;
+  if (block.parentBeaconBlockRoot) return Hardfork.Cancun;
+  return block.withdrawalsRoot ? Hardfork.Shanghai : Hardfork.Paris;
+}
+
+/** EthereumJS wants a KZG library before it reads a blob transaction, but never calls it for one without blobs. */
+function rulesOf(block: BlockJson): Common {
+  const customCrypto = { kzg: {} } as CustomCrypto;
+  return createCustomCommon({ chainId: CHAIN_ID }, Mainnet, { hardfork: hardforkOf(block), customCrypto });
+}
+
+const scalar = (value: string | number): Uint8Array =>
+  BigInt(value) === 0n ? new Uint8Array() : toBytes(BigInt(value));
+
+function encodeReceipt({ type, status, cumulativeGasUsed, logsBloom, logs }: RpcTransactionReceipt): Uint8Array {
+  const logItems = logs.map(({ address, topics, data }) => [address, topics, data]);
+  const fields = toRlp([hex(scalar(status)), hex(scalar(cumulativeGasUsed)), logsBloom, logItems], "bytes");
+  return concatBytes([scalar(type), fields]);
+}
+
+async function receiptsRoot(receipts: readonly RpcTransactionReceipt[]): Promise<string> {
+  const trie = await createMPT();
+  for (const [index, receipt] of receipts.entries()) {
+    await trie.put(hexToBytes(toRlp(scalar(index))), encodeReceipt(receipt));
+  }
+  return hex(trie.root());
+}
+
+export async function assertRecomputes({ block, receipts }: BlockWithReceipts): Promise<void> {
+  const rebuilt = createBlockFromRPC(block as unknown as JSONRPCBlock, [], { common: rulesOf(block) });
+  const where = `of block ${Number(block.number)}`;
+  assert.equal(hex(rebuilt.hash()), block.hash, `the hash ${where}`);
+  assert.equal(rebuilt.serialize().length, Number(block.size), `the size ${where}`);
+  assert.equal(hex(await rebuilt.genTxTrie()), block.transactionsRoot, `the transactions root ${where}`);
+  assert.equal(await receiptsRoot(receipts), block.receiptsRoot, `the receipts root ${where}`);
+  assert.ok(!block.withdrawalsRoot || (await rebuilt.withdrawalsTrieIsValid()), `the withdrawals root ${where}`);
+  assert.deepEqual(
+    rebuilt.transactions.map((transaction) => hex(transaction.hash())),
+    receipts.map(({ transactionHash }) => transactionHash),
+  );
+}
