@@ -1,0 +1,114 @@
+// What chainkeep prints for people and scripts: status, forks, the schema and progress.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { test } from "node:test";
+import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
+import { CHAINKEEP, runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
+import { assertRefused, BAD_USAGE, fetchArguments, load, sync, trySync, within } from "./support/commands.ts";
+import { runProgram } from "./support/program.ts";
+import { hex } from "./support/rows.ts";
+import { anyBlock, delayedBy, when } from "./support/rules.ts";
+import { proxyTo } from "./support/servers.ts";
+import { startTestbed } from "./support/testbed.ts";
+
+const { devnet } = await startTestbed({ headSlot: SHORT_HEAD_SLOT });
+const { config, genesisTime } = devnet.chain.genesis.state;
+const SLOTS_PER_EPOCH = 8;
+
+const store = await sync(devnet, within([2, 8]));
+await load(devnet, { ...within([8, 10]), store });
+await sync(devnet, { ...within([12, 15]), "no-raw": true, "skip-senders": true, store });
+
+/** Each line of the output, with the padding between its columns taken out. */
+async function linesOf(...args: string[]): Promise<string[]> {
+  const { stdout } = await runSuccessfully(args);
+  return stdout.trimEnd().replace(/ +/g, " ").replace(/^ /gm, "").split("\n");
+}
+
+function timeOf(slot: number): string {
+  return new Date(genesisTime * 1000 + slot * config.SLOT_DURATION_MS).toISOString().replace(".000", "");
+}
+
+test("status tells what a store holds and lacks", async () => {
+  assert.deepEqual(await linesOf("status", "--store", store), [
+    `devnet in ${store}`,
+    "consensus.blocks",
+    "complete slots 2 to 7",
+    `finalized slot ${devnet.finalizedSlot}`,
+    "loaded slots 2 to 9, slots 12 to 14",
+    "derived slots 2 to 7, slots 12 to 14",
+    "underived slots 8 to 9",
+    "pending slots 10 to 11",
+    "without_raw slots 12 to 14",
+    "without_senders slots 12 to 14",
+  ]);
+});
+
+test("status --json tells the same, with exclusive ends", async () => {
+  const { stdout } = await runSuccessfully(["status", "--json", "--store", store]);
+  const range = (start: number, end: number) => ({ start, end });
+  const blocks = {
+    name: "blocks",
+    checkpoint: { start: 2, next: 8, next_raw: 10, finalized: devnet.finalizedSlot },
+    loaded: [range(2, 10), range(12, 15)],
+    derived: [range(2, 8), range(12, 15)],
+    underived: [range(8, 10)],
+    claimed: [],
+    pending: [range(10, 12)],
+    without_raw: [range(12, 15)],
+    without_senders: [range(12, 15)],
+    setbacks: [],
+  };
+  assert.deepEqual(JSON.parse(stdout), { consensus: { network: "devnet", chunk_size: 100, loaders: [blocks] } });
+});
+
+for (const [source, flags] of Object.entries({ node: ["--beacon", devnet.url], store: ["--store", store] })) {
+  test(`fork list gives the schedule from a ${source}`, async () => {
+    const forks = config.forksAscendingEpochOrder.map(({ name, version, epoch }) => {
+      const slot = epoch * SLOTS_PER_EPOCH;
+      return `${name} ${hex(version)} ${epoch === Infinity ? "- - not scheduled" : `${epoch} ${slot} ${timeOf(slot)}`}`;
+    });
+    assert.deepEqual(await linesOf("fork", "list", ...flags), ["fork version epoch slot starts", ...forks]);
+  });
+}
+
+test("fork info names the fork on either side of its first slot", async () => {
+  const report = (slot: number) => [
+    "network devnet",
+    `slot ${slot}`,
+    `epoch ${Math.floor(slot / SLOTS_PER_EPOCH)}`,
+    `time ${timeOf(slot)}`,
+    `fork ${config.getForkName(slot)}`,
+    `version ${hex(config.getForkVersion(slot))}`,
+  ];
+  const epoch = config.DENEB_FORK_EPOCH;
+  const slot = epoch * SLOTS_PER_EPOCH;
+  assert.deepEqual(await linesOf("fork", "info", "--store", store, "--slot", String(slot - 1)), report(slot - 1));
+  assert.deepEqual(await linesOf("fork", "info", "--store", store, "--epoch", String(epoch)), report(slot));
+});
+
+test("fork info needs a slot or an epoch", async () => {
+  assertRefused(await runChainkeep(["fork", "info", "--store", store]), /give --slot or --epoch/, BAD_USAGE);
+});
+
+test("docs/schema.md is the output of chainkeep schema", async () => {
+  const page = readFileSync(resolve(import.meta.dirname, "../../docs/schema.md"), "utf8");
+  assert.equal(page, (await runSuccessfully(["schema"])).stdout);
+});
+
+test("a terminal gets a progress bar with rate and time left, and a pipe gets none", async () => {
+  // Slow enough for the bar to be drawn between chunks.
+  const node = await proxyTo(devnet, when(anyBlock, delayedBy(250)));
+  const flags = { ...within([0, 8]), "chunk-size": 2, workers: 1 };
+  const command = `"$CHAINKEEP" sync ${fetchArguments(node, flags).join(" ")}`;
+  const [terminal, piped] = await Promise.all([
+    runProgram("script", ["--quiet", "--return", "--command", command, "/dev/null"], { CHAINKEEP }),
+    trySync(node, flags),
+  ]);
+  assert.equal(terminal.code, 0, terminal.stdout);
+  assert.match(terminal.stdout, /\[=+> *\] \d\/8 slots, \d+\/s, \w+ left/);
+  assert.match(piped.stderr, /8 slots done/);
+  assert.doesNotMatch(piped.stderr, /\r/);
+});

@@ -1,0 +1,56 @@
+// A devnet for one test file, and the checks of a store against its oracle.
+
+import assert from "node:assert/strict";
+import { after } from "node:test";
+import { type DevnetOptions, startDevnet } from "../../../tools/devnet/devnet.ts";
+import { type Range, slotsIn } from "./commands.ts";
+import { queryAll, readTables, tableSource } from "./duckdb.ts";
+import { expectedTables } from "./oracle.ts";
+import { assertSameRows, BLOCK_TABLES } from "./rows.ts";
+
+/** The slots that the state tables call completed, and those of `raw_blocks`. */
+async function readCoverage(store: string) {
+  const completed = (table: string, condition = "true") =>
+    `SELECT unnest(generate_series(start_slot::BIGINT, end_slot::BIGINT)) AS slot
+     FROM ${tableSource(store, table)} WHERE status = 'completed' AND ${condition} ORDER BY slot`;
+  const results = await queryAll([
+    completed("transformer_progress"),
+    completed("load_state_chunks"),
+    completed("load_state_chunks", "raw_kept"),
+    `SELECT slot FROM ${tableSource(store, "raw_blocks")} ORDER BY slot`,
+  ]);
+  const [derived, loaded, rawKept, raw] = results.map((rows) => rows.map(({ slot }) => Number(slot)));
+  return { derived, loaded, rawKept, raw };
+}
+
+export async function startTestbed(options: DevnetOptions = {}) {
+  const devnet = await startDevnet(options);
+  after(() => devnet.close());
+  const oracle = await expectedTables(devnet, { endSlot: devnet.headSlot + 1 });
+
+  /** Every slot is completed and in all of its tables with the oracle's rows, or neither. Gives those that are. */
+  async function assertWhole(store: string): Promise<number[]> {
+    const [tables, { derived, loaded, rawKept, raw }] = await Promise.all([readTables(store), readCoverage(store)]);
+    for (const table of BLOCK_TABLES) {
+      const expected = oracle[table].filter(({ slot }) => derived.includes(Number(slot)));
+      assertSameRows(tables[table], expected, table);
+    }
+    assert.deepEqual(loaded, derived, "the two state tables disagree");
+    const proposed = rawKept.filter((slot) => devnet.chain.bySlot(slot));
+    assert.deepEqual(raw, proposed, "raw_blocks disagrees with load_state_chunks");
+    return derived;
+  }
+
+  return {
+    devnet,
+    oracle,
+    /** What a sync with no bounds covers. */
+    finalizedRange: [0, devnet.finalizedSlot + 1] as Range,
+    assertWhole,
+    /** The store is whole, and covers these ranges and nothing else. */
+    async assertHolds(store: string, ...ranges: Range[]): Promise<void> {
+      assert.deepEqual(await assertWhole(store), slotsIn(...ranges));
+    },
+    blockAt: (slot: number) => devnet.chain.bySlot(slot) ?? assert.fail(`the devnet missed slot ${slot}`),
+  };
+}
