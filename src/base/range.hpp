@@ -38,6 +38,11 @@ inline Range cell_of(Position position, uint64_t size) {
     return {begin, begin + size};
 }
 
+/// The whole cells that a range, which is not empty, touches.
+inline Range cells_over(Range range, uint64_t size) {
+    return cell_of(range.begin, size).hull(cell_of(range.end - 1, size));
+}
+
 /// `range`, cut at each line of a grid of cells `size` wide.
 std::vector<Range> split_on_grid(Range range, uint64_t size);
 

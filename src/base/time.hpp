@@ -6,6 +6,9 @@
 
 namespace chainkeep {
 
+/// The end of the year 9999, past which readers refuse a timestamp.
+inline constexpr uint64_t last_unix_second = 253'402'300'799;
+
 /// A moment, to the second.
 struct Timestamp {
     int64_t unix_seconds = 0;

@@ -4,6 +4,8 @@
 
 #include <simdjson.h>
 
+#include "codec/text.hpp"
+
 namespace chainkeep {
 namespace {
 
@@ -24,6 +26,20 @@ Type as(Json json, std::string_view name) {
     return value;
 }
 
+[[noreturn]] void refuse(simdjson::error_code error) {
+    const std::string_view reason = simdjson::error_message(error);
+    throw BadData("not valid JSON ({})", reason.substr(0, reason.find(':')));
+}
+
+RawMembers raw_members(simdjson::ondemand::object object) {
+    RawMembers members;
+    for (simdjson::ondemand::field field : object) {
+        const std::string_view key = field.escaped_key();
+        members.emplace(key, trim(field.value().raw_json().value()));
+    }
+    return members;
+}
+
 }  // namespace
 
 Json Json::operator[](std::string_view key) const {
@@ -35,6 +51,10 @@ std::optional<Json> Json::find(std::string_view key) const {
     dom::element member;
     if (as<dom::object>(*this, "an object")[key].get(member) != simdjson::SUCCESS || member.is_null()) return {};
     return wrap(member);
+}
+
+bool Json::is_null() const {
+    return unwrap(*this).is_null();
 }
 
 bool Json::is_text() const {
@@ -78,15 +98,27 @@ std::unique_ptr<JsonDocument::Parser>& JsonDocument::spare_parser() {
 JsonDocument::JsonDocument(std::string_view text)
     : parser_(spare_parser() ? std::move(spare_parser()) : std::make_unique<Parser>()) {
     dom::element root;
-    if (const auto error = parser_->parse(text.data(), text.size()).get(root)) {
-        const std::string_view reason = simdjson::error_message(error);
-        throw BadData("not valid JSON ({})", reason.substr(0, reason.find(':')));
-    }
+    if (const auto error = parser_->parse(text.data(), text.size()).get(root)) refuse(error);
     root_ = wrap(root);
 }
 
 JsonDocument::~JsonDocument() {
     spare_parser() = std::move(parser_);
+}
+
+std::vector<RawMembers> split_objects(std::string& text) {
+    thread_local simdjson::ondemand::parser parser;
+    static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
+    text.reserve(text.size() + json_padding);
+    try {
+        simdjson::ondemand::document document = parser.iterate(text.data(), text.size(), text.capacity());
+        if (document.type() != simdjson::ondemand::json_type::array) return {raw_members(document.get_object())};
+        std::vector<RawMembers> objects;
+        for (const simdjson::ondemand::object object : document.get_array()) objects.push_back(raw_members(object));
+        return objects;
+    } catch (const simdjson::simdjson_error& error) {
+        refuse(error.error());
+    }
 }
 
 std::string json_string(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,7 @@ class Json {
         return within(key, [&] { return parse(member.text()); });
     }
 
+    bool is_null() const;
     bool is_text() const;
     std::string_view text() const;
     bool boolean() const;
@@ -59,6 +61,16 @@ class JsonDocument {
     std::unique_ptr<Parser> parser_;
     Json root_;
 };
+
+/// A string with this much spare capacity is split where it is.
+inline constexpr size_t json_padding = 64;
+
+/// An object's members, each as the text that stands for it.
+using RawMembers = std::map<std::string_view, std::string_view>;
+
+/// Takes apart one object, or an array of them, without reading the members' values. The views point into `text`,
+/// whose capacity may grow. Throws BadData.
+std::vector<RawMembers> split_objects(std::string& text);
 
 /// `text` as a JSON string, quotes included.
 std::string json_string(std::string_view text);

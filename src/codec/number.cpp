@@ -7,6 +7,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include "base/error.hpp"
+#include "codec/hex.hpp"
 
 namespace chainkeep {
 namespace {
@@ -43,11 +44,31 @@ uint64_t parse_uint64(std::string_view decimal) {
     return value;
 }
 
+uint64_t parse_hex_uint64(std::string_view quantity) {
+    const auto value = as_uint64(Uint256::from_hex(quantity));
+    if (!value) throw BadData("a number does not fit 64 bits");
+    return *value;
+}
+
 uint64_t uint64_from_big_endian(ByteView bytes) {
     if (bytes.size() > 8) throw BadData("a number of {} bytes does not fit 64 bits", bytes.size());
     uint64_t value = 0;
     for (const uint8_t byte : bytes) value = value << 8 | byte;
     return value;
+}
+
+Uint256 Uint256::of(uint64_t value) {
+    return from_big_endian(std::bit_cast<FixedBytes<8>>(std::byteswap(value)));
+}
+
+Uint256 Uint256::from_hex(std::string_view quantity) {
+    std::array<char, 2 + 64> padded{};
+    if (!quantity.starts_with("0x") || quantity.size() > padded.size())
+        throw BadData("not a hex number of at most 256 bits");
+    padded.fill('0');
+    padded[1] = 'x';
+    std::ranges::copy_backward(quantity.substr(2), padded.end());
+    return {chainkeep::from_hex<32>(std::string_view(padded))};
 }
 
 Uint256 Uint256::from_big_endian(ByteView bytes) {

@@ -11,6 +11,9 @@ namespace chainkeep {
 /// Reads decimal digits and nothing else.
 uint64_t parse_uint64(std::string_view decimal);
 
+/// Reads a JSON-RPC quantity: `0x` and any number of digits.
+uint64_t parse_hex_uint64(std::string_view quantity);
+
 /// Reads up to 8 bytes, the most significant first.
 uint64_t uint64_from_big_endian(ByteView bytes);
 
@@ -18,6 +21,8 @@ uint64_t uint64_from_big_endian(ByteView bytes);
 struct Uint256 {
     FixedBytes<32> big_endian{};
 
+    static Uint256 of(uint64_t value);
+    static Uint256 from_hex(std::string_view quantity);
     static Uint256 from_big_endian(ByteView bytes);
     static Uint256 from_decimal(std::string_view decimal);
 

@@ -1,6 +1,7 @@
 #include "codec/rlp.hpp"
 
 #include <bit>
+#include <functional>
 
 namespace chainkeep::rlp {
 namespace {
@@ -85,6 +86,14 @@ void append_uint(std::string& out, uint64_t value) {
 
 std::string list_header(size_t size) {
     return header(list_base, size);
+}
+
+void append_uint(std::string& out, const Uint256& value) {
+    append_bytes(out, {std::ranges::find_if(value.big_endian, std::identity()), value.big_endian.end()});
+}
+
+void close_list(std::string& out, size_t start) {
+    out.insert(start, list_header(out.size() - start));
 }
 
 }  // namespace chainkeep::rlp

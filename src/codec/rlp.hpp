@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "base/bytes.hpp"
@@ -44,8 +45,39 @@ class Reader {
 
 void append_bytes(std::string& out, ByteView bytes);
 void append_uint(std::string& out, uint64_t value);
+void append_uint(std::string& out, const Uint256& value);
 
 /// What goes before `size` bytes of encoded items to make them a list.
 std::string list_header(size_t size);
+
+/// Makes a list of the items from `start` on.
+void close_list(std::string& out, size_t start);
+
+/// Appends each value. An absent std::optional adds nothing, a std::vector is a list, and a struct has `append_rlp`.
+template <class... Values>
+void append(std::string& out, const Values&... values) {
+    const auto append_one = [&]<class Value>(const Value& value) {
+        if constexpr (std::is_same_v<Value, uint64_t> || std::is_same_v<Value, Uint256>) {
+            append_uint(out, value);
+        } else if constexpr (std::is_convertible_v<const Value&, ByteView>) {
+            append_bytes(out, value);
+        } else if constexpr (requires { value.has_value(); }) {
+            if (value) append(out, *value);
+        } else if constexpr (requires { value.append_rlp(out); }) {
+            value.append_rlp(out);
+        } else {
+            const size_t start = out.size();
+            for (const auto& item : value) append(out, item);
+            close_list(out, start);
+        }
+    };
+    (append_one(values), ...);
+}
+
+void append_list(std::string& out, const auto&... values) {
+    const size_t start = out.size();
+    append(out, values...);
+    close_list(out, start);
+}
 
 }  // namespace chainkeep::rlp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include <openssl/evp.h>
 #include <unicode/utf8.h>
 
 namespace chainkeep {
@@ -37,6 +38,12 @@ std::string excerpt(std::string_view text) {
         line += control ? " " : character;
     });
     return trim(text).size() > limit ? line + "..." : line;
+}
+
+std::string to_base64(std::string_view bytes) {
+    std::string text((bytes.size() + 2) / 3 * 4, '\0');
+    EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), as_bytes(bytes).data(), static_cast<int>(bytes.size()));
+    return text;
 }
 
 std::string to_lower(std::string_view text) {

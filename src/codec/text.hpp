@@ -13,6 +13,7 @@ std::string readable_text(ByteView bytes);
 /// Foreign text made fit for a message: one short line of valid UTF-8, with no control characters.
 std::string excerpt(std::string_view text);
 
+std::string to_base64(std::string_view bytes);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 

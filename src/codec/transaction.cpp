@@ -37,14 +37,13 @@ void read_signed_fields(rlp::Reader& fields, Transaction& tx) {
     if (tx.type == set_code) fields.list();
 }
 
-/// A legacy `v` is 27 or 28, or from EIP-155 on `2 * chain_id` plus 35 or 36.
-void split_legacy_v(Transaction& tx) {
-    const uint64_t v = tx.signature.y_parity;
-    if (v >= 35) tx.chain_id = (v - 35) / 2;
-    tx.signature.y_parity = v >= 35 ? (v - 35) % 2 : v - 27;
-}
-
 }  // namespace
+
+void Transaction::split_legacy_v() {
+    const uint64_t v = signature.y_parity;
+    if (v >= 35) chain_id = (v - 35) / 2;
+    signature.y_parity = v >= 35 ? (v - 35) % 2 : v - 27;
+}
 
 Uint256 Transaction::effective_gas_price(const Uint256& base_fee_per_gas) const {
     if (gas_price) return *gas_price;
@@ -81,7 +80,7 @@ Transaction decode_transaction(ByteView encoded) {
     tx.signed_fields = all_fields.first(all_fields.size() - fields.rest().size());
     tx.signature = {.y_parity = fields.uint64(), .r = fields.uint256(), .s = fields.uint256()};
     fields.expect_end();
-    if (tx.type == legacy) split_legacy_v(tx);
+    if (tx.type == legacy) tx.split_legacy_v();
     return tx;
 }
 

@@ -39,6 +39,10 @@ struct Transaction {
     /// What a unit of gas costs in a block with this base fee (EIP-1559).
     Uint256 effective_gas_price(const Uint256& base_fee_per_gas) const;
     std::optional<Address> recover_sender() const;
+
+    /// A legacy `v` is 27 or 28, or from EIP-155 on `2 * chain_id` plus 35 or 36. Takes it from `signature.y_parity`.
+    void split_legacy_v();
+    uint64_t legacy_v() const { return signature.y_parity + (chain_id ? 2 * *chain_id + 35 : 27); }
 };
 
 /// The EIP-2718 type of an encoded transaction, known to us or not.

@@ -11,9 +11,6 @@
 namespace chainkeep::consensus {
 namespace {
 
-/// 9999-12-31, past which readers refuse a timestamp.
-constexpr uint64_t last_unix_second = 253'402'300'799;
-
 std::optional<Fork> fork_named(std::string_view name) {
     const auto* const found = std::ranges::find(fork_names, name);
     if (found == fork_names.end()) return std::nullopt;
@@ -111,6 +108,12 @@ std::string ChainSpec::network_name() const {
 
 Timestamp ChainSpec::time_of(Slot slot) const {
     return {genesis_.time.unix_seconds + static_cast<int64_t>(std::to_underlying(slot) * slot_duration_ms_ / 1000)};
+}
+
+Slot ChainSpec::first_slot_from(Timestamp time) const {
+    const auto elapsed_ms =
+        static_cast<uint64_t>(std::max<int64_t>(0, time.unix_seconds - genesis_.time.unix_seconds)) * 1000;
+    return Slot{(elapsed_ms + slot_duration_ms_ - 1) / slot_duration_ms_};
 }
 
 std::optional<Slot> ChainSpec::first_slot_of(Epoch epoch) const {

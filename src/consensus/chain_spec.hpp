@@ -45,10 +45,13 @@ class ChainSpec {
     /// Every key of the reply. A value that is not a string is kept as JSON.
     const std::map<std::string, std::string>& values() const { return values_; }
     std::string network_name() const;
+    /// That of its execution layer.
+    std::optional<uint64_t> chain_id() const { return number("DEPOSIT_CHAIN_ID"); }
 
     uint64_t slot_duration_ms() const { return slot_duration_ms_; }
     uint64_t slots_per_epoch() const { return slots_per_epoch_; }
     Timestamp time_of(Slot slot) const;
+    Slot first_slot_from(Timestamp time) const;
     Epoch epoch_of(Slot slot) const { return Epoch{std::to_underlying(slot) / slots_per_epoch_}; }
     /// Nothing for an epoch that no chain will reach, such as the 2^64-1 of an unscheduled fork.
     std::optional<Slot> first_slot_of(Epoch epoch) const;

@@ -21,6 +21,11 @@ struct Payload {
     bool is_binary = false;
 };
 
+/// A 256-bit number that is no amount, and so has no float beside it.
+struct Identifier {
+    Uint256 value;
+};
+
 /// How a C++ value becomes a cell: the column's type, and how to add one.
 template <class Value>
 struct Cell;
@@ -53,6 +58,11 @@ template <>
 struct Cell<Uint256> {
     static constexpr Type type = Type::uint256;
     static void add(Cells& cells, const Uint256& value) { cells.add_text(value.to_decimal()); }
+};
+
+template <>
+struct Cell<Identifier> : Cell<Uint256> {
+    static void add(Cells& cells, const Identifier& id) { Cell<Uint256>::add(cells, id.value); }
 };
 
 template <>

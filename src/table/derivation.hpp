@@ -24,6 +24,13 @@ struct Derivation {
 template <class Block>
 using Derivations = std::vector<Derivation<Block>>;
 
+template <class Block>
+Tables tables_of(const Derivations<Block>& derivations) {
+    Tables tables;
+    for (const auto& derivation : derivations) tables.push_back(derivation.table.get());
+    return tables;
+}
+
 /// A table with a row for each item that `items_of` finds in a block, given in key order.
 template <class Block, class Item>
 Derivation<Block> derive_from(TableOf<ItemOf<Block, Item>> table, auto items_of) {

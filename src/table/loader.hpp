@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "base/bytes.hpp"
@@ -15,6 +17,12 @@ struct Link {
     Position position = 0;
     Hash hash{};
     Hash parent{};
+};
+
+/// What both layers know of an execution block.
+struct ExecutionBlockId {
+    uint64_t number = 0;
+    Hash hash{};
 };
 
 /// What ties a range to its neighbours. With no block in the range, the two hashes are the same.
@@ -40,12 +48,19 @@ struct Scope {
     bool operator==(const Scope&) const = default;
 };
 
+/// Execution nodes tell the sender, so there it costs nothing and is never left out.
+inline Scope scope_in(Layer layer, Scope scope) {
+    return scope | Scope{.senders = scope.derived && layer == Layer::execution};
+}
+
 /// A node's reply for one position, decoded and checked as far as it can be alone.
 class Record {
   public:
     virtual ~Record() = default;
 
     virtual Link link() const = 0;
+    /// The execution block that it is, or holds.
+    virtual std::optional<ExecutionBlockId> execution_block() const { return std::nullopt; }
     /// Adds its raw row and its derived rows, as far as `scope` asks.
     virtual void add_rows(Batch& batch, Scope scope) = 0;
 };
@@ -60,6 +75,18 @@ struct LoaderInfo {
     uint32_t version = 0;
     const Table* raw = nullptr;
     Tables derived;
+    /// The column with a block's hash, in the raw table and in the first derived one, which has a row for each block.
+    std::string_view hash_column;
+
+    Tables tables() const {
+        Tables all = derived;
+        all.push_back(raw);
+        return all;
+    }
+    /// One of the derived tables.
+    const Table& table(std::string_view table_name) const {
+        return **std::ranges::find(derived, table_name, &Table::name);
+    }
 };
 
 /// A dataset on one network: when it is due, and how its replies become rows. It does no I/O.

@@ -34,7 +34,7 @@ struct Cells {
 /// Rows of one table on their way to a store.
 struct Rows {
     /// Rows go to the store when they reach this size. It bounds memory, and is what a Parquet row group holds.
-    static constexpr size_t full_bytes = 6 << 20;
+    static constexpr size_t full_bytes = 4 << 20;
 
     explicit Rows(const Table& of) : table(&of), columns(of.columns.size()) {}
 

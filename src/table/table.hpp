@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -11,6 +12,8 @@
 namespace chainkeep {
 
 enum class Layer : uint8_t { consensus, execution };
+
+inline constexpr std::array layers{Layer::consensus, Layer::execution};
 
 /// The layer's name, which is also its schema's.
 std::string_view name_of(Layer layer);

@@ -69,6 +69,12 @@ class BlockRecord : public Record {
 
     Link link() const override { return block_.link(); }
 
+    std::optional<ExecutionBlockId> execution_block() const override {
+        const ExecutionPayload* payload = BlockSource{block_, spec_}.payload();
+        return payload != nullptr ? std::optional(ExecutionBlockId{payload->block_number, payload->block_hash})
+                                  : std::nullopt;
+    }
+
     void add_rows(Batch& batch, Scope scope) override {
         const BlockSource source{block_, spec_, scope.senders};
         if (scope.raw) raw_blocks.append(batch[raw_blocks], {source, reply_, 0});
@@ -88,9 +94,13 @@ class BlockRecord : public Record {
 
 const LoaderInfo& blocks_info() {
     static const LoaderInfo info = [] {
-        LoaderInfo made{
-            .name = "blocks", .layer = Layer::consensus, .version = 1, .raw = &raw_blocks, .derived = {&slots}};
-        for (const auto& derivation : derivations) made.derived.push_back(derivation.table.get());
+        LoaderInfo made{.name = "blocks",
+                        .layer = Layer::consensus,
+                        .version = 1,
+                        .raw = &raw_blocks,
+                        .derived = tables_of(derivations),
+                        .hash_column = "block_root"};
+        made.derived.push_back(&slots);
         return made;
     }();
     return info;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "codec/hex.hpp"
+#include "codec/json.hpp"
+#include "codec/number.hpp"
+
+namespace chainkeep::execution {
+
+/// An object of a JSON-RPC reply. Its members are read into the type of the variable that takes them, and a
+/// std::optional takes one that is missing or null.
+class RpcObject {
+  public:
+    RpcObject(Json json, Arena& arena) : json_(json), arena_(arena) {}
+
+    bool has(std::string_view key) const { return json_.find(key).has_value(); }
+
+    template <class Value>
+    void read(std::string_view key, Value& out) const {
+        const Json member = json_[key];
+        within(key, [&] { parse(member, out); });
+    }
+
+    template <class Value>
+    void read(std::string_view key, std::optional<Value>& out) const {
+        if (const auto member = json_.find(key)) within(key, [&] { parse(*member, out.emplace()); });
+    }
+
+    template <class Value>
+    Value get(std::string_view key) const {
+        Value value{};
+        read(key, value);
+        return value;
+    }
+
+    template <class Value>
+    std::optional<Value> find(std::string_view key) const {
+        return get<std::optional<Value>>(key);
+    }
+
+  private:
+    template <class Value>
+    void parse(Json json, Value& out) const {
+        if constexpr (requires { out.read_from(*this); }) {
+            out.read_from(RpcObject(json, arena_));
+        } else if constexpr (std::is_same_v<Value, bool>) {
+            out = json.boolean();
+        } else if constexpr (std::is_same_v<Value, uint64_t>) {
+            // Some nodes send a few quantities as plain numbers.
+            out = json.is_text() ? parse_hex_uint64(json.text()) : parse_uint64(json.compact());
+        } else if constexpr (std::is_same_v<Value, Uint256>) {
+            out = Uint256::from_hex(json.text());
+        } else if constexpr (std::is_same_v<Value, ByteView>) {
+            out = read_hex(json.text(), arena_);
+        } else {
+            read_hex(json.text(), out);
+        }
+    }
+
+    template <class Item>
+    void parse(Json json, std::vector<Item>& out) const {
+        const std::vector<Json> items = json.items();
+        out.resize(items.size());
+        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], out[i]); });
+    }
+
+    Json json_;
+    Arena& arena_;
+};
+
+}  // namespace chainkeep::execution
