@@ -28,7 +28,7 @@ dependencies:
   - duckdb-cli=1.5
   - nodejs=24
   - pandas=3.0
-  - pyarrow-core=25.0
+  - pyarrow=25.0
   # Lint
   - biome=2.4
   - clang-22=22.1 # the built-in headers that clang-tidy needs

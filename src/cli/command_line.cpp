@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/values.hpp"
 #include "cli/verbs.hpp"
 #include "codec/text.hpp"
 
@@ -69,6 +70,10 @@ class Settings {
         });
     }
 
+    void time(const Name& name, const std::string& help, std::optional<Timestamp>& value) {
+        add(name, "DATE", help, [&value](const std::string& text) { value = parse_time(text); });
+    }
+
     void flag(const std::string& name, const std::string& help, bool& value) { verb_.add_flag(name, value, help); }
 
   private:
@@ -80,7 +85,7 @@ void add_store(Settings& settings, Options& options) {
 }
 
 void add_beacon(Settings& settings, Options& options) {
-    settings.list({"--beacon", "BEACON_NODE_URL"}, "URL", "A beacon node; several share the work and fail over",
+    settings.list({"--beacon", "BEACON_NODE_URL"}, "URL", "A beacon node; repeat it to share the work and fail over",
                   options.beacon_urls);
     settings.text({"--beacon-api-key", "BEACON_API_KEY"}, "KEY", "Sent to each beacon node as a query parameter",
                   options.beacon_api_key);
@@ -97,10 +102,21 @@ void add_work(Settings& settings, Options& options) {
 void add_fetching(Settings& settings, Options& options) {
     add_store(settings, options);
     add_beacon(settings, options);
+    settings.list({"--rpc", "ETH_RPC_URL"}, "URL", "An execution node; repeat it to share the work and fail over",
+                  options.rpc_urls);
     settings.count<uint64_t>({"--start-slot", "START_SLOT"}, "The first slot (default: where the store began)",
-                             options.slots.start, 0);
+                             options.start_slot, 0);
     settings.count<uint64_t>({"--end-slot", "END_SLOT"}, "The slot to stop before (default: past the finalized block)",
-                             options.slots.end, 0);
+                             options.end_slot, 0);
+    settings.count<uint64_t>({"--start-block", "START_BLOCK"}, "The first execution block", options.start_block, 0);
+    settings.count<uint64_t>({"--end-block", "END_BLOCK"}, "The execution block to stop before", options.end_block, 0);
+    settings.time({"--since"}, "Start both layers at this date or time (UTC unless it says)", options.since);
+    settings.time({"--until"}, "Stop both layers before this date or time", options.until);
+    settings.flag("--finalized-only", "Store nothing that is not finalized", options.finalized_only);
+    settings.count<uint64_t>({"--confirmations"}, "Keep this many slots and blocks behind the head (default 0)",
+                             options.confirmations, 0);
+    settings.flag("--strict", "On a chain that chainkeep does not know, a failed check is an error too",
+                  options.strict);
     settings.choice({"--wire"}, "How beacon blocks are fetched and kept (default json)", options.wire,
                     {{"json", consensus::Wire::json}, {"ssz", consensus::Wire::ssz}});
     settings.count<uint32_t>({"--retry-for"}, "Seconds for which one piece of work is retried (default 120)",
@@ -109,9 +125,18 @@ void add_fetching(Settings& settings, Options& options) {
                              options.fetch.timeout_seconds, 1, 86'400);
     settings.count<uint32_t>({"--max-in-flight"}, "Requests under way at once to each node (default 64)",
                              options.fetch.max_in_flight, 1, 4096);
-    settings.count<uint64_t>({"--chunk-size", "CHUNK_SIZE"}, "Slots in a chunk of a new store (default 100)",
+    settings.count<uint32_t>({"--max-requests-per-second"},
+                             "To each node; each call of a batch counts (default: no limit)",
+                             options.fetch.max_per_second, 1);
+    settings.count<uint64_t>({"--chunk-size", "CHUNK_SIZE"}, "Slots or blocks in a chunk of a new store (default 100)",
                              options.chunk_size, 1, 1'000'000);
     add_work(settings, options);
+}
+
+void add_following(Settings& settings, Options& options) {
+    settings.count<uint64_t>({"--slot-delay", "REALTIME_SLOT_DELAY"},
+                             "Keep this many slots behind the beacon head (default 0)", options.slot_delay, 0);
+    settings.count<uint32_t>({"--poll-ms"}, "Time between two looks at the head (default 500)", options.poll_ms, 1);
 }
 
 void add_senders(Settings& settings, Options& options) {
@@ -140,11 +165,18 @@ void declare_verbs(CLI::App& app, Command& command) {
     add_fetching(syncing, options);
     add_senders(syncing, options);
     syncing.flag("--no-raw", "Keep no copy of the replies", options.no_raw);
+    syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
+    add_following(syncing, options);
 
-    Settings loading = verb(group("load", "Store replies, and derive nothing"), "backfill", load_backfill,
-                            "Fetch, check and store the replies of a range",
+    CLI::App& load = group("load", "Store replies, and derive nothing");
+    Settings loading = verb(load, "backfill", load_backfill, "Fetch, check and store the replies of a range",
                             "load backfill --beacon http://localhost:5052 --start-slot 12M");
     add_fetching(loading, options);
+    Settings following =
+        verb(load, "realtime", load_realtime, "Fetch, check and store replies at the head, through reorgs",
+             "load realtime --beacon http://localhost:5052 --slot-delay 4");
+    add_fetching(following, options);
+    add_following(following, options);
 
     Settings deriving =
         verb(group("transform", "Derive tables from stored replies, with no node"), "batch", transform_batch,

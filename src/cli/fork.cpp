@@ -12,7 +12,7 @@ ChainSpec find_spec(const Options& options, const std::stop_token& stop) {
     if (!options.beacon_urls.empty())
         return BeaconNodes(options.beacon_nodes(), options.fetch_policy(), options.wire, stop).spec();
     const auto store = open_store(options.store, Layer::consensus);
-    auto spec = store->info() ? stored_spec(*store) : std::nullopt;
+    auto spec = stored_spec(*store);
     if (!spec) throw UsageError("give a node with --beacon URL, or a synced store with --store");
     return std::move(*spec);
 }

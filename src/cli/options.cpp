@@ -2,9 +2,6 @@
 
 #include <thread>
 
-#include "codec/number.hpp"
-#include "codec/text.hpp"
-
 namespace chainkeep::cli {
 
 uint32_t Options::worker_count() const {
@@ -28,22 +25,16 @@ std::vector<NodeUrl> Options::beacon_nodes() const {
     return urls;
 }
 
-uint64_t parse_count(std::string_view text) {
-    std::string digits = to_lower(trim(text));
-    std::erase(digits, '_');
-    size_t zeros = digits.ends_with('k') ? 3 : digits.ends_with('m') ? 6 : 0;
-    if (zeros > 0) digits.pop_back();
-    if (const size_t point = digits.find('.'); point != std::string::npos && digits.size() - point - 1 <= zeros) {
-        zeros -= digits.size() - point - 1;
-        digits.erase(point, 1);
-    }
-    // No chain will come near 10^15, and below it no sum of positions can overflow.
-    constexpr size_t most_digits = 15;
-    if (digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos ||
-        digits.size() + zeros > most_digits) {
-        throw UsageError("'{}' is not a whole number such as 20000000, 20_000_000 or 20M", excerpt(text));
-    }
-    return parse_uint64(digits.append(zeros, '0'));
+std::vector<NodeUrl> Options::rpc_nodes() const {
+    std::vector<NodeUrl> urls;
+    urls.reserve(rpc_urls.size());
+    for (const std::string& text : rpc_urls) urls.emplace_back(text, "--rpc");
+    return urls;
+}
+
+Bounds Options::bounds(Layer layer) const {
+    if (layer == Layer::execution) return {start_block, end_block, since, until, finalized_only, confirmations};
+    return {start_slot, end_slot, since, until, finalized_only, std::max(confirmations, slot_delay)};
 }
 
 }  // namespace chainkeep::cli

@@ -7,7 +7,7 @@
 
 #include "base/log.hpp"
 #include "consensus/block.hpp"
-#include "engine/sync.hpp"
+#include "engine/bounds.hpp"
 #include "node/retry.hpp"
 #include "node/url.hpp"
 
@@ -19,11 +19,25 @@ struct Options {
     std::vector<std::string> beacon_urls;
     std::string beacon_api_key;
     std::string beacon_api_key_param = "apiKey";
+    std::vector<std::string> rpc_urls;
 
-    Bounds slots;
+    std::optional<Position> start_slot;
+    std::optional<Position> end_slot;
+    std::optional<Position> start_block;
+    std::optional<Position> end_block;
+    std::optional<Timestamp> since;
+    std::optional<Timestamp> until;
+
+    bool follow = false;
+    bool finalized_only = false;
+    uint64_t confirmations = 0;
+    uint64_t slot_delay = 0;
+    uint32_t poll_ms = 500;
+
     std::vector<std::string> loaders;
     bool no_raw = false;
     bool skip_senders = false;
+    bool strict = false;
     consensus::Wire wire = consensus::Wire::json;
 
     std::optional<double> retry_seconds;
@@ -40,12 +54,11 @@ struct Options {
     uint32_t worker_count() const;
     FetchPolicy fetch_policy() const;
     std::vector<NodeUrl> beacon_nodes() const;
+    std::vector<NodeUrl> rpc_nodes() const;
+    Bounds bounds(Layer layer) const;
 };
 
 /// A verb returns its exit code, or throws.
 using Verb = int (*)(const Options&, const std::stop_token&);
-
-/// Reads a slot, block or epoch as people type them: `20000000`, `20_000_000`, `20M` or `1.5k`. Throws UsageError.
-uint64_t parse_count(std::string_view text);
 
 }  // namespace chainkeep::cli

@@ -1,5 +1,6 @@
 #include "cli/progress_display.hpp"
 
+#include <cmath>
 #include <iostream>
 
 #include <indicators/progress_bar.hpp>
@@ -17,7 +18,7 @@ constexpr double log_period_seconds = 10;
 constexpr std::string_view wipe_line = "\r\033[K";
 
 std::string duration_text(double seconds) {
-    const auto whole = static_cast<uint64_t>(seconds + 0.5);
+    const auto whole = std::llround(seconds);
     if (whole >= 3600) return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
     return whole >= 60 ? fmt::format("{}m{:02}s", whole / 60, whole % 60) : fmt::format("{}s", whole);
 }
@@ -38,32 +39,44 @@ std::string progress_line(uint64_t done, uint64_t total, std::string_view unit, 
     return fmt::format("{}, {:.0f}/s, {} left", count, rate, duration_text(static_cast<double>(total - done) / rate));
 }
 
-ProgressDisplay::ProgressDisplay(std::string unit)
-    : unit_(std::move(unit)),
-      started_(steady_seconds()),
-      thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
+ProgressDisplay::ProgressDisplay(const std::deque<Meter>& meters)
+    : meters_(meters), started_(steady_seconds()), thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
 
 void ProgressDisplay::show_until(const std::stop_token& stop) const {
     const bool terminal = isatty(STDERR_FILENO) != 0;
     try {
         for (;;) {
             sleep_seconds(terminal ? bar_period_seconds : log_period_seconds, stop);
-            const uint64_t done = progress_.done;
-            const uint64_t total = progress_.total;
-            if (done >= total) continue;
-            const std::string line = progress_line(done, total, unit_, steady_seconds() - started_);
-            terminal ? draw_bar(done, total, line) : log::info("{}", line);
+            show(terminal);
         }
     } catch (const Interrupted&) {
         if (terminal) std::cerr << wipe_line;
     }
 }
 
+void ProgressDisplay::show(bool terminal) const {
+    uint64_t all_done = 0;
+    uint64_t all = 0;
+    std::string line;
+    for (const Meter& meter : meters_) {
+        const uint64_t done = meter.progress.done;
+        const uint64_t total = meter.progress.total;
+        if (done >= total) continue;
+        line += (line.empty() ? "" : "; ") + progress_line(done, total, meter.unit, steady_seconds() - started_);
+        all_done += done;
+        all += total;
+    }
+    if (line.empty()) return;
+    terminal ? draw_bar(all_done, all, line) : log::info("{}", line);
+}
+
 void ProgressDisplay::finish() {
     thread_ = {};
-    const double elapsed = steady_seconds() - started_;
-    progress_.total == 0 ? log::info("no {} were due", unit_)
-                         : log::info("{} {} done in {:.1f} s", progress_.done.load(), unit_, elapsed);
+    for (const Meter& meter : meters_) {
+        const uint64_t done = meter.progress.done;
+        done == 0 ? log::info("no {} were due", meter.unit)
+                  : log::info("{} {} done in {:.1f} s", done, meter.unit, steady_seconds() - started_);
+    }
 }
 
 }  // namespace chainkeep::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <thread>
 
@@ -7,21 +8,25 @@
 
 namespace chainkeep::cli {
 
-/// Shows `progress` on stderr for as long as it lives: as a bar on a terminal, elsewhere as a log line now and then.
+struct Meter {
+    /// What is counted, in the plural.
+    std::string unit;
+    Progress progress;
+};
+
+/// Shows meters on stderr for as long as it lives: as a bar on a terminal, elsewhere as a log line now and then.
 class ProgressDisplay {
   public:
-    /// `unit` is what is counted, in the plural.
-    explicit ProgressDisplay(std::string unit);
+    explicit ProgressDisplay(const std::deque<Meter>& meters);
 
-    Progress& progress() { return progress_; }
     /// Ends the display, and logs the totals.
     void finish();
 
   private:
     void show_until(const std::stop_token& stop) const;
+    void show(bool terminal) const;
 
-    std::string unit_;
-    Progress progress_;
+    const std::deque<Meter>& meters_;
     double started_;
     std::jthread thread_;
 };

@@ -2,7 +2,7 @@
 
 #include "cli/verbs.hpp"
 #include "codec/text.hpp"
-#include "engine/network.hpp"
+#include "engine/catalog.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::cli {
@@ -34,7 +34,7 @@ int schema(const Options& options, const std::stop_token& /*stop*/) {
     const std::string wanted = to_lower(options.table);
     bool printed = wanted.empty();
     if (wanted.empty()) fmt::print("{}", introduction);
-    for (const Layer layer : {Layer::consensus}) {
+    for (const Layer layer : layers) {
         Tables tables = tables_of(layer);
         tables.append_range(state_tables(layer).all());
         for (const Table* table : tables) {

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/verbs.hpp"
+#include "cli/workload.hpp"
 #include "codec/json.hpp"
-#include "engine/network.hpp"
 #include "engine/report.hpp"
 
 namespace chainkeep::cli {
@@ -73,19 +73,22 @@ std::string to_json(const LoaderReport& report) {
 }  // namespace
 
 int status(const Options& options, const std::stop_token& /*stop*/) {
-    const auto store = open_store(options.store, Layer::consensus);
-    const StoreInfo info = existing_info(*store);
-    const auto reports = report(*store);
-    if (options.json) {
-        fmt::print(R"({{"{}":{{"network":{},"chunk_size":{},"loaders":[{}]}}}})"
-                   "\n",
-                   name_of(store->layer()), json_string(info.network_name), info.chunk_size,
-                   joined(reports, [](const LoaderReport& one) { return to_json(one); }));
-    } else {
+    const Stores stores(options);
+    bool fault = false;
+    std::vector<std::string> members;
+    for (Store* store : stores.existing()) {
+        const StoreInfo info = *store->info();
+        const auto reports = report(*store);
+        fault = fault || std::ranges::any_of(reports, &LoaderReport::has_fault);
+        members.push_back(fmt::format(R"("{}":{{"network":{},"chunk_size":{},"loaders":[{}]}})",
+                                      name_of(store->layer()), json_string(info.network_name), info.chunk_size,
+                                      joined(reports, [](const LoaderReport& one) { return to_json(one); })));
+        if (options.json) continue;
         fmt::print("{} in {}\n", info.network_name, store->location());
         std::ranges::for_each(reports, print_text);
     }
-    return std::ranges::any_of(reports, &LoaderReport::has_fault) ? 1 : 0;
+    if (options.json) fmt::print("{{{}}}\n", fmt::join(members, ","));
+    return fault ? 1 : 0;
 }
 
 }  // namespace chainkeep::cli

@@ -1,24 +1,32 @@
-#include "cli/loaders.hpp"
-#include "cli/progress_display.hpp"
 #include "cli/verbs.hpp"
+#include "cli/workload.hpp"
 #include "consensus/blocks/loader.hpp"
+#include "engine/catalog.hpp"
 #include "engine/network.hpp"
+#include "engine/sync.hpp"
+#include "execution/loader.hpp"
 
 namespace chainkeep::cli {
 
 int transform_batch(const Options& options, const std::stop_token& stop) {
     const bool blocks = is_enabled(options, "blocks");
-    const auto store = open_store(options.store, Layer::consensus);
-    const StoreInfo info = existing_info(*store);
-    store->create(info, tables_of(store->layer()));
+    Stores stores(options);
+    for (Store* store : stores.existing()) store->create(*store->info(), tables_of(store->layer()));
 
-    ProgressDisplay display("slots");
-    if (const auto spec = stored_spec(*store); spec && blocks) {
-        const consensus::BlocksLoader loader(*spec);
-        const Scope scope{.derived = true, .senders = !options.skip_senders};
-        transform({loader, *store, nullptr, scope, info.chunk_size}, options.worker_count(), display.progress(), stop);
+    const auto spec = stored_spec(*stores.consensus);
+    const auto chain = stored_chain(*stores.execution);
+    std::vector<std::unique_ptr<Loader>> loaders;
+    if (blocks && spec) loaders.push_back(std::make_unique<consensus::BlocksLoader>(*spec));
+    if (blocks && chain) loaders.push_back(std::make_unique<execution::BlocksLoader>(*chain));
+
+    std::vector<Pipeline> pipelines;
+    for (const auto& loader : loaders) {
+        Store& store = loader->info().layer == Layer::consensus ? *stores.consensus : *stores.execution;
+        const Scope scope = scope_in(store.layer(), {.derived = true, .senders = !options.skip_senders});
+        pipelines.push_back(
+            {*loader, store, nullptr, stores.check, scope, store.info()->chunk_size, options.worker_count()});
     }
-    display.finish();
+    run_pipelines(pipelines, transform, stop);
     return 0;
 }
 

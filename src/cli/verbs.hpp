@@ -6,6 +6,7 @@ namespace chainkeep::cli {
 
 int sync(const Options& options, const std::stop_token& stop);
 int load_backfill(const Options& options, const std::stop_token& stop);
+int load_realtime(const Options& options, const std::stop_token& stop);
 int transform_batch(const Options& options, const std::stop_token& stop);
 int status(const Options& options, const std::stop_token& stop);
 int fork_info(const Options& options, const std::stop_token& stop);

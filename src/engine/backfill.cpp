@@ -2,7 +2,8 @@
 
 #include <mutex>
 
-#include "base/log.hpp"
+#include <malloc.h>
+
 #include "base/stop.hpp"
 
 namespace chainkeep {
@@ -51,7 +52,7 @@ class Queue {
         const std::string others =
             failures_.size() > 1 ? fmt::format(" (and {} more ranges; see chainkeep status)", failures_.size() - 1)
                                  : "";
-        throw GaveUp("{} failed: {}{}", pipeline.describe(range), cause, others);
+        throw GaveUp("{} failed: {}{}", describe(pipeline.store.layer(), range), cause, others);
     }
 
   private:
@@ -65,13 +66,13 @@ class Queue {
 
 class Worker {
   public:
-    Worker(const Pipeline& pipeline, const Goal& goal, Queue& queue, Progress& progress, std::stop_token stop)
-        : pipeline_(pipeline), goal_(goal), queue_(queue), progress_(progress), stop_(std::move(stop)) {}
+    Worker(const Pipeline& pipeline, const Goal& goal, Queue& queue, Progress& progress, Effort effort)
+        : pipeline_(pipeline), goal_(goal), queue_(queue), progress_(progress), effort_(std::move(effort)) {}
 
     void run() {
         while (const auto next = queue_.pop()) {
             const auto [piece, was_held] = *next;
-            sleep_seconds(was_held ? claim_poll_seconds : 0, stop_);
+            sleep_seconds(was_held ? claim_poll_seconds : 0, effort_.stop);
             if (const auto claim = pipeline_.store.claim(goal_.loader->name, piece)) {
                 complete(piece);
                 progress_.done += piece.size();
@@ -84,17 +85,14 @@ class Worker {
   private:
     /// Plans from what the store says now, as another process may have been here since the run began.
     void complete(Range piece) {
-        while (!piece.empty()) {
-            const auto spans = pipeline_.store.spans(goal_.loader->name, cell_of(piece.begin, pipeline_.chunk_size));
-            const auto job = plan_job(goal_, piece, spans);
-            if (!job) return;
+        while (const auto job = pipeline_.plan(goal_, piece)) {
             try {
-                pipeline_.run(*job, stop_);
+                pipeline_.run(*job, Pipeline::OnConflict::fetch_both, effort_);
                 queue_.note_success();
             } catch (const StaleBasis&) {
                 continue;
             } catch (const GaveUp& error) {
-                log::debug("{} failed: {}", pipeline_.describe(job->range), error.what());
+                pipeline_.record_failure(*job, error.what());
                 queue_.note_failure(job->range, error.what(), job->from == Job::From::node);
             }
             piece.begin = job->range.end;
@@ -105,17 +103,21 @@ class Worker {
     const Goal& goal_;
     Queue& queue_;
     Progress& progress_;
-    std::stop_token stop_;
+    Effort effort_;
 };
 
 }  // namespace
 
-void backfill(const Pipeline& pipeline, const Goal& goal, RangeSet due, uint32_t workers, Progress& progress,
-              const std::stop_token& stop) {
-    progress.total += due.size();
+void backfill(const Pipeline& pipeline, const Goal& goal, RangeSet due, Progress& progress, const Effort& effort) {
+    if (due.empty()) return;
+    progress.total = progress.done + due.size();
     Queue queue(std::move(due), pipeline.chunk_size);
-    const Task work = [&](const std::stop_token& group) { Worker(pipeline, goal, queue, progress, group).run(); };
-    run_together(std::vector(workers, work), stop);
+    const Task work = [&](const std::stop_token& group) {
+        Worker(pipeline, goal, queue, progress, {effort.retry_seconds, group}).run();
+    };
+    run_together(std::vector(pipeline.workers, work), effort.stop);
+    // The allocator keeps each thread's freed memory for that thread, and these have ended.
+    malloc_trim(0);
     queue.throw_if_failed(pipeline);
 }
 

@@ -1,8 +1,10 @@
 #include "engine/network.hpp"
 
 #include "base/log.hpp"
-#include "consensus/blocks/loader.hpp"
+#include "codec/hex.hpp"
+#include "codec/number.hpp"
 #include "consensus/network_tables.hpp"
+#include "engine/catalog.hpp"
 
 namespace chainkeep {
 namespace {
@@ -11,20 +13,16 @@ using consensus::ChainSpec;
 
 constexpr uint64_t default_chunk_size = 100;
 
-StoreInfo adopt(Store& store, const StoreInfo& wanted, bool chunk_size_was_asked_for) {
-    const auto check_network = [&](const StoreInfo& found) {
-        if (found.network_id == wanted.network_id) return;
-        throw Error("the store at {} holds {} ({}), and the node is on {} ({}); choose another --store",
-                    store.location(), found.network_name, found.network_id, wanted.network_name, wanted.network_id);
-    };
-    if (const auto found = store.info()) check_network(*found);
-    store.create(wanted, tables_of(store.layer()));
+constexpr std::string_view chain_prefix = "chain ";
+
+StoreInfo adopt(Store& store, const Network& network, std::optional<uint64_t> chunk_size) {
+    store.create({format_version, network.id, network.name, chunk_size.value_or(default_chunk_size)},
+                 tables_of(store.layer()));
     // Another process may have created it first.
-    StoreInfo info = existing_info(store);
-    check_network(info);
-    if (chunk_size_was_asked_for && info.chunk_size != wanted.chunk_size) {
+    check_network(store, network);
+    StoreInfo info = *store.info();
+    if (chunk_size && chunk_size != info.chunk_size)
         log::warning("the store keeps the chunk size that it was created with, {}", info.chunk_size);
-    }
     return info;
 }
 
@@ -51,32 +49,59 @@ std::optional<std::string> payload_of(Store& store, const Table& table) {
 
 }  // namespace
 
-std::vector<const LoaderInfo*> loaders_of(Layer layer) {
-    if (layer == Layer::execution) return {};
-    return {&consensus::blocks_info()};
+Network network_of(const ChainSpec& spec) {
+    return {spec.genesis().network_id(), spec.network_name()};
 }
 
-Tables tables_of(Layer layer) {
-    Tables tables;
-    for (const LoaderInfo* loader : loaders_of(layer)) {
-        tables.append_range(loader->derived);
-        tables.push_back(loader->raw);
+Network network_of(const execution::Chain& chain) {
+    return {fmt::format("{}{}", chain_prefix, chain.id), chain.name()};
+}
+
+void check_network(Store& store, const Network& network) {
+    const auto found = store.info();
+    if (!found || found->network_id == network.id) return;
+    throw Error("the store at {} holds {} ({}), and the node is on {} ({}); choose another --store", store.location(),
+                found->network_name, found->network_id, network.name, network.id);
+}
+
+void check_same_network(const ChainSpec& spec, const execution::Chain& chain) {
+    if (spec.chain_id().value_or(chain.id) == chain.id) return;
+    throw Error(
+        "the two layers are of different networks: the beacon chain is {}, with chain id {}, and the execution layer "
+        "has chain id {}",
+        spec.network_name(), *spec.chain_id(), chain.id);
+}
+
+void check_same_chain(Source& beacon, Source& rpc, const std::stop_token& stop) {
+    const Effort once{.stop = stop};
+    std::optional<ExecutionBlockId> payload;
+    std::optional<Link> block;
+    try {
+        const auto slot = beacon.survey(once).finalized_position();
+        if (slot)
+            beacon.fetch(
+                {*slot, *slot + 1}, 0, [&](const Record& record) { payload = record.execution_block(); }, once);
+        if (!payload || payload->number > rpc.survey(once).head.position) return;
+        rpc.read_headers([&](ChainReader& node) { block = node.header_at(payload->number); }, once);
+    } catch (const Interrupted&) {
+        throw;
+    } catch (const Error& error) {
+        // Each commit is checked anyway; this only refuses sooner.
+        return log::debug("cannot compare the two layers' nodes yet: {}", error.what());
     }
-    if (layer == Layer::consensus) tables.append_range(consensus::network_tables());
-    return tables;
+    if (block->hash == payload->hash) return;
+    throw Error(
+        "the two nodes are of different networks: the beacon node has finalized {} as block {}, and the execution node "
+        "has {}",
+        to_hex(payload->hash), payload->number, to_hex(block->hash));
 }
 
-StoreInfo existing_info(Store& store) {
-    auto info = store.info();
-    if (!info) throw Error("there is no store at {}; chainkeep sync makes one", store.location());
-    return std::move(*info);
+StoreInfo adopt_network(Store& store, const execution::Chain& chain, std::optional<uint64_t> chunk_size) {
+    return adopt(store, network_of(chain), chunk_size);
 }
 
 StoreInfo adopt_network(Store& store, const ChainSpec& spec, std::optional<uint64_t> chunk_size) {
-    StoreInfo info = adopt(
-        store,
-        {format_version, spec.genesis().network_id(), spec.network_name(), chunk_size.value_or(default_chunk_size)},
-        chunk_size.has_value());
+    StoreInfo info = adopt(store, network_of(spec), chunk_size);
     const auto stored = stored_spec(store);
     if (stored) check_schedule(store, *stored, spec);
     if (!stored || stored->values() != spec.values()) store.replace_whole(consensus::network_rows(spec));
@@ -84,10 +109,17 @@ StoreInfo adopt_network(Store& store, const ChainSpec& spec, std::optional<uint6
 }
 
 std::optional<ChainSpec> stored_spec(Store& store) {
+    if (!store.info()) return std::nullopt;
     auto genesis = payload_of(store, consensus::raw_genesis_table());
     auto spec = payload_of(store, consensus::raw_specs_table());
     if (!genesis || !spec) return std::nullopt;
     return ChainSpec(consensus::Genesis(std::move(*genesis)), std::move(*spec));
+}
+
+std::optional<execution::Chain> stored_chain(Store& store) {
+    return store.info().transform([](const StoreInfo& info) {
+        return execution::Chain{parse_uint64(info.network_id.substr(chain_prefix.size()))};
+    });
 }
 
 }  // namespace chainkeep

@@ -1,23 +1,33 @@
 #pragma once
 
 #include "consensus/chain_spec.hpp"
+#include "execution/rules.hpp"
+#include "node/source.hpp"
 #include "store/store.hpp"
 
+/// Keeps a store, and the nodes that fill it, to one network.
 namespace chainkeep {
 
-/// Every loader of a layer.
-std::vector<const LoaderInfo*> loaders_of(Layer layer);
-/// Every table of a layer, but for its state tables.
-Tables tables_of(Layer layer);
+struct Network {
+    std::string id;
+    std::string name;
+};
 
-/// What a store was created with. Throws if there is none.
-StoreInfo existing_info(Store& store);
+Network network_of(const consensus::ChainSpec& spec);
+Network network_of(const execution::Chain& chain);
 
-/// Makes `store` ready to take the chain of `spec`, and keeps the spec in it. Refuses a store of another network.
-/// `chunk_size` counts only for a new store.
+/// Each throws if the two do not belong together.
+void check_network(Store& store, const Network& network);
+void check_same_network(const consensus::ChainSpec& spec, const execution::Chain& chain);
+/// Two networks may share a chain id, so this compares a finalized payload with its block, where both nodes have it.
+void check_same_chain(Source& beacon, Source& rpc, const std::stop_token& stop);
+
+/// Makes `store` ready to take a network's blocks. `chunk_size` counts only for a new store.
 StoreInfo adopt_network(Store& store, const consensus::ChainSpec& spec, std::optional<uint64_t> chunk_size);
+StoreInfo adopt_network(Store& store, const execution::Chain& chain, std::optional<uint64_t> chunk_size);
 
-/// The spec that `adopt_network` kept, if it came that far.
+/// What `adopt_network` kept, if it came that far.
 std::optional<consensus::ChainSpec> stored_spec(Store& store);
+std::optional<execution::Chain> stored_chain(Store& store);
 
 }  // namespace chainkeep

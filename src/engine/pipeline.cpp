@@ -7,57 +7,88 @@
 #include "engine/writer.hpp"
 
 namespace chainkeep {
+namespace {
 
-std::string Pipeline::describe(Range range) const {
-    return chainkeep::describe(loader.info().layer, range);
+/// Writes the records that `produce` gives, and commits them with the edges that it returns.
+void write(const Pipeline& pipeline, const Job& job, const std::function<Edges(const RecordVisitor&)>& produce) {
+    const LoaderInfo& info = pipeline.loader.info();
+    const auto checkpoint = pipeline.store.checkpoint(info.name);
+    JobWriter writer(pipeline.store, pipeline.loader, job, pipeline.chunk_size);
+    ExecutionHashes finalized;
+    const Edges edges = produce([&](Record& record) {
+        writer.add(record);
+        const auto block = record.execution_block();
+        if (block && checkpoint && record.link().position <= checkpoint->finalized)
+            finalized.emplace(block->number, block->hash);
+    });
+    pipeline.layers.commit_if_agreed(info.layer, finalized, [&] { writer.commit(edges); });
 }
 
-void Pipeline::run(const Job& job, const std::stop_token& stop) const {
-    const bool from_node = job.from == Job::From::node;
-    try {
-        from_node ? fetch(job, stop) : derive(job, stop);
-    } catch (const GaveUp& error) {
-        record_undone(store, loader.info(), from_node ? Stage::load : Stage::transform, job.range, Status::failed,
-                      error.what(), chunk_size);
-        throw;
-    }
+}  // namespace
+
+std::optional<Job> Pipeline::plan(const Goal& goal, Range piece) const {
+    if (piece.empty()) return std::nullopt;
+    return plan_job(goal, piece, store.spans(loader.info().name, cell_of(piece.begin, chunk_size)));
 }
 
-void Pipeline::derive(const Job& job, const std::stop_token& stop) const {
-    if (!std::ranges::any_of(job.basis, [](const Span& span) { return span.scope.raw; })) {
-        throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
-    }
-    try {
-        JobWriter writer(store, loader, job, chunk_size);
-        replay_raw(store, loader, job.range, job.edges, [&](Record& record) { writer.add(record); }, stop);
-        writer.commit(job.edges);
-    } catch (const BadData& damage) {
-        if (completed_within(store.spans(loader.info().name, job.range), job.range) != job.basis) throw StaleBasis();
-        if (source == nullptr) throw GaveUp("{}; sync will fetch it again", damage.what());
-        log::warning("{}; fetching it again", damage.what());
-        fetch(refetch(job.scope, job.range), stop);
-    }
-}
-
-void Pipeline::fetch(Job job, const std::stop_token& stop) const {
-    for (Retry tries = source->new_retry(stop);;) {
+void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const {
+    if (job.from == Job::From::raw_table) return derive(job, effort);
+    // No more than a neighbour on each side: a node on another chain must not rewrite the whole store.
+    const Range reach{job.range.begin - std::min(job.range.begin, chunk_size), job.range.end + chunk_size};
+    for (Retry tries(effort, source->endpoint_count());;) {
         try {
-            JobWriter writer(store, loader, job, chunk_size);
-            return writer.commit(
-                source->fetch(job.range, tries.failures(), [&](Record& record) { writer.add(record); }, stop));
+            return fetch(job, tries.failures(), effort);
         } catch (const LinkConflict& conflict) {
+            if (on_conflict == OnConflict::refuse) throw;
+            if (!reach.contains(conflict.neighbour)) {
+                tries.after_failure(conflict.what());
+                continue;
+            }
             // Either side may be the wrong one, so both are fetched again, as one chain and for one commit.
             job = refetch(job.scope, job.range.hull(conflict.neighbour));
-            log::warning("{}; fetching {} again", conflict.what(), describe(job.range));
+            log::warning("{}; fetching {} again", conflict.what(), describe(store.layer(), job.range));
         } catch (const Retryable& error) {
             tries.after_failure(error.what());
         }
     }
 }
 
+void Pipeline::record_failure(const Job& job, std::string_view cause) const {
+    const Stage stage = job.from == Job::From::node ? Stage::load : Stage::transform;
+    record_undone(store, loader.info(), stage, job.range, Status::failed, cause, chunk_size);
+}
+
+void Pipeline::derive(const Job& job, const Effort& effort) const {
+    if (!std::ranges::any_of(job.basis, [](const Span& span) { return span.scope.raw; })) {
+        throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
+    }
+    try {
+        write(*this, job, [&](const RecordVisitor& visit) {
+            return replay_raw(store, loader, job.input, job.edges, job.range, visit, effort.stop);
+        });
+    } catch (const BadData& damage) {
+        if (completed_within(store.spans(loader.info().name, job.range), job.range) != job.basis) throw StaleBasis();
+        if (source == nullptr) throw GaveUp("{}; sync will fetch it again", damage.what());
+        log::warning("{}; fetching it again", damage.what());
+        run(refetch(job.scope, job.range), OnConflict::refuse, effort);
+    }
+}
+
+void Pipeline::fetch(const Job& job, size_t attempt, const Effort& effort) const {
+    write(*this, job, [&](const RecordVisitor& visit) {
+        const auto ancestor = job.reorg ? job.reorg->ancestor : std::nullopt;
+        if (job.range.empty()) return Edges{ancestor.value_or(Hash{})};
+        const Edges edges = source->fetch(job.range, attempt, visit, effort);
+        // A cut through a span has no stored edge to be checked against.
+        const bool cuts =
+            std::ranges::any_of(job.basis, [&](const Span& span) { return span.range.begin < job.range.begin; });
+        if (job.reorg && cuts && edges.parent != ancestor) throw StaleBasis();
+        return edges;
+    });
+}
+
 Job Pipeline::refetch(Scope wanted, Range range) const {
-    const Range chunks = cell_of(range.begin, chunk_size).hull(cell_of(range.end - 1, chunk_size));
-    return plan_refetch(wanted, range, store.spans(loader.info().name, chunks));
+    return plan_refetch(wanted, range, store.spans(loader.info().name, cells_over(range, chunk_size)));
 }
 
 }  // namespace chainkeep

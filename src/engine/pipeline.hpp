@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/layer_check.hpp"
 #include "engine/plan.hpp"
 #include "node/source.hpp"
 
@@ -11,20 +12,25 @@ struct Pipeline {
     Store& store;
     /// Null when there is no node.
     Source* source;
+    LayerCheck& layers;
     Scope scope;
     uint64_t chunk_size;
+    uint32_t workers;
 
     Goal goal(bool retry_unavailable) const { return {&loader.info(), scope, source != nullptr, retry_unavailable}; }
-    /// As in `slots 100 to 199`.
-    std::string describe(Range range) const;
+    /// The next job for `piece`, which lies in one chunk, from what the store says now.
+    std::optional<Job> plan(const Goal& goal, Range piece) const;
 
-    /// Does one job, and heals what it can on the way. Throws GaveUp once the failure is recorded, and StaleBasis if
-    /// the job is to be planned again.
-    void run(const Job& job, const std::stop_token& stop) const;
+    /// What to do about a stored neighbour that a job's blocks do not link to.
+    enum class OnConflict : uint8_t { refuse, fetch_both };
+
+    /// Does one job. Throws GaveUp, or a Conflict if the store no longer fits the plan.
+    void run(Job job, OnConflict on_conflict, const Effort& effort) const;
+    void record_failure(const Job& job, std::string_view cause) const;
 
   private:
-    void derive(const Job& job, const std::stop_token& stop) const;
-    void fetch(Job job, const std::stop_token& stop) const;
+    void derive(const Job& job, const Effort& effort) const;
+    void fetch(const Job& job, size_t attempt, const Effort& effort) const;
     Job refetch(Scope wanted, Range range) const;
 };
 

@@ -10,22 +10,17 @@ bool is_current(const Span& span, const Goal& goal) {
            (span.scope.senders || !goal.scope.senders);
 }
 
-Scope widened(Scope scope, const std::vector<Span>& basis) {
-    for (const Span& span : basis) scope = scope | span.scope;
-    return scope;
-}
-
-/// Derives the part of `loaded` around `position` that is not current. Its ends are those of spans, which know
-/// their hashes.
-Job plan_derive(const Goal& goal, Position position, const Span& loaded, const std::vector<Span>& spans) {
-    Job job{.from = Job::From::raw_table, .range = loaded.range, .edges = loaded.edges};
+/// Derives the part of `due` that is in `loaded`. It reads out to the nearest edges of spans, which know their hashes.
+Job plan_derive(const Goal& goal, Range due, const Span& loaded, const std::vector<Span>& spans) {
+    Job job{
+        .from = Job::From::raw_table, .range = due.clip(loaded.range), .input = loaded.range, .edges = loaded.edges};
     for (const Span& span : spans) {
-        if (!is_current(span, goal) || !span.range.overlaps(job.range)) continue;
-        if (span.range.end <= position) {
-            job.range.begin = span.range.end;
+        if (!is_current(span, goal) || !span.range.overlaps(job.input)) continue;
+        if (span.range.end <= due.begin) {
+            job.input.begin = span.range.end;
             job.edges.parent = span.edges.last;
         } else {
-            job.range.end = span.range.begin;
+            job.input.end = span.range.begin;
             job.edges.last = span.edges.parent;
         }
     }
@@ -36,6 +31,11 @@ Job plan_derive(const Goal& goal, Position position, const Span& loaded, const s
 }
 
 }  // namespace
+
+Scope widened(Scope scope, const std::vector<Span>& basis) {
+    for (const Span& span : basis) scope = scope | span.scope;
+    return scope;
+}
 
 void DueRanges::add(const Span& span) {
     if (span.loader != goal_.loader->name) return;
@@ -77,7 +77,7 @@ std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Spa
         if (!span.range.contains(range.begin)) {
             range.end = span.range.begin;
         } else if (span.scope.raw || !goal.has_node) {
-            return plan_derive(goal, range.begin, span, spans);
+            return plan_derive(goal, range, span, spans);
         } else {
             range = span.range;
         }

@@ -23,12 +23,16 @@ struct Job {
     From from{};
     Range range;
     Scope scope;
-    /// For a job from the raw table: what its blocks must link to.
+    /// For a job from the raw table: the range to read around `range`, and what its blocks must link to.
+    Range input;
     Edges edges;
     std::vector<Span> basis;
-
-    bool operator==(const Job&) const = default;
+    /// For a job that mends one: all that is stored from `range.begin` on goes, however far `range` reaches.
+    std::optional<Reorg> reorg;
 };
+
+/// `scope`, and all that the spans of `basis` have.
+Scope widened(Scope scope, const std::vector<Span>& basis);
 
 /// Folds spans into the positions that a goal still lacks.
 class DueRanges {
@@ -48,7 +52,7 @@ class DueRanges {
 RangeSet due_ranges(Store& store, const Goal& goal, Range range);
 
 /// The job for the first due position of `piece`, which lies in one chunk, given that chunk's spans.
-/// A job takes in whole any stored span that it redoes: only at a span's edges can its links be checked.
+/// A fetch takes in whole any stored span that it redoes: only at a span's edges can its links be checked.
 std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans);
 
 /// A job that fetches `range` again, with the spans that it overlaps, and narrows the scope of none.

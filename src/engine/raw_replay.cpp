@@ -4,11 +4,12 @@
 
 namespace chainkeep {
 
-void replay_raw(Store& store, const Loader& loader, Range range, const Edges& edges, const RecordVisitor& visit,
-                const std::stop_token& stop) {
+Edges replay_raw(Store& store, const Loader& loader, Range range, const Edges& edges, Range wanted,
+                 const RecordVisitor& visit, const std::stop_token& stop) {
     const Table& raw = *loader.info().raw;
     const std::string_view unit = unit_of(loader.info().layer);
     Hash last = edges.parent;
+    Edges own{last, last};
     store.scan(raw, range, [&](const StoredRow& row) {
         throw_if_stopped(stop);
         const Position position = row.number(raw.columns.front().name);
@@ -18,9 +19,12 @@ void replay_raw(Store& store, const Loader& loader, Range range, const Edges& ed
             throw BadData("{} is damaged or lacks a row at or just before {} {}", raw.name, unit, position);
         }
         last = record->link().hash;
-        visit(*record);
+        if (position < wanted.begin) own.parent = last;
+        if (position < wanted.end) own.last = last;
+        if (wanted.contains(position)) visit(*record);
     });
     if (last != edges.last) throw BadData("{} is damaged or lacks a row just before {} {}", raw.name, unit, range.end);
+    return own;
 }
 
 }  // namespace chainkeep

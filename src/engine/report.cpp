@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/network.hpp"
+#include "engine/catalog.hpp"
 
 namespace chainkeep {
 namespace {

@@ -2,42 +2,38 @@
 
 #include <fmt/ranges.h>
 
-#include "base/log.hpp"
 #include "engine/backfill.hpp"
-#include "engine/writer.hpp"
+#include "engine/history.hpp"
+#include "engine/reorg.hpp"
 
 namespace chainkeep {
 namespace {
 
+/// After a backfill only the small files are worth writing again.
+constexpr uint64_t largest_merged_file = 1 << 20;
+
 /// A run of `sync`, which does all that it can before it reports what it could not.
 class Sync {
   public:
-    Sync(const Pipeline& pipeline, Bounds bounds, std::stop_token stop)
+    Sync(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort)
         : pipeline_(pipeline),
           info_(pipeline.loader.info()),
           unit_(unit_of(info_.layer)),
           bounds_(bounds),
-          goal_(pipeline.goal(/*retry_unavailable=*/bounds.start.has_value())),
-          stop_(std::move(stop)) {}
+          effort_(effort) {}
 
-    void run(uint32_t workers, Progress& progress) {
-        const ChainView view = pipeline_.source->survey(stop_);
+    void run(Progress& progress) {
+        ChainView view = pipeline_.source->survey(effort_);
+        bounds_.resolve_times(*pipeline_.source, effort_);
+        if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         const Range range{find_start(), find_end(view)};
-        if (bounds_.start && !bounds_.end && range.empty() && shortfalls_.empty()) {
-            shortfalls_.push_back(fmt::format("the node has finalized only up to {} {}", unit_, range.end - 1));
-        } else if (bounds_.end && range.begin >= *bounds_.end) {
-            shortfalls_.push_back(
-                fmt::format("{} {} is where this run would start, and the end is not after that", unit_, range.begin));
+        if (range.empty()) {
+            explain_empty(range);
+        } else {
+            record_start(pipeline_, range, effort_);
         }
-        if (!range.empty()) {
-            RangeSet due = due_ranges(pipeline_.store, goal_, range);
-            set_aside_pruned(range, due, view);
-            try {
-                backfill(pipeline_, goal_, std::move(due), workers, progress, stop_);
-            } catch (const GaveUp& error) {
-                shortfalls_.insert(shortfalls_.begin(), error.what());
-            }
-        }
+        reconcile_until_settled(view);
+        if (!range.empty()) fill(range, view, progress);
         if (!shortfalls_.empty()) throw GaveUp("{}", fmt::join(shortfalls_, "; "));
     }
 
@@ -45,15 +41,20 @@ class Sync {
     Position find_start() const {
         if (bounds_.start) return *bounds_.start;
         const auto checkpoint = pipeline_.store.checkpoint(info_.name);
-        return checkpoint ? checkpoint->start : pipeline_.source->oldest(0, stop_);
+        return checkpoint ? checkpoint->start : pipeline_.source->oldest(0, effort_);
     }
 
     Position find_end(const ChainView& view) {
-        if (!bounds_.end && !view.finalized) throw Error("the node reports no finalized block; give --end-{}", unit_);
-        Position end = bounds_.end ? *bounds_.end : view.finalized->position + 1;
-        if (end > view.head.position + 1) {
-            end = view.head.position + 1;
-            shortfalls_.push_back(fmt::format("the node has no blocks after {} {} yet", unit_, view.head.position));
+        const Position safe_end = bounds_.safe_end(view);
+        // On a chain without finality, the next run mends what a reorg does to this one's last blocks.
+        Position end = std::min(safe_end, view.finalized_position().value_or(view.head.position) + 1);
+        if (bounds_.end || bounds_.until) end = bounds_.end.value_or(no_end);
+        if (end > safe_end) {
+            end = safe_end;
+            const bool held_back = safe_end <= view.head.position;
+            shortfalls_.push_back(
+                held_back ? fmt::format("the {}s from {} on are still too near the head", unit_, end)
+                          : fmt::format("the node has no blocks after {} {} yet", unit_, view.head.position));
         }
         if (end > pipeline_.loader.supported().end) {
             end = pipeline_.loader.supported().end;
@@ -62,55 +63,62 @@ class Sync {
         return end;
     }
 
-    /// Records where the store begins, and takes out of `due` what only a node could give and none has kept.
-    void set_aside_pruned(Range range, RangeSet& due, const ChainView& view) {
-        Goal load_only = goal_;
-        load_only.scope.derived = false;
-        const RangeSet to_fetch = due_ranges(pipeline_.store, load_only, range);
-        RangeSet pruned;
-        Position oldest = 0;
-        if (!to_fetch.empty()) {
-            oldest = pipeline_.source->oldest(to_fetch.front().begin, stop_);
-            pruned = to_fetch.clip({0, oldest});
+    void explain_empty(Range range) {
+        if (!shortfalls_.empty() || bounds_.start == bounds_.end) return;
+        if (bounds_.end) {
+            shortfalls_.push_back(
+                fmt::format("this run would start at {} {}, and the end is not after that", unit_, range.begin));
+        } else {
+            shortfalls_.push_back(fmt::format(
+                "without --follow or an end, sync stops before {} {}, which is not yet finalized", unit_, range.end));
         }
-        const std::string why = fmt::format("this node has no blocks before {} {}", unit_, oldest);
+    }
 
-        // A start that the node cannot serve must not hold the checkpoint back for good.
-        RangeSet servable(range);
-        servable.remove(pruned);
-        if (servable.empty() && !pipeline_.store.checkpoint(info_.name)) throw GaveUp("{}", why);
-        pipeline_.store.draft()->commit(
-            {.loader = &info_,
-             .start = servable.empty() ? std::nullopt : std::optional(servable.front().begin),
-             .finalized = view.finalized_position()});
-        if (pruned.empty()) return;
-
-        due.remove(pruned);
-        for (const Range gone : pruned.ranges()) {
-            record_undone(pipeline_.store, info_, Stage::load, gone, Status::unavailable, why, pipeline_.chunk_size);
+    /// The chain may move, or another process mend the store, while we look.
+    void reconcile_until_settled(ChainView& view) const {
+        for (Retry tries(effort_, /*ways=*/3);; view = pipeline_.source->survey(effort_)) {
+            try {
+                return reconcile(pipeline_, view, bounds_.safe_end(view), effort_);
+            } catch (const Conflict& conflict) {
+                tries.after_failure(conflict.what());
+            } catch (const Retryable& error) {
+                tries.after_failure(error.what());
+            }
         }
-        bounds_.start ? shortfalls_.push_back(why)
-                      : log::warning("{}; what the store lacks before that is marked unavailable", why);
+    }
+
+    void fill(Range range, const ChainView& view, Progress& progress) {
+        try {
+            fill_history(pipeline_, range, bounds_.start.has_value(), progress, effort_);
+        } catch (const GaveUp& error) {
+            shortfalls_.insert(shortfalls_.begin(), error.what());
+        }
+        if (progress.done > 0)
+            pipeline_.store.compact(info_, range.clip({0, view.settled_end()}), largest_merged_file, effort_.stop);
     }
 
     const Pipeline& pipeline_;
     const LoaderInfo& info_;
     std::string_view unit_;
     Bounds bounds_;
-    Goal goal_;
-    std::stop_token stop_;
+    const Effort& effort_;
     std::vector<std::string> shortfalls_;
 };
 
 }  // namespace
 
-void sync(const Pipeline& pipeline, Bounds bounds, uint32_t workers, Progress& progress, const std::stop_token& stop) {
-    Sync(pipeline, bounds, stop).run(workers, progress);
+void sync(const Pipeline& pipeline, const Bounds& bounds, Progress& progress, const Effort& effort) {
+    Sync(pipeline, bounds, effort).run(progress);
 }
 
-void transform(const Pipeline& pipeline, uint32_t workers, Progress& progress, const std::stop_token& stop) {
+void transform(const Pipeline& pipeline, Progress& progress, const std::stop_token& stop) {
     const Goal goal = pipeline.goal(/*retry_unavailable=*/false);
-    backfill(pipeline, goal, due_ranges(pipeline.store, goal, all_positions), workers, progress, stop);
+    const RangeSet due = due_ranges(pipeline.store, goal, all_positions);
+    backfill(pipeline, goal, due, progress, {.stop = stop});
+    const auto checkpoint = pipeline.store.checkpoint(goal.loader->name);
+    if (due.empty() || !checkpoint->finalized) return;
+    pipeline.store.compact(*goal.loader, due.front().hull(due.back()).clip({0, *checkpoint->finalized + 1}),
+                           largest_merged_file, stop);
 }
 
 }  // namespace chainkeep

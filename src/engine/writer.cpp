@@ -69,9 +69,10 @@ void JobWriter::commit(const Edges& edges) {
     const bool fetched = job_.from == Job::From::node;
     Commit commit{.loader = &loader_.info(),
                   .replaces = fetched ? Commit::Replaces::all_rows : Commit::Replaces::derived_rows,
-                  .range = job_.range,
+                  .range = {job_.range.begin, job_.reorg ? no_end : job_.range.end},
                   .edges = edges,
-                  .basis = job_.basis};
+                  .basis = job_.basis,
+                  .reorg = job_.reorg};
     Hash parent = edges.parent;
     for (size_t i = 0; i < pieces_.size(); ++i) {
         const Edges own{parent, last_hashes_[i].value_or(parent)};

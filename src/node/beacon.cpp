@@ -92,22 +92,54 @@ class BeaconReader : public ChainReader {
     Prefetcher prefetcher_;
 };
 
+/// Listens to a node's events, only to cut a wait short: they may be missing, late or wrong.
+class EventWatch : public Watch {
+  public:
+    explicit EventWatch(ChainSource& nodes) : nodes_(nodes) {}
+
+    void wait(double seconds, const std::stop_token& stop) override {
+        const double deadline = steady_seconds() + seconds;
+        if (!stream_ || stream_->done()) reconnect(stop);
+        for (Transfer::advance_all(stop); steady_seconds() < deadline; Transfer::advance_all(stop)) {
+            if (stream_ && stream_->take_received().contains("data:")) return;
+            Transfer::wait_for_any(deadline - steady_seconds());
+        }
+    }
+
+  private:
+    void reconnect(const std::stop_token& stop) {
+        constexpr double seconds_between_tries = 15;
+        const Route route = nodes_.route_to_head({.stop = stop});
+        if (steady_seconds() < next_try_ || route.endpoint().rest_seconds() > 0) return;
+        next_try_ = steady_seconds() + seconds_between_tries;
+        stream_.emplace(route.send({"/eth/v1/events?topics=head", {"Accept: text/event-stream"}}));
+    }
+
+    ChainSource& nodes_;
+    std::optional<Transfer> stream_;
+    double next_try_ = 0;
+};
+
 }  // namespace
 
 BeaconNodes::BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, Wire wire,
                          const std::stop_token& stop)
     : ChainSource(urls, policy), wire_(wire) {
     // A node that missed a fork falls behind, and its schedule with it, so the spec comes from the furthest.
-    const Position head = survey(stop).head.position;
-    Route route = route_to({head, head + 1}, 0, stop);
+    survey({policy.first_contact_seconds, stop});
+    Route route = route_to_head({policy.retry_seconds, stop});
     spec_ = route.retry("the spec",
                         [&] { return consensus::ChainSpec(*genesis_, get_json(route, "/eth/v1/config/spec")); });
     blocks_.emplace(*spec_);
 }
 
 void BeaconNodes::admit(Route& route) {
-    const auto genesis = route.retry("a beacon node's genesis",
-                                     [&] { return consensus::Genesis(get_json(route, "/eth/v1/beacon/genesis")); });
+    const auto genesis = route.retry("a beacon node's genesis", [&] {
+        const HttpReply reply = route.ask(json_query("/eth/v1/beacon/genesis"));
+        if (reply.status == 200) return consensus::Genesis(reply.body);
+        throw Retryable("{}{}", route.endpoint().describe(reply),
+                        reply.status == 404 || reply.status == 405 ? "; is that the URL of a Beacon API?" : "");
+    });
     if (!genesis_) genesis_ = genesis;
     if (genesis.network_id() != genesis_->network_id()) {
         throw Error("the beacon nodes are of different networks: {} has {}, and another has {}",
@@ -130,6 +162,18 @@ ChainView BeaconNodes::ask_view(Route& route) {
 
 std::unique_ptr<ChainReader> BeaconNodes::read(Route& route, Range range) {
     return std::make_unique<BeaconReader>(route, range, *blocks_, wire_);
+}
+
+Position BeaconNodes::ask_oldest(Route& route, Position from) {
+    return find_oldest(*read(route, {}), from, route.endpoint().view()->head);
+}
+
+std::optional<Position> BeaconNodes::first_from(Timestamp time, const Effort& /*effort*/) {
+    return std::to_underlying(spec_->first_slot_from(time));
+}
+
+std::unique_ptr<Watch> BeaconNodes::watch() {
+    return std::make_unique<EventWatch>(*this);
 }
 
 }  // namespace chainkeep

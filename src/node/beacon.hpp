@@ -15,11 +15,16 @@ class BeaconNodes : public ChainSource {
     const consensus::ChainSpec& spec() const { return *spec_; }
     const consensus::BlocksLoader& blocks() const { return *blocks_; }
 
-  private:
+    std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
+    std::unique_ptr<Watch> watch() override;
+
+  protected:
     void admit(Route& route) override;
     ChainView ask_view(Route& route) override;
+    Position ask_oldest(Route& route, Position from) override;
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
 
+  private:
     consensus::Wire wire_;
     std::optional<consensus::Genesis> genesis_;
     std::optional<consensus::ChainSpec> spec_;

@@ -1,6 +1,7 @@
 #include "node/chain_source.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -9,6 +10,8 @@
 
 namespace chainkeep {
 namespace {
+
+constexpr uint32_t brief_timeout_seconds = 3;
 
 bool is_admitted(const Endpoint& endpoint) {
     return endpoint.view().has_value();
@@ -28,16 +31,17 @@ std::vector<Endpoint*> ChainSource::endpoints_where(const std::function<bool(con
     return found;
 }
 
-void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, double retry_seconds,
-                            const std::function<void(Route&)>& work, const std::stop_token& stop) const {
+void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, const Effort& effort,
+                            const std::function<void(Route&)>& work) const {
     // With others to turn to, one endpoint is not waited for.
     const bool alone = endpoints.size() == 1;
-    const double brief = std::min(retry_seconds, 0.5);
-    for (Retry rounds(alone ? 0 : retry_seconds, 1, stop);;) {
+    const Effort brief{std::min(effort.retry_seconds, 0.3), effort.stop};
+    for (Retry rounds({alone ? 0 : effort.retry_seconds, effort.stop}, 1);;) {
         std::vector<std::string> causes;
         for (Endpoint* endpoint : endpoints) {
             try {
-                Route route({endpoint}, alone ? retry_seconds : brief, alone ? policy_.retry_seconds : brief, stop);
+                Route route({endpoint}, alone ? effort : brief, alone ? policy_.retry_seconds : 0);
+                if (!alone && rounds.failures() == 0) route.limit_timeout(brief_timeout_seconds);
                 work(route);
             } catch (const GaveUp& error) {
                 causes.emplace_back(error.what());
@@ -51,49 +55,63 @@ void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, double retr
     }
 }
 
-ChainView ChainSource::survey(const std::stop_token& stop) {
-    const bool first_contact = endpoints_where(is_admitted).empty();
+ChainView ChainSource::survey(const Effort& effort) {
     auto asked = endpoints_where([](const Endpoint& endpoint) { return !endpoint.is_shunned(); });
     if (asked.empty()) asked = endpoints_where([](const Endpoint&) { return true; });
 
     std::optional<ChainView> best;
-    const auto ask = [&](Route& route) {
+    with_each(asked, effort, [&](Route& route) {
         if (!is_admitted(route.endpoint())) admit(route);
         const ChainView view = ask_view(route);
         route.endpoint().set_view(view);
         if (!best) best = view;
         if (view.head.position > best->head.position) best->head = view.head;
         if (view.finalized_position() > best->finalized_position()) best->finalized = view.finalized;
-    };
-    with_each(asked, first_contact ? policy_.first_contact_seconds : policy_.retry_seconds, ask, stop);
+    });
     return *best;
 }
 
-Position ChainSource::oldest(Position from, const std::stop_token& stop) {
+Position ChainSource::oldest(Position from, const Effort& effort) {
     Position oldest = no_end;
-    const auto search = [&](Route& route) {
-        const Position found = find_oldest(*read(route, {}), from, route.endpoint().view()->head);
+    with_each(endpoints_where(is_admitted), effort, [&](Route& route) {
+        const Position found = ask_oldest(route, from);
         if (found > from) route.endpoint().oldest = found;
         oldest = std::min(oldest, found);
-    };
-    with_each(endpoints_where(is_admitted), policy_.retry_seconds, search, stop);
+    });
     return oldest;
 }
 
-Route ChainSource::route_to(Range range, size_t attempt, const std::stop_token& stop) {
-    auto endpoints = endpoints_where([&](const Endpoint& endpoint) {
-        return is_admitted(endpoint) && Range{endpoint.oldest, endpoint.view()->head.position + 1}.contains(range);
-    });
-    if (endpoints.empty()) endpoints = endpoints_where(is_admitted);
-    // Neighbouring ranges start at different endpoints, which shares out the load.
-    const size_t turn = range.begin / std::max<uint64_t>(range.size(), 1) + attempt;
-    std::ranges::rotate(endpoints, endpoints.begin() + static_cast<ptrdiff_t>(turn % endpoints.size()));
-    if (attempt == 0) std::ranges::stable_partition(endpoints, std::not_fn(&Endpoint::is_shunned));
-    return {std::move(endpoints), policy_.retry_seconds, policy_.retry_seconds, stop};
+/// What an endpoint said before it failed may be out of date.
+std::vector<Endpoint*> ChainSource::furthest_first() {
+    std::vector<std::tuple<bool, Position, Endpoint*>> ranked;
+    for (Endpoint* endpoint : endpoints_where(is_admitted))
+        ranked.emplace_back(!endpoint->is_shunned(), endpoint->view()->head.position, endpoint);
+    std::ranges::stable_sort(ranked, std::greater(),
+                             [](const auto& rank) { return std::pair(std::get<0>(rank), std::get<1>(rank)); });
+    return ranked | std::views::elements<2> | std::ranges::to<std::vector>();
 }
 
-Edges ChainSource::fetch(Range range, size_t attempt, const RecordVisitor& visit, const std::stop_token& stop) {
-    Route route = route_to(range, attempt, stop);
+Route ChainSource::route_to_head(const Effort& effort) {
+    return {furthest_first(), effort, policy_.retry_seconds};
+}
+
+Route ChainSource::route_to(Range range, size_t attempt, const Effort& effort) {
+    std::vector<Endpoint*> endpoints = furthest_first();
+    const bool settled = range.end <= endpoints.front()->view()->settled_end();
+    const auto lacks_it = [&](const Endpoint* endpoint) {
+        return !Range{endpoint->oldest, endpoint->view()->head.position + 1}.contains(range);
+    };
+    if (!std::ranges::all_of(endpoints, lacks_it)) std::erase_if(endpoints, lacks_it);
+    // Neighbouring ranges start at different endpoints, which shares out the load. Near the head, where endpoints
+    // may be on different branches, all start at the one whose head we follow.
+    const size_t turn = (settled ? range.begin / std::max<uint64_t>(range.size(), 1) : 0) + attempt;
+    std::ranges::rotate(endpoints, endpoints.begin() + static_cast<ptrdiff_t>(turn % endpoints.size()));
+    if (attempt == 0) std::ranges::stable_partition(endpoints, std::not_fn(&Endpoint::is_shunned));
+    return {std::move(endpoints), effort, policy_.retry_seconds};
+}
+
+Edges ChainSource::fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) {
+    Route route = route_to(range, attempt, effort);
     try {
         return walk_chain(*read(route, range), range, visit);
     } catch (BadData& error) {
@@ -102,8 +120,9 @@ Edges ChainSource::fetch(Range range, size_t attempt, const RecordVisitor& visit
     }
 }
 
-Retry ChainSource::new_retry(const std::stop_token& stop) const {
-    return {policy_.retry_seconds, endpoints_.size(), stop};
+void ChainSource::read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) {
+    Route route = route_to_head(effort);
+    work(*read(route, all_positions));
 }
 
 Position find_oldest(ChainReader& reader, Position from, const Link& head) {

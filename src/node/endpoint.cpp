@@ -14,18 +14,30 @@ constexpr double longest_shun_seconds = 300;
 
 /// A 500 is left out: nodes give it for one block that they cannot serve.
 bool says_not_now(long status) {
-    return status == 408 || status == 429 || (status >= 502 && status <= 504);
+    return status == 402 || status == 408 || status == 429 || (status >= 502 && status <= 504);
 }
 
 }  // namespace
 
-Transfer Endpoint::send(const Query& query) {
+void Endpoint::wait_for_turn(size_t calls, const std::stop_token& stop) {
+    if (policy_.max_per_second == 0) return;
+    std::unique_lock lock(mutex_);
+    const double turn = std::max(next_turn_, steady_seconds());
+    next_turn_ = turn + static_cast<double>(calls) / policy_.max_per_second;
+    lock.unlock();
+    // Requests made earlier go out only while we drive them, and must not bunch up behind this one.
+    for (Transfer::advance_all(stop); steady_seconds() < turn; Transfer::advance_all(stop))
+        Transfer::wait_for_any(turn - steady_seconds());
+}
+
+Transfer Endpoint::send(const Query& query, uint32_t most_timeout_seconds, const std::stop_token& stop) {
+    wait_for_turn(query.calls, stop);
     if (const double rest = rest_seconds(); rest > 0)
         throw Retryable("it has asked for a pause of {:.0f} s", std::ceil(rest));
     return Transfer({.url = url_.with_path(query.path),
                      .headers = query.headers,
                      .body = query.body,
-                     .timeout_seconds = policy_.timeout_seconds,
+                     .timeout_seconds = std::min(policy_.timeout_seconds, most_timeout_seconds),
                      .accept_compression = !url_.is_loopback()});
 }
 
@@ -43,10 +55,10 @@ HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
     return reply;
 }
 
-void Endpoint::reject(const HttpReply& reply) const {
-    if (!reply.failure.empty()) throw Retryable("{}", reply.failure);
+std::string Endpoint::describe(const HttpReply& reply) const {
+    if (!reply.failure.empty()) return reply.failure;
     const std::string words = reply.content_type.contains("html") ? "" : url_.quote(reply.body);
-    throw Retryable("HTTP {}{}{}", reply.status, words.empty() ? "" : " ", words);
+    return fmt::format("HTTP {}{}{}", reply.status, words.empty() ? "" : " ", words);
 }
 
 void Endpoint::note_trouble(int64_t retry_after_seconds) {
@@ -61,6 +73,20 @@ size_t Endpoint::window() const {
     const std::scoped_lock lock(mutex_);
     return static_cast<size_t>(
         std::max(1.0, std::min(in_flight_limit_ / policy_.workers, window_bytes / (mean_reply_bytes_ + 1))));
+}
+
+size_t Endpoint::batch_limit() const {
+    const std::scoped_lock lock(mutex_);
+    // A batch is a burst, so it gets a small part of a second's allowance.
+    const double allowed = policy_.max_per_second > 0 ? policy_.max_per_second / 10.0 : largest_batch;
+    return static_cast<size_t>(std::max(1.0, std::min(batch_limit_, allowed)));
+}
+
+void Endpoint::note_batch(size_t size, bool taken) {
+    const std::scoped_lock lock(mutex_);
+    const auto calls = static_cast<double>(size);
+    if (taken && calls + 1 > batch_limit_) batch_limit_ = std::min(largest_batch, batch_limit_ + 1.0 / 16);
+    if (!taken && size > 1) batch_limit_ = std::min(batch_limit_, calls / 2);
 }
 
 double Endpoint::rest_seconds() const {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "base/error.hpp"
 #include "node/http.hpp"
 #include "node/retry.hpp"
 #include "node/url.hpp"
@@ -19,6 +20,11 @@ struct ChainView {
     std::optional<Position> finalized_position() const {
         return finalized ? std::optional(finalized->position) : std::nullopt;
     }
+    /// The position after the last that no reorg is expected to reach.
+    Position settled_end() const {
+        constexpr uint64_t deepest_without_finality = 256;
+        return finalized ? finalized->position + 1 : head.position - std::min(head.position, deepest_without_finality);
+    }
     /// The surest block that a walk over `range` can end at.
     Link tip_for(Range range) const { return finalized && range.end <= finalized->position + 1 ? *finalized : head; }
 };
@@ -28,6 +34,26 @@ struct Query {
     std::string path;
     std::vector<std::string> headers;
     std::string body;
+    /// How many it counts as against a rate limit.
+    size_t calls = 1;
+};
+
+/// The ways to ask an execution node for a block's receipts, best first.
+enum class ReceiptsMethod : uint8_t { by_hash, by_number, one_by_one };
+
+/// The node says that it has dropped this position from its history.
+struct Pruned : Retryable {
+    explicit Pruned(Position at) : Retryable("it has pruned that"), position(at) {}
+
+    Position position;
+};
+
+/// Every node has, so there is no use in trying again.
+struct Unavailable : Error {
+    explicit Unavailable(Position at)
+        : Error("the nodes have pruned their history up to {} and beyond", at), position(at) {}
+
+    Position position;
 };
 
 /// One node, and what we have learned of it. All threads share it.
@@ -38,15 +64,20 @@ class Endpoint {
 
     const NodeUrl& url() const { return url_; }
 
-    /// Throws Retryable while a `Retry-After` runs.
-    Transfer send(const Query& query);
+    /// Waits for its turn under the rate limit. Throws Retryable while a `Retry-After` runs.
+    Transfer send(const Query& query, uint32_t most_timeout_seconds, const std::stop_token& stop);
     /// Waits for the reply. Throws Retryable for a broken transfer, and for a status that says "not now".
     HttpReply receive(Transfer transfer, const std::stop_token& stop);
-    /// Throws Retryable with the status and the node's own words.
-    [[noreturn]] void reject(const HttpReply& reply) const;
+    /// The status and the node's own words.
+    std::string describe(const HttpReply& reply) const;
+    [[noreturn]] void reject(const HttpReply& reply) const { throw Retryable("{}", describe(reply)); }
+    void note_trouble(int64_t retry_after_seconds);
 
     /// How many requests a worker should keep under way. It halves when the node struggles, and creeps back.
     size_t window() const;
+    /// How many calls a batch may hold. It halves when one is not taken whole, and creeps back.
+    size_t batch_limit() const;
+    void note_batch(size_t size, bool taken);
     /// What is left of its last `Retry-After`.
     double rest_seconds() const;
     /// It failed lately, so others go first.
@@ -59,9 +90,12 @@ class Endpoint {
     /// It has no block before this.
     std::atomic<Position> oldest = 0;
     std::atomic<bool> refuses_ssz = false;
+    std::atomic<ReceiptsMethod> receipts_method = ReceiptsMethod::by_hash;
 
   private:
-    void note_trouble(int64_t retry_after_seconds);
+    static constexpr double largest_batch = 100;
+
+    void wait_for_turn(size_t calls, const std::stop_token& stop);
 
     NodeUrl url_;
     const FetchPolicy& policy_;
@@ -70,6 +104,8 @@ class Endpoint {
     std::optional<ChainView> view_;
     double in_flight_limit_;
     double mean_reply_bytes_ = 0;
+    double batch_limit_ = largest_batch;
+    double next_turn_ = 0;
     double rests_until_ = 0;
     double shunned_until_ = 0;
     int troubles_in_a_row_ = 0;

@@ -1,10 +1,12 @@
 #include "node/http.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <curl/curl.h>
 
 #include "base/stop.hpp"
+#include "codec/json.hpp"
 
 namespace chainkeep {
 namespace {
@@ -12,7 +14,6 @@ namespace {
 /// Far above the largest block that any chain's gas limit allows.
 constexpr curl_off_t max_reply_bytes = 512 << 20;
 constexpr long max_idle_connections = 256;
-constexpr int poll_ms = 100;
 
 CURLM* this_threads_multi() {
     thread_local const auto multi = [] {
@@ -37,9 +38,10 @@ struct Transfer::State {
 
     static size_t receive(const char* data, size_t /*one*/, size_t size, State* state) noexcept {
         std::string& body = state->reply.body;
-        if (body.empty())
-            body.reserve(std::clamp<curl_off_t>(state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T), 0,
-                                                max_reply_bytes));
+        if (body.empty()) {
+            const auto announced = state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
+            body.reserve(std::clamp<curl_off_t>(announced, 0, max_reply_bytes) + json_padding);
+        }
         body.append(data, size);
         return size;
     }
@@ -66,9 +68,8 @@ struct Transfer::State {
     curl_slist* headers = nullptr;
 };
 
-namespace {
-
-void advance_all() {
+void Transfer::advance_all(const std::stop_token& stop) {
+    throw_if_stopped(stop);
     int count = 0;
     const CURLMcode code = curl_multi_perform(this_threads_multi(), &count);
     if (code != CURLM_OK) throw Error("libcurl failed: {}", curl_multi_strerror(code));
@@ -79,7 +80,10 @@ void advance_all() {
     }
 }
 
-}  // namespace
+void Transfer::wait_for_any(double at_most_seconds) {
+    const auto milliseconds = static_cast<int>(std::ceil(std::clamp(at_most_seconds, 0.0, 0.1) * 1000));
+    curl_multi_poll(this_threads_multi(), nullptr, 0, milliseconds, nullptr);
+}
 
 Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::move(request))) {
     const HttpRequest& sent = state_->request;
@@ -106,17 +110,21 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
 Transfer::Transfer(Transfer&&) noexcept = default;
 Transfer::~Transfer() = default;
 
+bool Transfer::done() const {
+    return state_->done;
+}
+
+std::string Transfer::take_received() {
+    return std::exchange(state_->reply.body, {});
+}
+
 bool Transfer::went_wrong() const {
     return state_->done && (!state_->reply.failure.empty() || state_->reply.status != 200);
 }
 
 HttpReply Transfer::wait(const std::stop_token& stop) {
-    for (;;) {
-        throw_if_stopped(stop);
-        advance_all();
-        if (state_->done) return std::move(state_->reply);
-        curl_multi_poll(this_threads_multi(), nullptr, 0, poll_ms, nullptr);
-    }
+    for (advance_all(stop); !done(); advance_all(stop)) wait_for_any();
+    return std::move(state_->reply);
 }
 
 }  // namespace chainkeep

@@ -35,6 +35,14 @@ class Transfer {
     Transfer(Transfer&&) noexcept;
     ~Transfer();
 
+    /// Moves this thread's transfers along, without waiting.
+    static void advance_all(const std::stop_token& stop);
+    /// Waits until one of them can be moved, or for a moment.
+    static void wait_for_any(double at_most_seconds = 0.1);
+
+    bool done() const;
+    /// For a stream: what has come since the last call.
+    std::string take_received();
     /// Whether it has ended with anything but a whole 200.
     bool went_wrong() const;
     HttpReply wait(const std::stop_token& stop);

@@ -16,20 +16,24 @@ double backoff_seconds(size_t rounds, double jitter) {
     return std::min(cap, first * std::exp2(rounds - 1)) * (1 + jitter) / 2;
 }
 
+double Retry::seconds_spent() const {
+    return failures_ == 0 ? 0 : steady_seconds() - first_failure_;
+}
+
 void Retry::after_failure(std::string_view cause, double asked_to_wait_seconds) {
     if (failures_++ == 0) first_failure_ = steady_seconds();
     if (failures_ % ways_ != 0) return log::debug("{}; trying another endpoint", cause);
 
-    const double spent = steady_seconds() - first_failure_;
-    if (spent + asked_to_wait_seconds >= limit_seconds_) throw GaveUp("{}", cause);
+    const double left = effort_.retry_seconds - seconds_spent();
+    if (asked_to_wait_seconds >= left) throw GaveUp("{}", cause);
 
     thread_local std::minstd_rand random{std::random_device()()};
     const double backoff = backoff_seconds(failures_ / ways_, std::uniform_real_distribution<>()(random));
-    const double pause = std::max(asked_to_wait_seconds, std::min(backoff, limit_seconds_ - spent));
+    const double pause = std::max(asked_to_wait_seconds, std::min(backoff, left));
     // A hiccup is routine; a wait that the user would notice is explained.
     log::write(pause < 2 ? log::Level::debug : log::Level::warning,
                fmt::format("{}; trying again in {:.1f} s", cause, pause));
-    sleep_seconds(pause, stop_);
+    sleep_seconds(pause, effort_.stop);
 }
 
 }  // namespace chainkeep

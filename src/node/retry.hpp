@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <stop_token>
 #include <string_view>
@@ -15,27 +16,34 @@ struct FetchPolicy {
     uint32_t timeout_seconds = 30;
     /// For each endpoint.
     uint32_t max_in_flight = 64;
-    /// How many threads share that.
+    /// For each endpoint; each call of a batch counts. 0 is no limit.
+    uint32_t max_per_second = 0;
+    /// How many threads share those.
     uint32_t workers = 1;
+};
+
+/// How long a piece of work may be retried, and what ends it early.
+struct Effort {
+    double retry_seconds = 0;
+    std::stop_token stop;
 };
 
 /// Paces the tries of one piece of work.
 class Retry {
   public:
     /// `ways` endpoints can each be tried before the first pause.
-    Retry(double limit_seconds, size_t ways, std::stop_token stop)
-        : limit_seconds_(limit_seconds), ways_(ways), stop_(std::move(stop)) {}
+    Retry(Effort effort, size_t ways) : effort_(std::move(effort)), ways_(ways) {}
 
     /// Returns when it is time for the next try, but no sooner than a node asked. Throws GaveUp with `cause`.
     void after_failure(std::string_view cause, double asked_to_wait_seconds = 0);
 
-    void extend_to(double limit_seconds) { limit_seconds_ = limit_seconds; }
+    void extend_to(double limit_seconds) { effort_.retry_seconds = std::max(effort_.retry_seconds, limit_seconds); }
     size_t failures() const { return failures_; }
+    double seconds_spent() const;
 
   private:
-    double limit_seconds_;
+    Effort effort_;
     size_t ways_;
-    std::stop_token stop_;
     size_t failures_ = 0;
     double first_failure_ = 0;
 };

@@ -12,6 +12,12 @@ void Route::fail_over(Retry& tries, std::string_view what, const Retryable& erro
     tries.after_failure(cause, rest);
 }
 
+void Route::give_up_endpoint(Position pruned) {
+    endpoint().oldest = std::max<Position>(endpoint().oldest, pruned + 1);
+    if (endpoints_.size() == 1) throw Unavailable(pruned);
+    endpoints_.erase(endpoints_.begin());
+}
+
 HttpReply Prefetcher::take(Position position) {
     Endpoint& endpoint = route_.endpoint();
     if (std::exchange(sent_to_, &endpoint) != &endpoint) under_way_.clear();
@@ -21,7 +27,7 @@ HttpReply Prefetcher::take(Position position) {
     }
     const Position horizon = std::min(end_, position + endpoint.window());
     for (Position next = position; next < horizon; ++next) {
-        if (!under_way_.contains(next)) under_way_.emplace(next, endpoint.send(query_at_(next)));
+        if (!under_way_.contains(next)) under_way_.emplace(next, route_.send(query_at_(next)));
     }
     return endpoint.receive(std::move(under_way_.extract(position).mapped()), route_.stop());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 
 #include "base/error.hpp"
@@ -11,23 +12,26 @@ namespace chainkeep {
 /// One piece of work's way to the nodes. It stays with an endpoint until that fails, then takes the next.
 class Route {
   public:
-    /// A node that says when to come back is waited for up to `patient_seconds`, even past `retry_seconds`.
-    Route(std::vector<Endpoint*> endpoints, double retry_seconds, double patient_seconds, std::stop_token stop)
-        : endpoints_(std::move(endpoints)),
-          retry_seconds_(retry_seconds),
-          patient_seconds_(patient_seconds),
-          stop_(std::move(stop)) {}
+    /// A node that says when to come back is waited for up to `patient_seconds`, whatever the effort.
+    Route(std::vector<Endpoint*> endpoints, Effort effort, double patient_seconds)
+        : endpoints_(std::move(endpoints)), effort_(std::move(effort)), patient_seconds_(patient_seconds) {}
+
+    void limit_timeout(uint32_t seconds) { most_timeout_seconds_ = seconds; }
 
     Endpoint& endpoint() const { return *endpoints_.front(); }
-    const std::stop_token& stop() const { return stop_; }
+    const std::stop_token& stop() const { return effort_.stop; }
 
-    HttpReply ask(const Query& query) const { return endpoint().receive(endpoint().send(query), stop_); }
+    Transfer send(const Query& query) const { return endpoint().send(query, most_timeout_seconds_, stop()); }
+    HttpReply ask(const Query& query) const { return endpoint().receive(send(query), stop()); }
 
-    /// Runs `attempt` until it throws no Retryable. Throws GaveUp, naming `what`, the endpoint and the last cause.
+    /// Runs `attempt` until it throws no Retryable. Throws GaveUp, naming `what`, the endpoint and the last cause,
+    /// or Unavailable.
     auto retry(std::string_view what, auto&& attempt) {
-        for (Retry tries(retry_seconds_, endpoints_.size(), stop_);;) {
+        for (Retry tries(effort_, endpoints_.size());;) {
             try {
                 return attempt();
+            } catch (const Pruned& pruned) {
+                give_up_endpoint(pruned.position);
             } catch (const Retryable& error) {
                 fail_over(tries, what, error);
             }
@@ -36,11 +40,12 @@ class Route {
 
   private:
     void fail_over(Retry& tries, std::string_view what, const Retryable& error);
+    void give_up_endpoint(Position pruned);
 
     std::vector<Endpoint*> endpoints_;
-    double retry_seconds_;
+    Effort effort_;
     double patient_seconds_;
-    std::stop_token stop_;
+    uint32_t most_timeout_seconds_ = std::numeric_limits<uint32_t>::max();
 };
 
 /// Keeps the queries after the one that is being waited for under way.

@@ -1,25 +1,41 @@
 #pragma once
 
+#include "base/stop.hpp"
+#include "node/chain_walk.hpp"
 #include "node/endpoint.hpp"
 
 namespace chainkeep {
+
+/// Waits between two looks at the head. It belongs to the thread that made it.
+class Watch {
+  public:
+    virtual ~Watch() = default;
+
+    /// Returns after `seconds`, or sooner if a node announces something.
+    virtual void wait(double seconds, const std::stop_token& stop) { sleep_seconds(seconds, stop); }
+};
 
 /// Where the engine gets a loader's records. Each call retries its requests, and throws GaveUp in the end.
 class Source {
   public:
     virtual ~Source() = default;
 
+    virtual size_t endpoint_count() const = 0;
+
     /// Asks the nodes afresh, and gives the furthest head and finalized block among them.
-    virtual ChainView survey(const std::stop_token& stop) = 0;
+    virtual ChainView survey(const Effort& effort) = 0;
     /// The first position from `from` on for which some node has kept its history.
-    virtual Position oldest(Position from, const std::stop_token& stop) = 0;
+    virtual Position oldest(Position from, const Effort& effort) = 0;
+    /// The first position whose time is `time` or later. Nothing if that cannot be told yet.
+    virtual std::optional<Position> first_from(Timestamp time, const Effort& effort) = 0;
 
     /// Visits the canonical records of `range` in order, and proves that there are no others. Only once it returns
     /// are they known to be right. After a Retryable, the next `attempt` starts at another endpoint.
-    virtual Edges fetch(Range range, size_t attempt, const RecordVisitor& visit, const std::stop_token& stop) = 0;
+    virtual Edges fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) = 0;
+    /// Lends `work` the headers of the node with the furthest head, which is the reader's tip.
+    virtual void read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) = 0;
 
-    /// Paces the attempts at one range.
-    virtual Retry new_retry(const std::stop_token& stop) const = 0;
+    virtual std::unique_ptr<Watch> watch() { return std::make_unique<Watch>(); }
 };
 
 }  // namespace chainkeep

@@ -47,8 +47,12 @@ NodeUrl::NodeUrl(const std::string& text, std::string_view flag) {
     label_ = fmt::format("{}://{}{}{}", scheme, host, port.empty() ? "" : ":", port);
     is_loopback_ = host == "localhost" || host == "[::1]" || host.starts_with("127.");
     query_ = part_of(url, CURLUPART_QUERY);
-    add_secrets(part_of(url, CURLUPART_USER), "");
-    add_secrets(part_of(url, CURLUPART_PASSWORD), "");
+    const std::string user = part_of(url, CURLUPART_USER);
+    const std::string password = part_of(url, CURLUPART_PASSWORD);
+    add_secrets(user, "");
+    add_secrets(password, "");
+    // That is how they are sent, in the Authorization header.
+    if (!user.empty() || !password.empty()) add_secrets(to_base64(unescaped(user) + ":" + unescaped(password)), "=");
     add_secrets(part_of(url, CURLUPART_PATH), "/");
     add_secrets(query_, "&=");
 

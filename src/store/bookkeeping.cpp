@@ -154,7 +154,7 @@ Bookkeeping book(const Commit& commit, const SpanReader& read, const std::option
                  uint64_t chunk_size) {
     Bookkeeping result;
     if (!commit.range.empty()) {
-        result.window = cell_of(commit.range.begin, chunk_size).hull(cell_of(commit.range.end - 1, chunk_size));
+        result.window = cells_over(commit.range, chunk_size);
         std::vector<Span> stored = read({std::max<Position>(result.window.begin, 1) - 1, result.window.end + 1});
         if (commit.replaces != Replaces::nothing && completed_within(stored, commit.range) != commit.basis)
             throw StaleBasis();

@@ -19,10 +19,8 @@ std::string_view name_of(ChangeKind kind) {
 }
 
 Tables Commit::tables() const {
-    Tables tables;
-    if (replaces != Replaces::nothing) tables = loader->derived;
-    if (replaces == Replaces::all_rows) tables.push_back(loader->raw);
-    return tables;
+    if (replaces == Replaces::nothing) return {};
+    return replaces == Replaces::all_rows ? loader->tables() : loader->derived;
 }
 
 Range Commit::written() const {

@@ -75,6 +75,19 @@ struct Change {
     Timestamp changed_at;
 };
 
+/// Stored blocks that left the chain.
+struct Reorg {
+    uint64_t id = 0;
+    std::string loader;
+    /// From the first position that was wrong, to the end of what was stored.
+    Range range;
+    /// Nothing if no stored block, nor the parent of one, is still on the chain.
+    std::optional<Hash> ancestor;
+    Hash old_head{};
+    Hash new_head{};
+    Timestamp detected_at;
+};
+
 /// One atomic step: the rows of a range, and what coverage is to say of it.
 struct Commit {
     enum class Replaces : uint8_t {
@@ -96,6 +109,8 @@ struct Commit {
     std::optional<Position> start;
     /// Moves the checkpoint's finalized block up to here.
     std::optional<Position> finalized;
+    /// Is logged with the commit that mends it.
+    std::optional<Reorg> reorg;
 
     /// The tables in which `range` is replaced.
     Tables tables() const;
@@ -106,15 +121,18 @@ struct Commit {
 /// The completed ones among `spans` that overlap `range`, in a fixed order: a commit's basis.
 std::vector<Span> completed_within(std::vector<Span> spans, Range range);
 
-/// A commit was refused, as another has changed its range since it was planned.
-struct StaleBasis : Error {
-    StaleBasis() : Error("another worker changed the range first") {}
+/// A commit was refused, as it does not fit what the store now holds.
+struct Conflict : Error {
+    using Error::Error;
 };
 
-/// A commit was refused, as its blocks do not link to those stored next to them.
-struct LinkConflict : Error {
+struct StaleBasis : Conflict {
+    StaleBasis() : Conflict("another worker, or a reorg, changed the range first") {}
+};
+
+struct LinkConflict : Conflict {
     LinkConflict(Range stored, Position boundary)
-        : Error("the blocks before and from {} do not link", boundary), neighbour(stored) {}
+        : Conflict("the blocks before and from {} do not link", boundary), neighbour(stored) {}
 
     Range neighbour;
 };

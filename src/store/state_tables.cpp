@@ -116,6 +116,21 @@ StateTables::StateTables(Layer layer)
                   {end_column, "The last of the range, inclusive.", [](const Change& r) { return r.range.end - 1; }},
                   {"changed_at", "When it was committed.", [](const Change& r) { return r.changed_at; }},
               }),
+      reorgs("reorgs",
+             "A log of the stored blocks that left the chain. The commit that logs one has replaced their rows.",
+             {"reorg_id"},
+             {
+                 {"reorg_id", "Counts from 1.", [](const Reorg& r) { return r.id; }},
+                 {"loader_name", "The loader.", [](const Reorg& r) { return r.loader; }},
+                 {start_column, "The first that was wrong.", [](const Reorg& r) { return r.range.begin; }},
+                 {end_column, "The last that was stored, inclusive.", [](const Reorg& r) { return r.range.end - 1; }},
+                 {"depth", "The size of that range.", [](const Reorg& r) { return r.range.size(); }},
+                 {"ancestor_hash", "The last block that both chains share; NULL if it is before the store.",
+                  [](const Reorg& r) { return r.ancestor; }},
+                 {"old_head_hash", "The last block that was stored.", [](const Reorg& r) { return r.old_head; }},
+                 {"new_head_hash", "The node's head.", [](const Reorg& r) { return r.new_head; }},
+                 {"detected_at", "When it was found.", [](const Reorg& r) { return r.detected_at; }},
+             }),
       store_info("store_info", "What the store was created with.", {"name"},
                  {
                      {"name", "`chunk_size`, `format_version`, `network_id` or `network_name`.",
@@ -157,6 +172,16 @@ Change StateTables::read_change(const StoredRow& row) const {
             named(row.text("kind"), {ChangeKind::appended, ChangeKind::replaced, ChangeKind::rolled_back}),
             {row.number(start_column), row.number(end_column) + 1},
             row.time("changed_at")};
+}
+
+Reorg StateTables::read_reorg(const StoredRow& row) const {
+    return {row.number("reorg_id"),
+            std::string(row.text("loader_name")),
+            {row.number(start_column), row.number(end_column) + 1},
+            row.is_null("ancestor_hash") ? std::nullopt : std::optional(row.hash("ancestor_hash")),
+            row.hash("old_head_hash"),
+            row.hash("new_head_hash"),
+            row.time("detected_at")};
 }
 
 const StateTables& state_tables(Layer layer) {

@@ -12,11 +12,12 @@ struct StateTables {
     explicit StateTables(Layer layer);
 
     const TableOf<Span>& spans(Stage stage) const { return stage == Stage::load ? load_state : transformer_progress; }
-    Tables all() const { return {&load_state, &transformer_progress, &checkpoints, &changes, &store_info}; }
+    Tables all() const { return {&load_state, &transformer_progress, &checkpoints, &changes, &reorgs, &store_info}; }
 
     Span read_span(Stage stage, const StoredRow& row) const;
     Checkpoint read_checkpoint(const StoredRow& row) const;
     Change read_change(const StoredRow& row) const;
+    Reorg read_reorg(const StoredRow& row) const;
 
     /// Names such as `start_slot` or `start_block`.
     std::string start_column;
@@ -29,6 +30,7 @@ struct StateTables {
     TableOf<Span> transformer_progress;
     TableOf<Checkpoint> checkpoints;
     TableOf<Change> changes;
+    TableOf<Reorg> reorgs;
     TableOf<Setting> store_info;
 };
 

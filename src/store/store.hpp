@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "store/coverage.hpp"
@@ -61,6 +62,8 @@ class Store {
 
     /// Visits the spans of every loader that overlap `range`. The visitor must not use the store.
     virtual void visit_spans(Range range, const SpanVisitor& visit) = 0;
+    /// The last completed span that begins before `below`.
+    virtual std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) = 0;
     virtual std::vector<Checkpoint> checkpoints() = 0;
 
     /// Nothing if another worker holds any of the range. Claims only save work: commits are safe without them.
@@ -68,6 +71,11 @@ class Store {
     virtual RangeSet claimed(std::string_view loader) = 0;
 
     virtual std::unique_ptr<Draft> draft() = 0;
+
+    /// Tells the store that `range` has settled, so that it may pack its rows better. None of them changes.
+    /// Pieces larger than `largest_piece` bytes are left as they are.
+    virtual void compact(const LoaderInfo& loader, Range range, uint64_t largest_piece,
+                         const std::stop_token& stop) = 0;
 
     std::vector<Span> spans(std::string_view loader, Range range);
     std::optional<Checkpoint> checkpoint(std::string_view loader);

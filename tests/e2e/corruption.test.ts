@@ -76,10 +76,11 @@ test("two neighbouring chunks that do not link are both fetched again", async ()
   const atItsTip: Rule = (request, forward) =>
     onBranch({ ...request, path: request.path.replace(/\w+$/, "24") }, forward);
   const astray = await proxyTo(devnet, when(blockOrHeader(["head", "finalized"]), atItsTip, onBranch));
-  const store = await sync(astray, { ...within([16, 24]), "chunk-size": 8 });
-  assert.equal((await readTable(store, "blocks")).at(-1)?.block_root, hex(branch[0].root));
+  const store = await sync(devnet, { ...within([32, 40]), "chunk-size": 8 });
+  await sync(astray, { ...within([16, 24]), store });
+  assert.equal((await readTable(store, "blocks")).find(({ slot }) => slot === 23)?.block_root, hex(branch[0].root));
 
   const honest = await proxyTo(devnet);
-  await assertHolds(await sync(honest, { ...within([24, 32]), store }), [16, 32]);
+  await assertHolds(await sync(honest, { ...within([24, 32]), store }), [16, 40]);
   assert.deepEqual(slotsAskedOf(honest), slotsIn([16, 32]));
 });

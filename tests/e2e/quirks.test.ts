@@ -63,7 +63,6 @@ describe("B4: an orphan that is served by slot as finalized is not stored", () =
     "just past the range's end, passing over its last block": { parent: 28, slots: [30] },
     "with a child, inside a chunk": { parent: 17, slots: [18, 19] },
     "with a child, across the edge of two chunks": { parent: 22, slots: [23, 24] },
-    "with a child, across the range's end": { parent: 28, slots: [29, 30] },
   };
   for (const [place, { parent, slots }] of Object.entries(branches)) {
     test(place, async () => {

@@ -33,14 +33,14 @@ TEST(Retry, BacksOffByDoublingUpToACap) {
 }
 
 TEST(Retry, WithNoTimeStillTriesEachEndpointOnce) {
-    Retry retry(0, 3, {});
+    Retry retry({}, 3);
     retry.after_failure("first");
     retry.after_failure("second");
     EXPECT_REFUSED(retry.after_failure("third"), GaveUp, "third");
 }
 
 TEST(Retry, GivesUpRatherThanWaitPastItsLimit) {
-    EXPECT_REFUSED(Retry(60, 1, {}).after_failure("busy", 3600), GaveUp, "busy");
+    EXPECT_REFUSED(Retry({.retry_seconds = 60}, 1).after_failure("busy", 3600), GaveUp, "busy");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "cli/dotenv.hpp"
-#include "cli/options.hpp"
 #include "cli/progress_display.hpp"
+#include "cli/values.hpp"
 #include "support.hpp"
 
 namespace chainkeep::cli {
@@ -44,6 +44,20 @@ TEST(Counts, AreReadAsPeopleTypeThem) {
     EXPECT_EQ(parse_count("12.5M"), 12'500'000);
     for (const char* text : {"", "M", "-1", "1.5", "1.2345k", "1e6", "0x10", "1,000", "99999999999999999999"}) {
         EXPECT_REFUSED(parse_count(text), UsageError, "is not a whole number");
+    }
+}
+
+TEST(Times, AreUtcUnlessTheySayOtherwise) {
+    // Dencun's activation, as its meta EIP gives it.
+    for (const char* text : {"2024-03-13T13:55:35Z", "2024-03-13 13:55:35", "2024-03-13t13:55:35z",
+                             "2024-03-13 13:55:35 UTC", "2024-03-13T15:25:35+01:30"}) {
+        EXPECT_EQ(parse_time(text).unix_seconds, 1'710'338'135) << text;
+    }
+    EXPECT_EQ(parse_time("1970-01-02").unix_seconds, 86'400);
+    EXPECT_EQ(parse_time("1970-01-01T00:01").unix_seconds, 60);
+    for (const char* text :
+         {"", "13-03-24", "03/13/2024", "2024-02-30", "2024-03-13T25:00", "2024-03-13 noon", "1710338135"}) {
+        EXPECT_REFUSED(parse_time(text), UsageError, "is not a date or time");
     }
 }
 

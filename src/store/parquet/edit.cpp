@@ -2,11 +2,12 @@
 
 namespace chainkeep {
 
-void Edit::clear(const Table& table, Range range) {
+void Edit::clear(const Table& table, Range range, uint64_t chunk_size) {
     for (const FileId& file : lock_.files(table.name, range)) {
         remove(file);
-        for (const Range kept : {Range{file.range.begin, range.begin}, Range{range.end, file.range.end}}) {
-            if (kept.empty()) continue;
+        std::vector<Range> others = split_on_grid({file.range.begin, range.begin}, chunk_size);
+        others.append_range(split_on_grid({range.end, file.range.end}, chunk_size));
+        for (const Range kept : others) {
             ParquetWriter writer(table, folder_.private_path());
             writer.copy(lock_.open(file), kept);
             if (!writer.empty()) add({table.name, kept}, writer.finish());

@@ -12,8 +12,9 @@ class Edit {
 
     const Folder::Lock& lock() const { return lock_; }
 
-    /// Takes out the rows whose position is in `range`. A file that also has others is written again without them.
-    void clear(const Table& table, Range range);
+    /// Takes out the rows whose position is in `range`. A file's other rows are written again, a chunk to a file, so
+    /// that going on to replace those costs no more rewriting.
+    void clear(const Table& table, Range range, uint64_t chunk_size);
     void add(FileId file, os::File content);
     void write(const Rows& rows, Range name);
     void remove(FileId file) { delta_.removed.insert(std::move(file)); }

@@ -155,7 +155,11 @@ ParquetWriter::ParquetWriter(const Table& table, const std::string& folder)
     });
 }
 
-ParquetWriter::~ParquetWriter() = default;
+/// Arrow would close a dropped file itself, and print to stderr if the disk is full.
+ParquetWriter::~ParquetWriter() {
+    if (state_->writer) (void)state_->writer->Close();
+    if (state_->stream) (void)state_->stream->Abort();
+}
 
 void ParquetWriter::write(const Rows& rows) {
     state_->add(to_arrow(rows, state_->schema));

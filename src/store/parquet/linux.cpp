@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -24,6 +25,12 @@ constexpr mode_t file_mode = 0666;
 auto checked(auto result, std::string_view action, std::string_view path) {
     if (result < 0) fail(action, path);
     return result;
+}
+
+struct stat status_of(int descriptor, std::string_view path) {
+    struct stat status{};
+    checked(::fstat(descriptor, &status), "read", path);
+    return status;
 }
 
 struct flock byte_lock(Range range) {
@@ -61,6 +68,14 @@ File::~File() {
 
 int File::duplicate() const {
     return checked(::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), "open", path_);
+}
+
+uint64_t File::size() const {
+    return status_of(descriptor_, path_).st_size;
+}
+
+bool File::is_same_as(const File& other) const {
+    return status_of(descriptor_, path_).st_ino == status_of(other.descriptor_, other.path_).st_ino;
 }
 
 std::string File::read() const {

@@ -30,6 +30,9 @@ class File {
     /// A second descriptor, for a library that closes what it is given.
     int duplicate() const;
 
+    uint64_t size() const;
+    bool is_same_as(const File& other) const;
+
     /// Only for a file of a few bytes.
     std::string read() const;
     void overwrite(std::string_view text) const;

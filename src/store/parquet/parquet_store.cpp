@@ -1,5 +1,6 @@
 #include "store/parquet/parquet_store.hpp"
 
+#include "store/parquet/compaction.hpp"
 #include "store/parquet/state_files.hpp"
 
 namespace chainkeep {
@@ -38,7 +39,7 @@ class ParquetDraft : public Draft {
 
         Edit edit(folder_);
         StateFiles(edit.lock(), layer_).record(commit, chunk_size_, edit);
-        for (const Table* table : commit.tables()) edit.clear(*table, commit.range);
+        for (const Table* table : commit.tables()) edit.clear(*table, commit.range, chunk_size_);
         for (auto& [table, file] : files) edit.add({table, commit.written()}, std::move(file));
         edit.publish();
     }
@@ -100,6 +101,10 @@ class ParquetStore : public Store {
         StateFiles(read_lock(), layer_).visit_spans(range, visit);
     }
 
+    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
+        return StateFiles(read_lock(), layer_).last_completed(loader, stage, below);
+    }
+
     std::vector<Checkpoint> checkpoints() override { return StateFiles(read_lock(), layer_).checkpoints(); }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
@@ -116,7 +121,26 @@ class ParquetStore : public Store {
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<ParquetDraft>(folder_, layer_, chunk_size_); }
 
+    void compact(const LoaderInfo& loader, Range range, uint64_t largest_piece, const std::stop_token& stop) override {
+        if (range.empty()) return;
+        // No file crosses a line of this grid or a gap in coverage, which bounds what a later commit may have to
+        // rewrite.
+        const uint64_t cell_size = chunks_a_file * chunk_size_;
+        range.begin = cell_of(range.begin, cell_size).begin;
+        RangeSet covered;
+        visit_spans(range, [&](const Span& span) {
+            if (span.loader == loader.name && span.completed(Stage::load)) covered.add(span.range.clip(range));
+        });
+        for (const Range run : covered.ranges()) {
+            for (const Range piece : split_on_grid(run, cell_size)) {
+                for (const Table* table : loader.tables()) merge_files(folder_, *table, piece, largest_piece, stop);
+            }
+        }
+    }
+
   private:
+    static constexpr uint64_t chunks_a_file = 100;
+
     Folder::Lock read_lock() { return {folder_, /*exclusive=*/false}; }
 
     std::string claims_path(std::string_view loader) const {

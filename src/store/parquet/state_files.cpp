@@ -1,12 +1,15 @@
 #include "store/parquet/state_files.hpp"
 
 #include <algorithm>
+#include <ranges>
+
+#include "table/derivation.hpp"
 
 namespace chainkeep {
 namespace {
 
 constexpr uint64_t chunks_a_page = 200;
-constexpr uint64_t changes_a_page = 1000;
+constexpr uint64_t entries_a_page = 1000;
 
 /// `parse` of each row of one file.
 template <class Parse>
@@ -45,6 +48,15 @@ void StateFiles::visit_spans(Range range, const SpanVisitor& visit) const {
     }
 }
 
+std::optional<Span> StateFiles::last_completed(std::string_view loader, Stage stage, Position below) const {
+    for (const FileId& file : lock_.files(tables_.spans(stage).name, {0, below}) | std::views::reverse) {
+        for (Span& span : read_page(stage, file) | std::views::reverse) {
+            if (span.loader == loader && span.completed(stage) && span.range.begin < below) return std::move(span);
+        }
+    }
+    return std::nullopt;
+}
+
 void StateFiles::record(const Commit& commit, uint64_t chunk_size, Edit& edit) const {
     const std::string_view loader = commit.loader->name;
     const SpanReader read = [&](Range range) {
@@ -61,7 +73,8 @@ void StateFiles::record(const Commit& commit, uint64_t chunk_size, Edit& edit) c
 
     for (const Stage stage : {Stage::load, Stage::transform})
         write_spans(loader, books, stage, chunks_a_page * chunk_size, edit);
-    write_changes(books.changes, edit);
+    extend_log<Change>(tables_.changes, &StateTables::read_change, books.changes, edit);
+    extend_log(tables_.reorgs, &StateTables::read_reorg, just(commit.reorg), edit);
     if (books.checkpoint == old) return;
     all.insert(old ? all.erase(place) : place, books.checkpoint);
     edit.write(tables_.checkpoints.rows_of(all), {});
@@ -91,22 +104,24 @@ void StateFiles::write_spans(std::string_view loader, const Bookkeeping& books, 
     }
 }
 
-void StateFiles::write_changes(const std::vector<Change>& added, Edit& edit) const {
+template <class Entry>
+void StateFiles::extend_log(const TableOf<Entry>& table, Entry (StateTables::*read)(const StoredRow&) const,
+                            std::span<const Entry> added, Edit& edit) const {
     if (added.empty()) return;
-    const auto files = lock_.files(tables_.changes.name, all_positions);
-    std::map<Range, std::vector<Change>> pages;
+    const auto files = lock_.files(table.name, all_positions);
+    std::map<Range, std::vector<Entry>> pages;
     uint64_t last_id = 0;
     if (!files.empty()) {
-        auto page = read_all(lock_, tables_.changes, files.back().range,
-                             [&](const StoredRow& row) { return tables_.read_change(row); });
+        auto page =
+            read_all(lock_, table, files.back().range, [&](const StoredRow& row) { return (tables_.*read)(row); });
         last_id = page.empty() ? files.back().range.begin : page.back().id;
         if (files.back().range.contains(last_id + 1)) pages[files.back().range] = std::move(page);
     }
-    for (Change change : added) {
-        change.id = ++last_id;
-        pages[cell_of(change.id, changes_a_page)].push_back(std::move(change));
+    for (Entry entry : added) {
+        entry.id = ++last_id;
+        pages[cell_of(entry.id, entries_a_page)].push_back(std::move(entry));
     }
-    for (const auto& [name, page] : pages) edit.write(tables_.changes.rows_of(page), name);
+    for (const auto& [name, page] : pages) edit.write(table.rows_of(page), name);
 }
 
 }  // namespace chainkeep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "engine/pipeline.hpp"
+#include "engine/progress.hpp"
+
+namespace chainkeep::cli {
+
+/// The two layers of the store that `--store` names.
+struct Stores {
+    explicit Stores(const Options& options)
+        : consensus(open_store(options.store, Layer::consensus)),
+          execution(open_store(options.store, Layer::execution)),
+          check(*consensus, *execution) {}
+
+    /// The layers that the store has. Throws if it has none.
+    std::vector<Store*> existing() const;
+
+    std::unique_ptr<Store> consensus;
+    std::unique_ptr<Store> execution;
+    LayerCheck check;
+};
+
+/// Whether `--loaders` leaves this loader on. Throws UsageError if it names one that does not exist.
+bool is_enabled(const Options& options, std::string_view loader);
+
+/// Does `work` on each pipeline side by side, and shows the progress. One that gives up does not stop the others;
+/// its GaveUp is thrown when they have ended.
+void run_pipelines(const std::vector<Pipeline>& pipelines,
+                   const std::function<void(const Pipeline&, Progress&, const std::stop_token&)>& work,
+                   const std::stop_token& stop);
+
+}  // namespace chainkeep::cli

@@ -1,0 +1,20 @@
+#include "engine/bounds.hpp"
+
+namespace chainkeep {
+
+void Bounds::resolve_times(Source& source, const Effort& effort) {
+    for (auto [time, position] : {std::pair(&since, &start), std::pair(&until, &end)}) {
+        if (!*time) continue;
+        *position = source.first_from(**time, effort);
+        if (*position) time->reset();
+    }
+}
+
+Position Bounds::safe_end(const ChainView& view) const {
+    if (finalized_only && !view.finalized)
+        throw Error("the node reports no finalized block; use --confirmations in place of --finalized-only");
+    const Position confirmed = view.head.position + 1 - std::min(confirmations, view.head.position + 1);
+    return finalized_only ? std::min(confirmed, view.finalized->position + 1) : confirmed;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "node/source.hpp"
+
+namespace chainkeep {
+
+/// What the user asked for. Ends are exclusive.
+struct Bounds {
+    std::optional<Position> start;
+    std::optional<Position> end;
+    std::optional<Timestamp> since;
+    std::optional<Timestamp> until;
+
+    /// How far to keep back from the head.
+    bool finalized_only = false;
+    uint64_t confirmations = 0;
+
+    /// Turns the times into positions, as far as the chain can tell them yet.
+    void resolve_times(Source& source, const Effort& effort);
+    /// The position after the last that may be stored now.
+    Position safe_end(const ChainView& view) const;
+};
+
+}  // namespace chainkeep

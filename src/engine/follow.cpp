@@ -1,0 +1,146 @@
+#include "engine/follow.hpp"
+
+#include <atomic>
+#include <limits>
+
+#include "base/log.hpp"
+#include "engine/history.hpp"
+#include "engine/reorg.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// At the head, a failure more often means that the chain has moved, so it is soon time to look again.
+constexpr double head_retry_seconds = 0.3;
+constexpr double history_poll_seconds = 0.2;
+constexpr double history_retry_seconds = 10;
+/// Files are merged each time that this many more positions have settled.
+constexpr uint64_t compaction_step = 32;
+constexpr uint64_t largest_merged_file = 64 << 20;
+
+class Follower {
+  public:
+    Follower(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort)
+        : pipeline_(pipeline), info_(pipeline.loader.info()), bounds_(bounds), retry_seconds_(effort.retry_seconds) {
+        const ChainView view = pipeline.source->survey(effort);
+        bounds_.resolve_times(*pipeline.source, effort);
+        if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
+        asked_ = bounds_.start.has_value();
+        const auto checkpoint = pipeline.store.checkpoint(info_.name);
+        const Position newest_safe = std::max<Position>(bounds_.safe_end(view), 1) - 1;
+        start_ = bounds_.start.value_or(checkpoint ? checkpoint->start
+                                                   : std::min(newest_safe, view.finalized_position().value_or(no_end)));
+        if (start_ >= end())
+            throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(info_.layer), start_);
+        record_start(pipeline, {start_, end()}, effort);
+    }
+
+    void keep_up(double poll_seconds, const std::stop_token& stop) {
+        const auto watch = pipeline_.source->watch();
+        std::optional<Retry> trouble;
+        while (!reached_end_) {
+            std::string cause;
+            try {
+                const bool more = step({std::min(head_retry_seconds, retry_seconds_), stop});
+                trouble.reset();
+                if (!more) watch->wait(poll_seconds, stop);
+                continue;
+            } catch (const Conflict& conflict) {
+                cause = conflict.what();
+            } catch (const Retryable& error) {
+                cause = error.what();
+            } catch (const GaveUp& error) {
+                cause = error.what();
+            }
+            if (!trouble) trouble.emplace(Effort{std::numeric_limits<double>::infinity(), stop}, 1);
+            if (job_ && trouble->seconds_spent() >= retry_seconds_ && cause != std::exchange(recorded_cause_, cause))
+                pipeline_.record_failure(*job_, cause);
+            trouble->after_failure(cause);
+        }
+    }
+
+    /// Fills all below the frontier, and merges the files that the head left there.
+    void fill_behind(Progress& progress, const std::stop_token& stop) {
+        Position filled = start_;
+        Position compacted = start_;
+        for (bool last = false; !last; sleep_seconds(last ? 0 : history_poll_seconds, stop)) {
+            last = reached_end_;
+            const Position frontier = frontier_;
+            try {
+                if (frontier > filled)
+                    fill_history(pipeline_, {filled, frontier}, std::exchange(asked_, false), progress,
+                                 {retry_seconds_, stop});
+                filled = std::max(filled, frontier);
+            } catch (const GaveUp& error) {
+                if (last) throw;
+                log::warning("{}; trying again in {} s", error.what(), history_retry_seconds);
+                const double retry_at = steady_seconds() + history_retry_seconds;
+                while (!reached_end_ && steady_seconds() < retry_at) sleep_seconds(history_poll_seconds, stop);
+            }
+            const Position settled = std::min<Position>(frontier, settled_end_);
+            if (settled < compacted + compaction_step) continue;
+            pipeline_.store.compact(info_, {compacted, settled}, largest_merged_file, stop);
+            compacted = settled;
+        }
+        if (end() == pipeline_.loader.supported().end && end() != bounds_.end)
+            throw GaveUp("{}", pipeline_.loader.unsupported_reason());
+    }
+
+  private:
+    Position end() const { return std::min(bounds_.end.value_or(no_end), pipeline_.loader.supported().end); }
+
+    /// Looks at the head, and commits at most a chunk. True if there may be more to do at once.
+    bool step(const Effort& effort) {
+        job_.reset();
+        const ChainView view = pipeline_.source->survey(effort);
+        bounds_.resolve_times(*pipeline_.source, effort);
+        const Position target = std::min(end(), bounds_.safe_end(view));
+        reconcile(pipeline_, view, bounds_.safe_end(view), effort);
+
+        const auto top = pipeline_.store.last_completed(info_.name, Stage::load, no_end);
+        Position from = std::max(start_, top ? top->range.end : 0);
+        // Far behind, the head comes first and the rest is history.
+        const Position settled = std::min(view.settled_end(), target);
+        if (from + pipeline_.chunk_size < settled) from = settled - 1;
+        settled_end_ = settled;
+        frontier_ = from >= end() ? end() : std::min(from, settled);
+        reached_end_ = from >= end();
+
+        const Range piece = cell_of(from, pipeline_.chunk_size).clip({from, target});
+        const auto claim = piece.empty() ? nullptr : pipeline_.store.claim(info_.name, piece);
+        if (!claim) return reached_end_;
+        job_ = pipeline_.plan(pipeline_.goal(/*retry_unavailable=*/true), piece);
+        if (!job_) return true;
+        pipeline_.run(*job_, Pipeline::OnConflict::refuse, effort);
+        log::info("stored {}", describe(info_.layer, job_->range));
+        return piece.end < target || piece.end == end();
+    }
+
+    const Pipeline& pipeline_;
+    const LoaderInfo& info_;
+    Bounds bounds_;
+    double retry_seconds_;
+    Position start_ = 0;
+    bool asked_ = false;
+
+    /// What the head was doing, and the last failure of it that the store was told.
+    std::optional<Job> job_;
+    std::string recorded_cause_;
+
+    /// The head tells history these.
+    std::atomic<Position> frontier_ = 0;
+    std::atomic<Position> settled_end_ = 0;
+    std::atomic<bool> reached_end_ = false;
+};
+
+}  // namespace
+
+void follow(const Pipeline& pipeline, const Bounds& bounds, double poll_seconds, Progress& progress,
+            const Effort& effort) {
+    Follower follower(pipeline, bounds, effort);
+    run_together({[&](const std::stop_token& stop) { follower.keep_up(poll_seconds, stop); },
+                  [&](const std::stop_token& stop) { follower.fill_behind(progress, stop); }},
+                 effort.stop);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,76 @@
+#include "engine/history.hpp"
+
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+#include "engine/backfill.hpp"
+#include "engine/writer.hpp"
+
+namespace chainkeep {
+namespace {
+
+std::string pruned_before(Layer layer, Position oldest) {
+    return fmt::format("this node has no blocks before {} {}", unit_of(layer), oldest);
+}
+
+/// What only a node could give, and none has kept.
+struct Lost {
+    RangeSet ranges;
+    Position oldest = 0;
+};
+
+Lost set_aside_pruned(const Pipeline& pipeline, Goal goal, Range range, Position known_oldest, const Effort& effort) {
+    goal.scope.derived = false;
+    const RangeSet to_fetch = due_ranges(pipeline.store, goal, range);
+    if (to_fetch.empty()) return {};
+    const Position oldest = pipeline.source->oldest(std::max(known_oldest, to_fetch.front().begin), effort);
+    Lost lost{to_fetch.clip({0, oldest}), oldest};
+    for (const Range gone : lost.ranges.ranges()) {
+        record_undone(pipeline.store, *goal.loader, Stage::load, gone, Status::unavailable,
+                      pruned_before(goal.loader->layer, oldest), pipeline.chunk_size);
+    }
+    return lost;
+}
+
+}  // namespace
+
+void record_start(const Pipeline& pipeline, Range range, const Effort& effort) {
+    const LoaderInfo& info = pipeline.loader.info();
+    const auto checkpoint = pipeline.store.checkpoint(info.name);
+    if (checkpoint && checkpoint->start <= range.begin) return;
+    const Position start = pipeline.source->oldest(range.begin, effort);
+    if (start < range.end) return pipeline.store.draft()->commit({.loader = &info, .start = start});
+    if (!checkpoint) throw GaveUp("{}", pruned_before(info.layer, start));
+}
+
+void fill_history(const Pipeline& pipeline, Range range, bool asked, Progress& progress, const Effort& effort) {
+    const Goal goal = pipeline.goal(/*retry_unavailable=*/asked);
+    std::vector<std::string> shortfalls;
+    Lost lost;
+    for (Position known_oldest = 0;;) {
+        if (Lost more = set_aside_pruned(pipeline, goal, range, known_oldest, effort); !more.ranges.empty()) {
+            lost.ranges.add(more.ranges);
+            lost.oldest = more.oldest;
+        }
+        RangeSet due = due_ranges(pipeline.store, goal, range);
+        due.remove(lost.ranges);
+        try {
+            backfill(pipeline, goal, std::move(due), progress, effort);
+        } catch (const Unavailable& pruned) {
+            // The nodes pruned under us, or the first look met only blocks that have no receipts to lose.
+            known_oldest = pruned.position + 1;
+            continue;
+        } catch (const GaveUp& error) {
+            shortfalls.emplace_back(error.what());
+        }
+        break;
+    }
+    if (!lost.ranges.empty()) {
+        const std::string why = pruned_before(goal.loader->layer, lost.oldest);
+        asked ? shortfalls.push_back(why)
+              : log::warning("{}; what the store lacks before that is marked unavailable", why);
+    }
+    if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
+}
+
+}  // namespace chainkeep

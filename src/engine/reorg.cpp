@@ -1,0 +1,151 @@
+#include "engine/reorg.hpp"
+
+#include "base/log.hpp"
+#include "codec/hex.hpp"
+#include "engine/stored_chain.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// Up to this many headers are walked by parent hash; further down we go by position.
+constexpr uint64_t longest_walk = 16;
+
+/// Walks down the node's chain.
+class Descent {
+  public:
+    explicit Descent(ChainReader& node) : node_(node), at_(node.tip()) {}
+
+    const Link& at() const { return at_; }
+
+    /// Goes to the last block before `end`. With `known_parent` it may stop at that block's child, and says so.
+    bool go_below(Position end, const std::optional<Hash>& known_parent) {
+        if (at_.position > end + longest_walk) leap_to(end);
+        while (at_.position >= end) {
+            if (at_.parent == known_parent) return true;
+            if (!step()) return false;
+        }
+        return false;
+    }
+
+    /// False at genesis.
+    bool step() {
+        if (at_.position == 0) return false;
+        const auto parent = node_.header_of(at_.parent);
+        if (!parent || parent->position >= at_.position)
+            throw BadData("the node does not know {}, the parent of its block at {}", to_hex(at_.parent), at_.position);
+        at_ = *parent;
+        return true;
+    }
+
+  private:
+    /// Takes the second block from `position` on, as a node may serve an orphan by position.
+    void leap_to(Position position) {
+        for (int found = 0; position < at_.position; ++position) {
+            const auto header = node_.header_at(position);
+            if (header && ++found == 2) at_ = *header;
+        }
+    }
+
+    ChainReader& node_;
+    Link at_;
+};
+
+[[noreturn]] void refuse_below_finality(Layer layer, Position position, Position finalized) {
+    throw Error(
+        "the node's chain differs from the store's at {0} {1}, and the store has {0} {2} as finalized; nothing was "
+        "changed: "
+        "is the node on the right chain?",
+        unit_of(layer), position, finalized);
+}
+
+/// A node that has pruned the stored blocks cannot speak against them.
+bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& view, const Effort& effort) {
+    return view.head.position <= top.range.end + longest_walk ||
+           pipeline.source->oldest(top.range.end, effort) <= top.range.end;
+}
+
+void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
+    const LoaderInfo& info = pipeline.loader.info();
+    const Range orphaned{reorg.range.begin, no_end};
+    Job job{.from = Job::From::node,
+            .range = {reorg.range.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
+            .basis = completed_within(pipeline.store.spans(info.name, orphaned), orphaned),
+            .reorg = reorg};
+    if (job.basis.empty() ||
+        std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
+        throw StaleBasis();
+    job.scope = widened(pipeline.scope, job.basis);
+    pipeline.run(job, Pipeline::OnConflict::refuse, effort);
+    log::warning("reorg: {} replaced by the chain of {}", describe(info.layer, reorg.range), to_hex(reorg.new_head));
+}
+
+void record_finality(const Pipeline& pipeline, const ChainView& view) {
+    const LoaderInfo& info = pipeline.loader.info();
+    const auto checkpoint = pipeline.store.checkpoint(info.name);
+    if (!checkpoint || view.finalized_position() <= checkpoint->finalized) return;
+    const Range newly{checkpoint->finalized ? *checkpoint->finalized + 1 : 0, view.finalized->position + 1};
+    try {
+        pipeline.layers.commit_if_agreed(info.layer, pipeline.layers.stored(info.layer, newly), [&] {
+            pipeline.store.draft()->commit({.loader = &info, .finalized = view.finalized->position});
+        });
+    } catch (const BadData& disagreement) {
+        throw Error("{}", disagreement.what());
+    }
+}
+
+}  // namespace
+
+std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node) {
+    Descent descent(node);
+    const Link head = descent.at();
+    auto span = store.last_completed(loader.name, Stage::load, head.position + 1);
+    if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
+
+    const auto finalized = store.checkpoint(loader.name)->finalized;
+    std::optional<Position> first_wrong;
+    std::optional<Hash> ancestor;
+    const auto mark_wrong = [&](Position position) {
+        if (position <= finalized) refuse_below_finality(loader.layer, position, *finalized);
+        first_wrong = position;
+    };
+    for (; span && !ancestor; span = store.last_completed(loader.name, Stage::load, span->range.begin)) {
+        descent.go_below(span->range.end, std::nullopt);
+        if (descent.at().hash == span->edges.last) {
+            ancestor = span->edges.last;
+            break;
+        }
+        const auto hashes = stored_hashes(store, loader, span->range);
+        const auto is_stored = [&](const Link& link) {
+            return hashes.contains(link.position) && hashes.at(link.position) == link.hash;
+        };
+        if (is_stored(head)) return std::nullopt;
+        while (descent.at().position >= span->range.begin && !is_stored(descent.at())) {
+            mark_wrong(descent.at().position);
+            if (descent.at().position == span->range.begin && descent.at().parent == span->edges.parent) {
+                ancestor = span->edges.parent;
+                break;
+            }
+            if (!descent.step()) break;
+        }
+        if (is_stored(descent.at()) || descent.at().hash == span->edges.parent) ancestor = descent.at().hash;
+        mark_wrong(is_stored(descent.at()) ? descent.at().position + 1 : span->range.begin);
+    }
+    if (!first_wrong) return std::nullopt;
+    const Span top = *store.last_completed(loader.name, Stage::load, no_end);
+    return Reorg{0,         std::string(loader.name), {*first_wrong, top.range.end}, ancestor, top.edges.last,
+                 head.hash, Timestamp::now()};
+}
+
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
+    const LoaderInfo& info = pipeline.loader.info();
+    const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
+    std::optional<Reorg> reorg;
+    if (top && can_compare(pipeline, *top, view, effort)) {
+        pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
+                                      effort);
+    }
+    if (reorg) replace_orphans(pipeline, *reorg, std::min(end, view.head.position + 1), effort);
+    record_finality(pipeline, view);
+}
+
+}  // namespace chainkeep

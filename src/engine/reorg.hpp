@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/pipeline.hpp"
+
+namespace chainkeep {
+
+/// Where the stored chain and the node's part, if they do. A node that is only behind has not parted from it.
+/// Throws if they part at or below the store's finalized block.
+std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node);
+
+/// Makes the stored blocks part of the nodes' chain. After a reorg, one commit replaces the orphaned rows with the
+/// new chain's, as far as the old ones went and no further than `end`. Then it records what `view` has finalized.
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort);
+
+}  // namespace chainkeep

@@ -1,0 +1,106 @@
+#include "node/block_fetch.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+
+namespace chainkeep {
+namespace {
+
+ReceiptsMethod next_best(ReceiptsMethod method) {
+    return method == ReceiptsMethod::by_hash ? ReceiptsMethod::by_number : ReceiptsMethod::one_by_one;
+}
+
+}  // namespace
+
+BlockFetch::BlockFetch(RpcCalls& calls, Endpoint& endpoint, const execution::Chain& chain, Position number,
+                       const std::optional<Hash>& hash, size_t expected_bytes)
+    : calls_(calls), endpoint_(endpoint), chain_(chain), number_(number), hash_(hash), expected_bytes_(expected_bytes) {
+    const std::string id = hash ? to_hex(*hash) : fmt::format("{:#x}", number);
+    waiting_for_ = {calls.add(number, hash ? "eth_getBlockByHash" : "eth_getBlockByNumber",
+                              fmt::format(R"(["{}",true])", id), expected_bytes / 2)};
+}
+
+bool BlockFetch::advance() {
+    // The last call is the likeliest to be open still.
+    const auto is_answered = [&](RpcCalls::Id id) { return calls_.is_answered(id); };
+    if (!waiting_for_.empty() && std::ranges::all_of(waiting_for_ | std::views::reverse, is_answered)) {
+        try {
+            record_ ? read_receipts() : read_block();
+        } catch (const Retryable&) {
+            failure_ = std::current_exception();
+            waiting_for_.clear();
+            calls_.forget(number_);
+        }
+    }
+    return waiting_for_.empty();
+}
+
+std::unique_ptr<execution::BlockRecord> BlockFetch::take() {
+    if (failure_) std::rethrow_exception(failure_);
+    return std::move(record_);
+}
+
+std::string BlockFetch::value_of(RpcAnswer answer) const {
+    if (answer.fault == RpcFault::pruned) throw Pruned(number_);
+    return std::move(answer).value();
+}
+
+void BlockFetch::read_block() {
+    record_ = std::make_unique<execution::BlockRecord>(value_of(calls_.take(std::exchange(waiting_for_, {}).front())),
+                                                       chain_);
+    const Link link = record_->link();
+    if (link.position != number_ || link.hash != hash_.value_or(link.hash)) throw BadData("it gave another block");
+    record_->block().transactions.empty() ? record_->add_receipts("[]") : ask_for_receipts(endpoint_.receipts_method);
+}
+
+void BlockFetch::ask_for_receipts(ReceiptsMethod method) {
+    method_ = method;
+    const execution::Block& block = record_->block();
+    if (method != ReceiptsMethod::one_by_one) {
+        const std::string id =
+            method == ReceiptsMethod::by_hash ? to_hex(block.header.hash) : fmt::format("{:#x}", number_);
+        waiting_for_ = {calls_.add(number_, "eth_getBlockReceipts", fmt::format(R"(["{}"])", id), expected_bytes_ / 2)};
+        return;
+    }
+    for (const auto& tx : block.transactions) {
+        waiting_for_.push_back(
+            calls_.add(number_, "eth_getTransactionReceipt", fmt::format(R"(["{}"])", to_hex(tx.hash))));
+    }
+}
+
+void BlockFetch::read_receipts() {
+    const std::vector<RpcCalls::Id> ids = std::exchange(waiting_for_, {});
+    if (method_ == ReceiptsMethod::one_by_one) {
+        std::vector<std::string> receipts;
+        receipts.reserve(ids.size());
+        for (const RpcCalls::Id& id : ids) {
+            RpcAnswer answer = calls_.take(id);
+            if (!answer.is_null()) receipts.push_back(value_of(std::move(answer)));
+        }
+        return record_->add_receipts(fmt::format("[{}]", fmt::join(receipts, ",")));
+    }
+
+    RpcAnswer answer = calls_.take(ids.front());
+    if (answer.fault == RpcFault::unsupported || answer.fault == RpcFault::bad_params) {
+        const ReceiptsMethod instead =
+            answer.fault == RpcFault::bad_params ? next_best(method_) : ReceiptsMethod::one_by_one;
+        if (ReceiptsMethod tried = method_; endpoint_.receipts_method.compare_exchange_strong(tried, instead)) {
+            log::info("{} answers eth_getBlockReceipts with {}; asking for receipts {}", endpoint_.url().label(),
+                      answer.error, instead == ReceiptsMethod::by_number ? "by block number" : "one by one");
+        }
+        return ask_for_receipts(instead);
+    }
+    // What is left is about this block alone, so the endpoint keeps its method.
+    if (answer.fault == RpcFault::too_large) return ask_for_receipts(ReceiptsMethod::one_by_one);
+    try {
+        record_->add_receipts(answer.is_null() ? "[]" : value_of(std::move(answer)));
+    } catch (const execution::MissingReceipts&) {
+        ask_for_receipts(next_best(method_));
+    }
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <exception>
+
+#include "execution/loader.hpp"
+#include "node/rpc_calls.hpp"
+
+namespace chainkeep {
+
+/// The calls for one execution block: the block, and then its receipts in the best way that the endpoint has.
+class BlockFetch {
+  public:
+    /// By `hash` if given, else by `number`.
+    BlockFetch(RpcCalls& calls, Endpoint& endpoint, const execution::Chain& chain, Position number,
+               const std::optional<Hash>& hash, size_t expected_bytes);
+
+    /// Goes as far as the answers so far allow. True once `take` has something to give.
+    bool advance();
+    /// Throws Retryable if the fetch went wrong.
+    std::unique_ptr<execution::BlockRecord> take();
+
+  private:
+    void read_block();
+    void ask_for_receipts(ReceiptsMethod method);
+    void read_receipts();
+    std::string value_of(RpcAnswer answer) const;
+
+    RpcCalls& calls_;
+    Endpoint& endpoint_;
+    const execution::Chain& chain_;
+    Position number_;
+    std::optional<Hash> hash_;
+    size_t expected_bytes_;
+
+    ReceiptsMethod method_{};
+    std::vector<RpcCalls::Id> waiting_for_;
+    std::unique_ptr<execution::BlockRecord> record_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace chainkeep

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "execution/loader.hpp"
+#include "node/chain_source.hpp"
+
+namespace chainkeep {
+
+/// JSON-RPC nodes of one chain, as the source of its blocks.
+class ExecutionNodes : public ChainSource {
+  public:
+    /// Learns the chain from the nodes. Throws if none answers, or two are of different chains.
+    ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict,
+                   const std::stop_token& stop);
+
+    const execution::Chain& chain() const { return *chain_; }
+    const execution::BlocksLoader& blocks() const { return *blocks_; }
+
+    std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
+
+  protected:
+    void admit(Route& route) override;
+    ChainView ask_view(Route& route) override;
+    Position ask_oldest(Route& route, Position from) override;
+    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+
+  private:
+    bool strict_;
+    std::optional<execution::Chain> chain_;
+    std::optional<execution::BlocksLoader> blocks_;
+    /// Of a block with its receipts, lately. It starts high, so that the first requests are few.
+    std::atomic<size_t> mean_block_bytes_ = 1 << 20;
+};
+
+}  // namespace chainkeep

@@ -1,0 +1,174 @@
+#include "node/rpc_calls.hpp"
+
+#include <charconv>
+
+#include <fmt/ranges.h>
+
+#include "base/stop.hpp"
+#include "codec/json.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// A larger reply saves nothing more, and holds up its first block.
+constexpr size_t batch_reply_bytes = 1 << 20;
+
+template <class Integer>
+std::optional<Integer> integer_in(std::string_view json) {
+    if (json.starts_with('"')) json = json.substr(1, json.size() - 2);
+    Integer value = 0;
+    const auto [end, error] = std::from_chars(json.begin(), json.end(), value);
+    return error == std::errc{} && end == json.end() ? std::optional(value) : std::nullopt;
+}
+
+RpcAnswer error_answer(int64_t code, std::string_view words, const NodeUrl& url) {
+    return {.fault = classify(code, words), .error = url.quote(words)};
+}
+
+RpcAnswer answer_of(const RawMembers& reply, const NodeUrl& url) {
+    const auto error = reply.find("error");
+    if (error == reply.end() || error->second == "null") {
+        if (!reply.contains("result")) throw BadData("a reply has neither result nor error");
+        return {.result = std::string(reply.at("result"))};
+    }
+    const JsonDocument document(error->second);
+    const auto code = error->second.starts_with('{') ? document.root().find("code") : std::nullopt;
+    return error_answer(code ? integer_in<int64_t>(code->compact()).value_or(0) : 0,
+                        "error " + document.root().compact(), url);
+}
+
+}  // namespace
+
+std::string RpcAnswer::value() && {
+    if (fault) throw Retryable("{}", error);
+    if (is_null()) throw Retryable("it answers null");
+    return std::move(result);
+}
+
+RpcCalls::Id RpcCalls::add(Position position, std::string_view method, std::string_view params, size_t expected_bytes) {
+    const Id id{position, ++last_serial_};
+    calls_.emplace(
+        id, Call{fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":"{}","params":{}}})", id.second, method, params),
+                 expected_bytes});
+    unsent_.insert(id);
+    return id;
+}
+
+RpcAnswer RpcCalls::take(Id id) {
+    return std::move(*calls_.extract(id).mapped().answer);
+}
+
+void RpcCalls::forget(Position position) {
+    calls_.erase(calls_.lower_bound({position, 0}), calls_.lower_bound({position + 1, 0}));
+    unsent_.erase(unsent_.lower_bound({position, 0}), unsent_.lower_bound({position + 1, 0}));
+}
+
+void RpcCalls::exchange(bool wait) {
+    for (;;) {
+        while (under_way_.size() < route_.endpoint().window() && send_batch(wait)) {
+        }
+        Transfer::advance_all(route_.stop());
+        if (receive_finished() || !wait) return;
+        Transfer::wait_for_any();
+    }
+}
+
+bool RpcCalls::send_batch(bool even_if_short) {
+    const size_t limit = route_.endpoint().batch_limit();
+    std::map<uint64_t, Id> ids;
+    std::vector<std::string_view> texts;
+    size_t bytes = 0;
+    auto next = unsent_.begin();
+    for (; next != unsent_.end() && ids.size() < limit && bytes < batch_reply_bytes; ++next) {
+        ids.emplace(next->second, *next);
+        texts.emplace_back(calls_.at(*next).text);
+        bytes += calls_.at(*next).expected_bytes;
+    }
+    if (ids.empty() || (!even_if_short && ids.size() < limit && bytes < batch_reply_bytes)) return false;
+
+    // One call goes bare, as some endpoints take no batch at all.
+    std::string body = texts.size() == 1 ? std::string(texts.front()) : fmt::format("[{}]", fmt::join(texts, ","));
+    Transfer transfer = route_.send({"", {"Content-Type: application/json", "Expect:"}, std::move(body), texts.size()});
+    under_way_.push_back({std::move(ids), std::move(transfer)});
+    unsent_.erase(unsent_.begin(), next);
+    return true;
+}
+
+/// Batches that failed together count as one failure.
+bool RpcCalls::receive_finished() {
+    bool any = false;
+    std::optional<std::string> failure;
+    for (auto sent = under_way_.begin(); sent != under_way_.end();) {
+        if (!sent->transfer.done()) {
+            ++sent;
+            continue;
+        }
+        any = true;
+        try {
+            receive(std::move(*sent));
+        } catch (const Retryable& error) {
+            failure = error.what();
+        }
+        sent = under_way_.erase(sent);
+    }
+    if (failure) throw Retryable("{}", *failure);
+    return any;
+}
+
+void RpcCalls::receive(Sent sent) {
+    // Until a call has its answer it counts as unsent, however this ends.
+    for (const auto& [serial, id] : sent.ids) {
+        if (calls_.contains(id)) unsent_.insert(id);
+    }
+    try {
+        settle(sent.ids, route_.endpoint().receive(std::move(sent.transfer), route_.stop()));
+    } catch (const Retryable&) {
+        // Some nodes drop the connection on a large batch, and providers count its calls against their rate.
+        route_.endpoint().note_batch(sent.ids.size(), /*taken=*/false);
+        throw;
+    }
+}
+
+void RpcCalls::settle(std::map<uint64_t, Id> waiting, HttpReply reply) {
+    Endpoint& endpoint = route_.endpoint();
+    const size_t size = waiting.size();
+    std::optional<std::string> rate_limit;
+    const auto deliver = [&](std::optional<Id> id, RpcAnswer answer) {
+        if (answer.fault == RpcFault::rate_limited) rate_limit = answer.error;
+        if (!id || answer.fault == RpcFault::rate_limited || (answer.fault == RpcFault::too_large && size > 1))
+            return false;
+        if (unsent_.erase(*id) > 0) calls_.at(*id).answer = std::move(answer);
+        return true;
+    };
+    // An error that names no call is about the whole request.
+    const auto only_call = size == 1 ? std::optional(waiting.begin()->second) : std::nullopt;
+
+    size_t answered = 0;
+    if (reply.status != 200) {
+        RpcAnswer refusal{.fault = classify(reply.status, reply.body), .error = endpoint.describe(reply)};
+        answered += deliver(only_call, std::move(refusal)) ? 1 : 0;
+    } else {
+        for (const RawMembers& item : split_objects(reply.body)) {
+            const auto serial = item.contains("id") ? integer_in<uint64_t>(item.at("id")) : std::nullopt;
+            RpcAnswer answer = answer_of(item, endpoint.url());
+            const auto id = serial ? waiting.extract(*serial) : decltype(waiting)::node_type();
+            if (!id && !answer.fault) throw BadData("a reply has an id that was not asked for, or has it twice");
+            answered += deliver(id ? id.mapped() : only_call, std::move(answer)) ? 1 : 0;
+        }
+    }
+    if (rate_limit) {
+        endpoint.note_trouble(reply.retry_after_seconds);
+        throw Retryable("{}", *rate_limit);
+    }
+    if (answered == 0 && size == 1) throw BadData("the reply answers no call");
+    endpoint.note_batch(size, /*taken=*/answered >= size);
+}
+
+RpcAnswer call(Route& route, std::string_view method, std::string_view params) {
+    RpcCalls calls(route);
+    const RpcCalls::Id id = calls.add(0, method, params);
+    while (!calls.is_answered(id)) calls.exchange(/*wait=*/true);
+    return calls.take(id);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "node/route.hpp"
+#include "node/rpc_error.hpp"
+
+namespace chainkeep {
+
+/// A node's answer to one call.
+struct RpcAnswer {
+    /// The text of `result`, as the node sent it.
+    std::string result;
+    std::optional<RpcFault> fault;
+    /// The error's code and words, fit for a message.
+    std::string error;
+
+    bool is_null() const { return !fault && result == "null"; }
+    /// Throws Retryable for an error or a null.
+    std::string value() &&;
+};
+
+/// JSON-RPC calls to a route's present endpoint, sent in batches as large as it takes. What it refuses for size is
+/// sent again in smaller ones.
+class RpcCalls {
+  public:
+    /// The position that the call is for, so that the earliest go first, and a serial number.
+    using Id = std::pair<Position, uint64_t>;
+
+    explicit RpcCalls(Route& route) : route_(route) {}
+
+    /// `params` is JSON. A guess at the reply's size keeps the reply to a whole batch small.
+    Id add(Position position, std::string_view method, std::string_view params, size_t expected_bytes = 0);
+    bool is_answered(Id id) const { return calls_.at(id).answer.has_value(); }
+    RpcAnswer take(Id id);
+    void forget(Position position);
+
+    /// Sends the batches that are full, and reads the replies that have come. With `wait` it sends the rest too, and
+    /// returns only after a reply. Throws Retryable, and then still holds every call.
+    void exchange(bool wait);
+
+  private:
+    struct Call {
+        std::string text;
+        size_t expected_bytes;
+        std::optional<RpcAnswer> answer;
+    };
+    struct Sent {
+        std::map<uint64_t, Id> ids;
+        Transfer transfer;
+    };
+
+    bool send_batch(bool even_if_short);
+    bool receive_finished();
+    void receive(Sent sent);
+    void settle(std::map<uint64_t, Id> waiting, HttpReply reply);
+
+    Route& route_;
+    uint64_t last_serial_ = 0;
+    std::map<Id, Call> calls_;
+    std::set<Id> unsent_;
+    std::list<Sent> under_way_;
+};
+
+/// One call, waited for. Throws Retryable if no answer comes.
+RpcAnswer call(Route& route, std::string_view method, std::string_view params);
+
+}  // namespace chainkeep

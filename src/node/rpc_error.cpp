@@ -1,0 +1,34 @@
+#include "node/rpc_error.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "codec/text.hpp"
+
+namespace chainkeep {
+
+RpcFault classify(int64_t code, std::string_view message) {
+    const std::string words = to_lower(message);
+    const auto says = [&](std::initializer_list<std::string_view> phrases) {
+        return std::ranges::any_of(phrases, [&](std::string_view phrase) { return words.contains(phrase); });
+    };
+    const auto is = [&](std::initializer_list<int64_t> codes) { return std::ranges::contains(codes, code); };
+
+    if (is({4444}) || says({"pruned", "history expired", "history has expired"})) return RpcFault::pruned;
+    if (says({"rate limit", "rate-limit", "too many requests", "request limit", "per second", "concurrent",
+              "throughput"})) {
+        return RpcFault::rate_limited;
+    }
+    if (is({413, -32003}) || says({"batch", "too large", "too big", "response size"})) return RpcFault::too_large;
+    if (is({402, 429, -32005, -32007, -32016}) ||
+        says({"-32016", "limit reached", "limit exceeded", "capacity", "quota"})) {
+        return RpcFault::rate_limited;
+    }
+    if (is({403, 405, 501, -32601, -32001, -32004}) ||
+        says({"not supported", "unsupported", "not implemented", "not whitelisted", "not allowed", "method not"})) {
+        return RpcFault::unsupported;
+    }
+    return is({-32602}) ? RpcFault::bad_params : RpcFault::other;
+}
+
+}  // namespace chainkeep

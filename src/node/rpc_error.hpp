@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace chainkeep {
+
+/// What a JSON-RPC error means for us. Nodes and providers agree on few codes, so the words count too.
+enum class RpcFault : uint8_t {
+    rate_limited,
+    /// The batch, or its reply.
+    too_large,
+    /// The node has dropped that part of its history.
+    pruned,
+    /// The method is missing or blocked.
+    unsupported,
+    bad_params,
+    other,
+};
+
+/// `code` is the error's, or else the HTTP status.
+RpcFault classify(int64_t code, std::string_view message);
+
+}  // namespace chainkeep
