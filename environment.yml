@@ -19,15 +19,18 @@ dependencies:
   - libparquet=25.0
   - libboost-headers=1.91
   - libcurl=8.23
+  - libpq=18.6
   - libsecp256k1=0.7.1
   - openssl=3.6
   - simdjson=4.6
   - spdlog=1.17
+  - zstd=1.5
   # Tests, the devnet and the demo
   - gtest=1.17
   - duckdb-cli=1.5
   - nodejs=24
   - pandas=3.0
+  - postgresql=18.6
   - pyarrow=25.0
   # Lint
   - biome=2.4

@@ -144,7 +144,8 @@ void Block::check_receipts() {
         if (rules_.receipts_have_status == form.state_root || !all_fit(form) || !receipts_root_matches(form)) continue;
         return keep_what_the_root_covers(form);
     }
-    mismatch("the receipts do not give the header's receipts root");
+    // A block that ends in a typed state sync is unverified already.
+    if (!ends_in_typed_state_sync_) mismatch("the receipts do not give the header's receipts root");
 }
 
 bool Block::receipts_root_matches(ReceiptForm form) const {

@@ -11,6 +11,8 @@ namespace {
 using enum TransactionType;
 
 constexpr TransactionType op_deposit{0x7e};
+/// The system transaction that starts each Arbitrum block.
+constexpr TransactionType arbitrum_internal{0x6a};
 
 /// Half the order of secp256k1. EIP-2 allows no higher `s`.
 const Uint256 highest_s = Uint256::from_hex("0x7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0");
@@ -103,7 +105,7 @@ void RpcTransaction::read_from(const RpcObject& json) {
 }
 
 std::optional<std::string> RpcTransaction::encode() const {
-    if (type > set_code && !deposit) return std::nullopt;
+    if (type > set_code && !deposit && type != arbitrum_internal) return std::nullopt;
     std::string out;
     out.reserve(input.size() + 256);
     if (type != legacy) out += static_cast<char>(type);
@@ -112,6 +114,8 @@ std::optional<std::string> RpcTransaction::encode() const {
     if (deposit) {
         rlp::append(out, deposit->source_hash, from, recipient, deposit->mint, value, gas, uint64_t{deposit->is_system},
                     input);
+    } else if (type == arbitrum_internal) {
+        rlp::append(out, chain_id, input);
     } else {
         if (type != legacy) rlp::append(out, chain_id);
         rlp::append(out, nonce, gas_price, max_priority_fee_per_gas, max_fee_per_gas, gas, recipient, value, input,

@@ -215,6 +215,25 @@ TEST_F(StoreTest, CommitsFromManyConnectionsAllLand) {
     EXPECT_THAT(changes().back(), testing::StartsWith("21 "));
 }
 
+TEST_F(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
+    write({0, 27});
+    const Range orphaned{15, no_end};
+    write(*store,
+          {.range = {15, 18},
+           .scope = everything,
+           .basis = completed_within(store->spans("toys", orphaned), orphaned),
+           .reorg = Reorg{0, "toys", {15, 27}, hash_of(14, 0), hash_of(26, 0), hash_of(17, 1)}},
+          1, 0);
+    EXPECT_EQ(stored(toys), positions({0, 18}));
+    EXPECT_EQ(stored(raw_toys), positions({0, 18}));
+    EXPECT_THAT(spans(Stage::transform), ElementsAre("0-10 completed", "10-18 completed"));
+    EXPECT_EQ(store->last_completed("toys", Stage::load, no_end)->edges, (Edges{hash_of(9, 0), hash_of(17, 1)}));
+    EXPECT_EQ(store->last_completed("toys", Stage::load, 10)->range, (Range{0, 10}));
+    EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 18, 18}));
+    EXPECT_THAT(changes(), ElementsAre("1 transform appended 0-27", "2 transform rolled_back 18-27",
+                                       "3 transform replaced 15-18"));
+}
+
 using ParquetTest = StoreTest;
 
 TEST_F(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
@@ -227,6 +246,17 @@ TEST_F(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
     write({10, 20});
     EXPECT_EQ(stored(toys), positions({0, 20}));
     EXPECT_EQ(stored(raw_toys), positions({0, 20}));
+}
+
+TEST_F(ParquetTest, MergedFilesKeepTheirRowsAndCanStillBeReplacedInPart) {
+    for (const Position position : positions({0, 40})) {
+        write({position, position + 1});
+        if (position % 4 == 3) store->compact(toy_info, {position - 3, position + 1}, 1 << 20, {});
+    }
+    const std::filesystem::directory_iterator files(folder.path() + "/consensus/toys");
+    EXPECT_LE(std::ranges::distance(files), 4);
+    write({10, 20});
+    EXPECT_EQ(stored(toys), positions({0, 40}));
 }
 
 TEST_F(ParquetTest, ADamagedFileIsNamed) {
