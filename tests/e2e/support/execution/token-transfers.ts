@@ -83,6 +83,7 @@ export function tokenTransferRows(log: Row): Row[] {
     if (!values) return [];
     const parties = values.filter((value) => typeof value === "string");
     return moves(values.slice(parties.length)).map(([id, moved], batchIndex) => ({
+      block_hash: log.block_hash ?? null,
       log_index: log.log_index ?? null,
       batch_index: batchIndex,
       transaction_index: log.transaction_index ?? null,

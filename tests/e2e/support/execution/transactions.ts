@@ -27,7 +27,7 @@ function feeColumns(transaction: Transaction, type: number, baseFee: bigint): Ro
   const cap = hasFeeCaps(type) ? bigintOf(transaction.maxFeePerGas) : undefined;
   const tip = hasFeeCaps(type) ? bigintOf(transaction.maxPriorityFeePerGas) : undefined;
   const offered = baseFee + (tip ?? 0n);
-  const named = type === DEPOSIT ? undefined : bigintOf(transaction.gasPrice);
+  const named = bigintOf(transaction.gasPrice);
   return {
     ...amount("gas_price", cap === undefined ? named : cap < offered ? cap : offered),
     ...amount("max_fee_per_gas", cap),
@@ -48,10 +48,11 @@ function depositColumns({ sourceHash, mint, isSystemTx }: Transaction, type: num
 }
 
 function receiptColumns(receipt: RpcTransactionReceipt, type: number): Row {
-  const status = integerOf(receipt.status);
+  // Some nodes add a status of their own before Byzantium, and others a root of zeros after it.
+  const root = receipt.root && BigInt(receipt.root) !== 0n ? receipt.root : null;
   return {
-    status,
-    post_state_root: status === null ? (receipt.root ?? null) : null,
+    status: root ? null : integerOf(receipt.status),
+    post_state_root: root,
     gas_used: integerOf(receipt.gasUsed),
     cumulative_gas_used: integerOf(receipt.cumulativeGasUsed),
     ...amountOf("effective_gas_price", receipt.effectiveGasPrice),
@@ -116,6 +117,7 @@ export function authorizationRows({ block }: BlockWithReceipts): Promise<Row[]> 
   return Promise.all(
     block.transactions.flatMap(({ hash, authorizationList }, transactionIndex) =>
       ((authorizationList ?? []) as readonly RpcAuthorization[]).map(async (authorization, index) => ({
+        block_hash: block.hash,
         transaction_index: transactionIndex,
         authorization_index: index,
         transaction_hash: hash,

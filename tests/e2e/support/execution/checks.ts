@@ -1,0 +1,39 @@
+// Checks of a store's `execution` schema against the oracle.
+
+import assert from "node:assert/strict";
+import { type Range, slotsIn } from "../commands.ts";
+import { readExecutionTables } from "../duckdb.ts";
+import { assertSameTables, EXECUTION_TABLES } from "../rows.ts";
+import { type ExecutionChain, numberOf } from "./made-up-chain.ts";
+import { type ExecutionTables, executionTablesOf, withoutVerdicts } from "./oracle.ts";
+
+export interface Expectation {
+  /** By default the whole chain. */
+  ranges?: Range[];
+  /** The reason of each block that is not verified, by its number. By default all are verified. */
+  unverified?: Record<number, RegExp>;
+}
+
+export function assertVerdicts({ blocks }: Pick<ExecutionTables, "blocks">, unverified: Record<number, RegExp>): void {
+  for (const { block_number, verified, unverified_reason } of blocks) {
+    const reason = unverified[Number(block_number)];
+    assert.equal(verified, !reason, `block ${block_number}: verified is ${verified} (${unverified_reason})`);
+    reason ? assert.match(String(unverified_reason), reason) : assert.equal(unverified_reason, null);
+  }
+}
+
+/** Every table, the raw one too, holds these blocks of the chain and nothing else. */
+export async function assertHoldsChain(
+  store: string,
+  chain: ExecutionChain,
+  { ranges, unverified = {} }: Expectation = {},
+): Promise<void> {
+  const blocks = chain.blocks.filter((fetched) => !ranges || slotsIn(...ranges).includes(numberOf(fetched)));
+  const tables = await readExecutionTables(store, [...EXECUTION_TABLES, "raw_blocks"]);
+  assertSameTables(withoutVerdicts(tables), await executionTablesOf(blocks, { verdicts: false }));
+  assertVerdicts(tables, unverified);
+  assert.deepEqual(
+    tables.raw_blocks.map(({ block_hash }) => block_hash),
+    blocks.map(({ block }) => block.hash),
+  );
+}
