@@ -25,6 +25,8 @@ import { erc20Logs, erc721Logs, erc1155Logs, lookAlikeLogs } from "./token-logs.
 export interface TrafficOptions {
   /** The last type that the fork knows: 2 before Cancun, 3 before Prague. By default 4. */
   lastTransactionType?: 2 | 3 | 4;
+  /** Anvil seals a block with blobs under a transactions root that does not recompute. By default true. */
+  blobs?: boolean;
   /** Each number gives other transactions. */
   branch?: number;
 }
@@ -88,7 +90,7 @@ async function authorizations(seed: number): Promise<SignedAuthorization[]> {
 }
 
 async function unsignedTransactions(number: number, options: TrafficOptions): Promise<TransactionSerializable[]> {
-  const { lastTransactionType = 4, branch = 0 } = options;
+  const { lastTransactionType = 4, blobs = true, branch = 0 } = options;
   const seed = number + 1000 * branch;
   if (seed % 11 === 0) return [];
 
@@ -100,7 +102,7 @@ async function unsignedTransactions(number: number, options: TrafficOptions): Pr
     ...everyday.slice(first, first + 3),
   ];
   const call = { ...FEES, to: ERC20, data: callEmitting(erc20Logs(seed + 1)) };
-  if (lastTransactionType >= 3 && seed % 6 === 0) {
+  if (blobs && lastTransactionType >= 3 && seed % 6 === 0) {
     const versionedHash = commitmentToVersionedHash({ commitment: BLOB_COMMITMENT });
     const blobVersionedHashes = seed % 12 === 0 ? [versionedHash, versionedHash] : [versionedHash];
     transactions.push({ ...call, type: "eip4844", maxFeePerBlobGas: parseGwei("5"), blobVersionedHashes });
