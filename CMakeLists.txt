@@ -17,6 +17,7 @@ find_package(indicators REQUIRED)
 find_package(libsecp256k1 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Parquet REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 
@@ -51,8 +52,8 @@ layer(table USES codec)
 layer(consensus USES table)
 layer(execution USES table)
 layer(node USES consensus execution LIBRARIES CURL::libcurl)
-layer(store USES table LIBRARIES Arrow::arrow_shared Parquet::parquet_shared)
-layer(engine USES node store)
+layer(store USES node LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PostgreSQL::PostgreSQL)
+layer(engine USES store)
 layer(cli USES engine LIBRARIES CLI11::CLI11 indicators::indicators)
 
 # The hex loops are written for the vectorizer, which -O2 holds back.

@@ -35,8 +35,8 @@ class Settings {
         return verb_.add_option(name.flag, read_each, help)->type_name(kind)->envname(name.variable);
     }
 
-    void text(const Name& name, const std::string& kind, const std::string& help, std::string& value) {
-        add(name, kind, help, [&value](const std::string& text) { value = text; });
+    CLI::Option* text(const Name& name, const std::string& kind, const std::string& help, auto& value) {
+        return add(name, kind, help, [&value](const std::string& text) { value = text; });
     }
 
     /// It may be repeated, and each may be a list with commas.
@@ -58,11 +58,11 @@ class Settings {
     }
 
     template <class Value>
-    void choice(const Name& name, const std::string& help, Value& value,
-                const std::vector<std::pair<std::string, Value>>& choices) {
+    CLI::Option* choice(const Name& name, const std::string& help, Value& value,
+                        const std::vector<std::pair<std::string, Value>>& choices) {
         std::string kind;
         for (const auto& [word, meaning] : choices) kind += (kind.empty() ? "" : "|") + word;
-        add(name, kind, help, [&value, choices, kind](const std::string& text) {
+        return add(name, kind, help, [&value, choices, kind](const std::string& text) {
             for (const auto& [word, meaning] : choices) {
                 if (word == to_lower(text)) return void(value = meaning);
             }
@@ -81,7 +81,33 @@ class Settings {
 };
 
 void add_store(Settings& settings, Options& options) {
-    settings.text({"--store", "PARQUET_OUTPUT_DIR"}, "DIR", "The store (default ./parquet_data)", options.store);
+    settings.text({"--store"}, "DIR|URL", "A folder (default ./parquet_data), postgres://... or clickhouse://...",
+                  options.store);
+    settings.text({"--consensus-schema", "CONSENSUS_SCHEMA"}, "NAME",
+                  "In a database: that layer's name (default consensus)", options.consensus_schema);
+    settings.text({"--execution-schema", "EXECUTION_SCHEMA"}, "NAME",
+                  "In a database: that layer's name (default execution)", options.execution_schema);
+
+    // These are for the environment, where --store is not given; the manual lists them, and the help does not.
+    using enum Options::Backend;
+    auto& server = options.clickhouse;
+    for (CLI::Option* option : {
+             settings.choice(
+                 {"--storage-backend", "STORAGE_BACKEND"}, "", options.backend,
+                 {{"parquet", parquet}, {"clickhouse", clickhouse}, {"postgres", postgres}, {"postgresql", postgres}}),
+             settings.text({"--parquet-output-dir", "PARQUET_OUTPUT_DIR"}, "", "", options.parquet_folder),
+             settings.text({"--database-url", "DATABASE_URL"}, "", "", options.database_url),
+             settings.text({"--clickhouse-host", "CLICKHOUSE_HOST"}, "", "", server.host),
+             settings.count<uint16_t>({"--clickhouse-port", "CLICKHOUSE_PORT"}, "", server.port, 1),
+             settings.text({"--clickhouse-user", "CLICKHOUSE_USER"}, "", "", server.user),
+             settings.text({"--clickhouse-password", "CLICKHOUSE_PASSWORD"}, "", "", server.password),
+             settings.text({"--clickhouse-database", "CLICKHOUSE_DATABASE"}, "", "", server.database),
+             settings.choice(
+                 {"--clickhouse-secure", "CLICKHOUSE_SECURE"}, "", server.secure,
+                 {{"true", true}, {"false", false}, {"1", true}, {"0", false}, {"yes", true}, {"no", false}}),
+         }) {
+        option->group("");
+    }
 }
 
 void add_beacon(Settings& settings, Options& options) {
@@ -93,6 +119,11 @@ void add_beacon(Settings& settings, Options& options) {
                   options.beacon_api_key_param);
 }
 
+void add_rpc(Settings& settings, Options& options) {
+    settings.list({"--rpc", "ETH_RPC_URL"}, "URL", "An execution node; repeat it to share the work and fail over",
+                  options.rpc_urls);
+}
+
 void add_work(Settings& settings, Options& options) {
     settings.list({"--loaders", "ENABLED_LOADERS"}, "A,B", "The loaders to run (default blocks)", options.loaders);
     settings.count<uint32_t>({"--workers", "BACKFILL_WORKERS"}, "Chunks worked on at once (default: cores + 1)",
@@ -102,8 +133,7 @@ void add_work(Settings& settings, Options& options) {
 void add_fetching(Settings& settings, Options& options) {
     add_store(settings, options);
     add_beacon(settings, options);
-    settings.list({"--rpc", "ETH_RPC_URL"}, "URL", "An execution node; repeat it to share the work and fail over",
-                  options.rpc_urls);
+    add_rpc(settings, options);
     settings.count<uint64_t>({"--start-slot", "START_SLOT"}, "The first slot (default: where the store began)",
                              options.start_slot, 0);
     settings.count<uint64_t>({"--end-slot", "END_SLOT"}, "The slot to stop before (default: past the finalized block)",
@@ -161,7 +191,7 @@ void declare_verbs(CLI::App& app, Command& command) {
     };
 
     Settings syncing = verb(app, "sync", sync, "Fetch, check and store a range, raw and derived",
-                            "sync --beacon http://localhost:5052");
+                            "sync --beacon http://localhost:5052 --rpc http://localhost:8545 --follow");
     add_fetching(syncing, options);
     add_senders(syncing, options);
     syncing.flag("--no-raw", "Keep no copy of the replies", options.no_raw);
@@ -188,6 +218,13 @@ void declare_verbs(CLI::App& app, Command& command) {
     Settings showing = verb(app, "status", status, "Show what a store holds and lacks", "status --json");
     add_store(showing, options);
     showing.flag("--json", "Print JSON", options.json);
+
+    Settings migrating = verb(app, "migrate", migrate,
+                              "Create or upgrade the tables of each layer that the store has, or that has a node",
+                              "migrate --store postgres://localhost/chain");
+    add_store(migrating, options);
+    add_beacon(migrating, options);
+    add_rpc(migrating, options);
 
     CLI::App& fork = group("fork", "Show the network's forks, from a node or else from the store");
     Settings listing = verb(fork, "list", fork_list, "List the forks", "fork list --beacon http://localhost:5052");

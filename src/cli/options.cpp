@@ -4,6 +4,41 @@
 
 namespace chainkeep::cli {
 
+namespace {
+
+std::string location_of(const Options& options) {
+    if (options.store) return *options.store;
+    if (!options.backend && !options.database_url.empty())
+        log::warning("DATABASE_URL counts only with STORAGE_BACKEND=postgres; using {}", options.parquet_folder);
+    const auto& server = options.clickhouse;
+    switch (options.backend.value_or(Options::Backend::parquet)) {
+        case Options::Backend::parquet: return options.parquet_folder;
+        case Options::Backend::postgres:
+            if (!options.database_url.starts_with("postgres"))
+                throw UsageError("STORAGE_BACKEND=postgres needs a DATABASE_URL that starts with postgres://");
+            return options.database_url;
+        case Options::Backend::clickhouse:
+            if (server.host.contains('/'))
+                throw UsageError("CLICKHOUSE_HOST is a host's name alone; CLICKHOUSE_SECURE turns on TLS");
+            return fmt::format("clickhouse{}://{}:{}@{}{}/{}", server.secure ? "s" : "", url_encode(server.user),
+                               url_encode(server.password), server.host,
+                               server.port ? fmt::format(":{}", *server.port) : "", url_encode(server.database));
+    }
+    std::unreachable();
+}
+
+}  // namespace
+
+StoreOptions Options::store_options(const std::stop_token& stop) const {
+    const FetchPolicy policy = fetch_policy();
+    return {location_of(*this),
+            consensus_schema,
+            execution_schema,
+            policy.retry_seconds,
+            policy.first_contact_seconds,
+            stop};
+}
+
 uint32_t Options::worker_count() const {
     // One more than the cores keeps them all busy while a worker waits for the disk.
     return workers.value_or(std::thread::hardware_concurrency() + 1);

@@ -10,12 +10,29 @@
 #include "engine/bounds.hpp"
 #include "node/retry.hpp"
 #include "node/url.hpp"
+#include "store/store.hpp"
 
 namespace chainkeep::cli {
 
 /// Every setting, from whichever of flag, environment and `.env` gave it.
 struct Options {
-    std::string store = "./parquet_data";
+    std::optional<std::string> store;
+    /// These say where the store is when `store` does not.
+    enum class Backend : uint8_t { parquet, clickhouse, postgres };
+    std::optional<Backend> backend;
+    std::string parquet_folder = "./parquet_data";
+    std::string database_url;
+    struct {
+        std::string host = "localhost";
+        std::optional<uint16_t> port;
+        std::string user;
+        std::string password;
+        std::string database;
+        bool secure = false;
+    } clickhouse;
+    std::string consensus_schema;
+    std::string execution_schema;
+
     std::vector<std::string> beacon_urls;
     std::string beacon_api_key;
     std::string beacon_api_key_param = "apiKey";
@@ -51,6 +68,7 @@ struct Options {
     std::string table;
     log::Level log_level = log::Level::info;
 
+    StoreOptions store_options(const std::stop_token& stop) const;
     uint32_t worker_count() const;
     FetchPolicy fetch_policy() const;
     std::vector<NodeUrl> beacon_nodes() const;

@@ -12,16 +12,21 @@ constexpr std::string_view introduction = R"(# Schema
 
 This page is the output of `chainkeep schema`. A type that ends in `?` can be NULL.
 
-| Type | In Parquet |
-|---|---|
-| `hex` | Lowercase text that starts with `0x` |
-| `uint256` | Decimal text; an amount has a `_float` column beside it for arithmetic |
-| `timestamp` | UTC, in whole seconds |
+| Type | Parquet | ClickHouse | PostgreSQL |
+|---|---|---|---|
+| `hex`: lowercase, with `0x` | text | `String` | `text` |
+| `uint32`, `uint64` | the same | the same | `bigint` |
+| `uint64*`: may pass 2^63 | `uint64` | `UInt64` | `numeric(20)` |
+| `uint256` | decimal text | `UInt256`; in `consensus`, `value` and `base_fee_per_gas` are `String` | `numeric(78)` |
+| `timestamp`: whole seconds | UTC timestamp | `DateTime64(0, 'UTC')` | `timestamptz` |
+
+An amount of 256 bits has a `_float` column beside it, for arithmetic.
 )";
 
 void print_table(std::string_view name, const Table& table) {
-    fmt::print("## {}\n\n{} Key: `{}`.\n\n| Column | Type | Meaning |\n|---|---|---|\n", name, table.meaning,
-               fmt::join(table.key, "`, `"));
+    fmt::print("## {}\n\n{} Key: `{}`.", name, table.meaning, fmt::join(table.key, "`, `"));
+    if (!table.lookups.empty()) fmt::print(" Indexed in databases: `{}`.", fmt::join(table.lookups, "`, `"));
+    fmt::print("\n\n| Column | Type | Meaning |\n|---|---|---|\n");
     for (const Column& column : table.columns) {
         fmt::print("| `{}` | {}{} | {} |\n", column.name, name_of(column.type), column.nullable ? "?" : "",
                    column.meaning);

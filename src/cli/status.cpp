@@ -72,8 +72,8 @@ std::string to_json(const LoaderReport& report) {
 
 }  // namespace
 
-int status(const Options& options, const std::stop_token& /*stop*/) {
-    const Stores stores(options);
+int status(const Options& options, const std::stop_token& stop) {
+    const Stores stores(options, stop);
     bool fault = false;
     std::vector<std::string> members;
     for (Store* store : stores.existing()) {

@@ -55,7 +55,7 @@ int fill(const Options& options, Scope scope, bool following, const std::stop_to
     }
     for (const Layer layer : layers) check_bounds(options, layer);
     const bool blocks = is_enabled(options, "blocks");
-    Stores stores(options);
+    Stores stores(options, stop);
     Nodes nodes(options, stores, stop);
 
     std::vector<Pipeline> pipelines;

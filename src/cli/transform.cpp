@@ -10,8 +10,8 @@ namespace chainkeep::cli {
 
 int transform_batch(const Options& options, const std::stop_token& stop) {
     const bool blocks = is_enabled(options, "blocks");
-    Stores stores(options);
-    for (Store* store : stores.existing()) store->create(*store->info(), tables_of(store->layer()));
+    Stores stores(options, stop);
+    for (Store* store : stores.existing()) store->migrate(tables_of(store->layer()));
 
     const auto spec = stored_spec(*stores.consensus);
     const auto chain = stored_chain(*stores.execution);

@@ -9,6 +9,7 @@ int load_backfill(const Options& options, const std::stop_token& stop);
 int load_realtime(const Options& options, const std::stop_token& stop);
 int transform_batch(const Options& options, const std::stop_token& stop);
 int status(const Options& options, const std::stop_token& stop);
+int migrate(const Options& options, const std::stop_token& stop);
 int fork_info(const Options& options, const std::stop_token& stop);
 int fork_list(const Options& options, const std::stop_token& stop);
 int schema(const Options& options, const std::stop_token& stop);

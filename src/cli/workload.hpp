@@ -8,9 +8,10 @@ namespace chainkeep::cli {
 
 /// The two layers of the store that `--store` names.
 struct Stores {
-    explicit Stores(const Options& options)
-        : consensus(open_store(options.store, Layer::consensus)),
-          execution(open_store(options.store, Layer::execution)),
+    Stores(const Options& options, const std::stop_token& stop) : Stores(options.store_options(stop)) {}
+    explicit Stores(const StoreOptions& options)
+        : consensus(open_store(options, Layer::consensus)),
+          execution(open_store(options, Layer::execution)),
           check(*consensus, *execution) {}
 
     /// The layers that the store has. Throws if it has none.

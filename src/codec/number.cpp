@@ -79,6 +79,7 @@ Uint256 Uint256::from_big_endian(ByteView bytes) {
 }
 
 Uint256 Uint256::from_decimal(std::string_view decimal) {
+    if (decimal.size() < 20) return of(parse_uint64(decimal));
     if (!decimal.empty() && decimal.size() <= 78 && decimal.find_first_not_of("0123456789") == std::string_view::npos) {
         Wide wide;
         // Boost's own parser would read a leading zero as octal.

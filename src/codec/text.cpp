@@ -40,6 +40,15 @@ std::string excerpt(std::string_view text) {
     return trim(text).size() > limit ? line + "..." : line;
 }
 
+std::string masked(std::string text, std::string_view secret) {
+    constexpr size_t shortest_secret = 4;
+    constexpr std::string_view mask = "***";
+    if (secret.size() < shortest_secret) return text;
+    for (size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + mask.size()))
+        text.replace(at, secret.size(), mask);
+    return text;
+}
+
 std::string to_base64(std::string_view bytes) {
     std::string text((bytes.size() + 2) / 3 * 4, '\0');
     EVP_EncodeBlock(reinterpret_cast<uint8_t*>(text.data()), as_bytes(bytes).data(), static_cast<int>(bytes.size()));

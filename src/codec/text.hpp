@@ -13,6 +13,9 @@ std::string readable_text(ByteView bytes);
 /// Foreign text made fit for a message: one short line of valid UTF-8, with no control characters.
 std::string excerpt(std::string_view text);
 
+/// `text` with `***` wherever `secret` stood. One too short to be a key is left, as masking it would only garble.
+std::string masked(std::string text, std::string_view secret);
+
 std::string to_base64(std::string_view bytes);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);

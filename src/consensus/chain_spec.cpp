@@ -36,7 +36,8 @@ std::string Genesis::network_id() const {
 ChainSpec::ChainSpec(Genesis genesis, std::string reply) : genesis_(std::move(genesis)), reply_(std::move(reply)) {
     const JsonDocument document(reply_);
     for (const auto& [key, value] : document.root()["data"].members()) {
-        values_.emplace(key, value.is_text() ? std::string(value.text()) : value.compact());
+        values_.emplace(readable_text(as_bytes(key)),
+                        value.is_text() ? readable_text(as_bytes(value.text())) : value.compact());
     }
     read_timing();
     read_forks();

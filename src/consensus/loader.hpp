@@ -39,6 +39,7 @@ TableOf<ItemOf<Source, Item>> slot_table(std::string_view name, std::string_view
             {"slot_timestamp", "When the slot starts.", [](Row row) { return row.block.time(); }},
         });
     table.add_fields(fields);
+    table.by_position = true;
     return table;
 }
 

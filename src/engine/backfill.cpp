@@ -11,20 +11,22 @@ namespace {
 
 /// This many failed chunks in a row mean that the node is down, and each further one would take as long to fail.
 constexpr size_t most_failures_in_a_row = 6;
-constexpr double claim_poll_seconds = 0.05;
+constexpr double claim_poll_seconds = 0.2;
+constexpr uint64_t most_chunks_a_piece = 64;
 
 /// Hands out due pieces, oldest first, and keeps count of those that fail.
 class Queue {
   public:
     Queue(RangeSet due, uint64_t chunk_size) : due_(std::move(due)), chunk_size_(chunk_size) {}
 
-    /// A piece, and whether another process held it when last tried.
-    std::optional<std::pair<Range, bool>> pop() {
+    /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
+    std::optional<std::pair<Range, bool>> pop(uint64_t chunks) {
         const std::scoped_lock lock(mutex_);
         if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
         const bool was_held = due_.empty();
         RangeSet& from = was_held ? held_ : due_;
-        const Range piece = from.front().clip(cell_of(from.front().begin, chunk_size_));
+        const Position line = cell_of(from.front().begin, chunk_size_).begin;
+        const Range piece = from.front().clip({line, line + (was_held ? 1 : chunks) * chunk_size_});
         from.remove(piece);
         return std::pair(piece, was_held);
     }
@@ -70,11 +72,13 @@ class Worker {
         : pipeline_(pipeline), goal_(goal), queue_(queue), progress_(progress), effort_(std::move(effort)) {}
 
     void run() {
-        while (const auto next = queue_.pop()) {
+        while (const auto next = queue_.pop(chunks_)) {
             const auto [piece, was_held] = *next;
             sleep_seconds(was_held ? claim_poll_seconds : 0, effort_.stop);
             if (const auto claim = pipeline_.store.claim(goal_.loader->name, piece)) {
+                const double started = steady_seconds();
                 complete(piece);
+                resize_pieces(steady_seconds() - started);
                 progress_.done += piece.size();
             } else {
                 queue_.put_back(piece);
@@ -83,6 +87,12 @@ class Worker {
     }
 
   private:
+    void resize_pieces(double last_seconds) {
+        const double wanted = pipeline_.store.seconds_between_commits();
+        if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
+        if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
+    }
+
     /// Plans from what the store says now, as another process may have been here since the run began.
     void complete(Range piece) {
         while (const auto job = pipeline_.plan(goal_, piece)) {
@@ -92,6 +102,12 @@ class Worker {
             } catch (const StaleBasis&) {
                 continue;
             } catch (const GaveUp& error) {
+                // Only the chunk at fault is to fail.
+                if (const auto chunks = split_on_grid(job->range, pipeline_.chunk_size); chunks.size() > 1) {
+                    for (const Range chunk : chunks) complete(chunk);
+                    piece.begin = job->range.end;
+                    continue;
+                }
                 pipeline_.record_failure(*job, error.what());
                 queue_.note_failure(job->range, error.what(), job->from == Job::From::node);
             }
@@ -104,6 +120,7 @@ class Worker {
     Queue& queue_;
     Progress& progress_;
     Effort effort_;
+    uint64_t chunks_ = 1;
 };
 
 }  // namespace

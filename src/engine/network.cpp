@@ -16,8 +16,8 @@ constexpr uint64_t default_chunk_size = 100;
 constexpr std::string_view chain_prefix = "chain ";
 
 StoreInfo adopt(Store& store, const Network& network, std::optional<uint64_t> chunk_size) {
-    store.create({format_version, network.id, network.name, chunk_size.value_or(default_chunk_size)},
-                 tables_of(store.layer()));
+    store.migrate(tables_of(store.layer()),
+                  StoreInfo{network.id, network.name, chunk_size.value_or(default_chunk_size)});
     // Another process may have created it first.
     check_network(store, network);
     StoreInfo info = *store.info();
@@ -28,15 +28,14 @@ StoreInfo adopt(Store& store, const Network& network, std::optional<uint64_t> ch
 
 /// A fork may be scheduled or moved, but not under blocks that are stored.
 void check_schedule(Store& store, const ChainSpec& stored, const ChainSpec& offered) {
+    const auto top = store.last_completed("blocks", Stage::load, no_end);
     for (const ChainSpec* spec : {&stored, &offered}) {
         for (const auto& fork : spec->forks()) {
             if (!fork.slot || stored.fork_at(*fork.slot).name == offered.fork_at(*fork.slot).name) continue;
-            store.visit_spans({std::to_underlying(*fork.slot), no_end}, [&](const Span& span) {
-                if (span.status != Status::completed) return;
-                throw Error("the node has slot {} in {}, and the store has it in {}; is the node out of date?",
-                            std::to_underlying(*fork.slot), offered.fork_at(*fork.slot).name,
-                            stored.fork_at(*fork.slot).name);
-            });
+            if (!top || top->range.end <= std::to_underlying(*fork.slot)) continue;
+            throw Error("the node has slot {} in {}, and the store has it in {}; is the node out of date?",
+                        std::to_underlying(*fork.slot), offered.fork_at(*fork.slot).name,
+                        stored.fork_at(*fork.slot).name);
         }
     }
 }

@@ -28,7 +28,7 @@ void write(const Pipeline& pipeline, const Job& job, const std::function<Edges(c
 
 std::optional<Job> Pipeline::plan(const Goal& goal, Range piece) const {
     if (piece.empty()) return std::nullopt;
-    return plan_job(goal, piece, store.spans(loader.info().name, cell_of(piece.begin, chunk_size)));
+    return plan_job(goal, piece, store.spans(loader.info().name, cells_over(piece, chunk_size)));
 }
 
 void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const {

@@ -18,7 +18,7 @@ struct Pipeline {
     uint32_t workers;
 
     Goal goal(bool retry_unavailable) const { return {&loader.info(), scope, source != nullptr, retry_unavailable}; }
-    /// The next job for `piece`, which lies in one chunk, from what the store says now.
+    /// The next job for `piece`, from what the store says now.
     std::optional<Job> plan(const Goal& goal, Range piece) const;
 
     /// What to do about a stored neighbour that a job's blocks do not link to.

@@ -38,7 +38,6 @@ Scope widened(Scope scope, const std::vector<Span>& basis) {
 }
 
 void DueRanges::add(const Span& span) {
-    if (span.loader != goal_.loader->name) return;
     if (span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw)) loaded_.add(span.range);
     if (is_current(span, goal_)) derived_.add(span.range);
     if (span.status == Status::unavailable && !goal_.retry_unavailable) unavailable_.add(span.range);
@@ -61,7 +60,7 @@ RangeSet DueRanges::within(Range range) const {
 
 RangeSet due_ranges(Store& store, const Goal& goal, Range range) {
     DueRanges due(goal);
-    store.visit_spans(range, [&](const Span& span) { due.add(span); });
+    store.visit_spans(goal.loader->name, range, [&](const Span& span) { due.add(span); });
     return due.within(range);
 }
 

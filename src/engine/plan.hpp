@@ -51,7 +51,7 @@ class DueRanges {
 
 RangeSet due_ranges(Store& store, const Goal& goal, Range range);
 
-/// The job for the first due position of `piece`, which lies in one chunk, given that chunk's spans.
+/// The job for the first due position of `piece`, given the spans of its chunks.
 /// A fetch takes in whole any stored span that it redoes: only at a span's edges can its links be checked.
 std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans);
 

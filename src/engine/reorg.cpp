@@ -76,7 +76,8 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
         throw StaleBasis();
     job.scope = widened(pipeline.scope, job.basis);
     pipeline.run(job, Pipeline::OnConflict::refuse, effort);
-    log::warning("reorg: {} replaced by the chain of {}", describe(info.layer, reorg.range), to_hex(reorg.new_head));
+    log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
+                 to_hex(reorg.new_head));
 }
 
 void record_finality(const Pipeline& pipeline, const ChainView& view) {
@@ -98,7 +99,11 @@ void record_finality(const Pipeline& pipeline, const ChainView& view) {
 std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node) {
     Descent descent(node);
     const Link head = descent.at();
-    auto span = store.last_completed(loader.name, Stage::load, head.position + 1);
+    // Read first: if another process mends the reorg meanwhile, this old head is gone, and our commit is refused.
+    const auto top = store.last_completed(loader.name, Stage::load, no_end);
+    auto span = top && top->range.begin > head.position
+                    ? store.last_completed(loader.name, Stage::load, head.position + 1)
+                    : top;
     if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
 
     const auto finalized = store.checkpoint(loader.name)->finalized;
@@ -131,8 +136,8 @@ std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainRea
         mark_wrong(is_stored(descent.at()) ? descent.at().position + 1 : span->range.begin);
     }
     if (!first_wrong) return std::nullopt;
-    const Span top = *store.last_completed(loader.name, Stage::load, no_end);
-    return Reorg{0,         std::string(loader.name), {*first_wrong, top.range.end}, ancestor, top.edges.last,
+
+    return Reorg{0,         std::string(loader.name), {*first_wrong, top->range.end}, ancestor, top->edges.last,
                  head.hash, Timestamp::now()};
 }
 

@@ -53,15 +53,11 @@ bool LoaderReport::has_fault() const {
 std::vector<LoaderReport> report(Store& store) {
     std::vector<LoaderReport> reports;
     for (const LoaderInfo* loader : loaders_of(store.layer())) {
-        reports.push_back(
-            {.loader = loader, .checkpoint = store.checkpoint(loader->name), .claimed = store.claimed(loader->name)});
+        LoaderReport& one = reports.emplace_back(LoaderReport{
+            .loader = loader, .checkpoint = store.checkpoint(loader->name), .claimed = store.claimed(loader->name)});
+        store.visit_spans(loader->name, all_positions, [&](const Span& span) { add_span(one, span); });
+        one.pending = pending_of(one);
     }
-    store.visit_spans(all_positions, [&](const Span& span) {
-        for (LoaderReport& one : reports) {
-            if (one.loader->name == span.loader) add_span(one, span);
-        }
-    });
-    for (LoaderReport& one : reports) one.pending = pending_of(one);
     return reports;
 }
 

@@ -1,20 +1,7 @@
 #include "engine/writer.hpp"
 
-#include <array>
-
-#include <unistd.h>
-
 namespace chainkeep {
 namespace {
-
-const std::string& worker_id() {
-    static const std::string id = [] {
-        std::array<char, 256> host{};
-        gethostname(host.data(), host.size() - 1);
-        return fmt::format("{}:{}", host.data(), getpid());
-    }();
-    return id;
-}
 
 Span new_span(const LoaderInfo& loader, Stage stage, Range range, Status status) {
     const Timestamp now = Timestamp::now();

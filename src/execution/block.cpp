@@ -172,7 +172,9 @@ BriefHeader::BriefHeader(std::string_view json, const Chain& chain) {
     if (chain.rules_at(header.number).strict && header.compute_hash() != header.hash) throw BadData("{}", wrong_header);
     link = header.link();
     time = header.time();
-    has_transactions = !document.root()["transactions"].items().empty();
+    const std::vector<Json> transactions = document.root()["transactions"].items();
+    if (!transactions.empty() && transactions.front().is_text())
+        first_transaction = from_hex(transactions.front().text());
 }
 
 }  // namespace chainkeep::execution

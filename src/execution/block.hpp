@@ -66,7 +66,8 @@ struct BriefHeader {
 
     Link link;
     Timestamp time;
-    bool has_transactions = false;
+    /// Only where the transactions are given by hash.
+    std::optional<Hash> first_transaction;
 };
 
 }  // namespace chainkeep::execution

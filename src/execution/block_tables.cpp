@@ -23,7 +23,7 @@ Derivation<Block> blocks() {
                 {"receipts_root", "The root of its receipts.", [](Row r) { return r.item.receipts_root; }},
                 {"logs_bloom", "The Bloom filter of its logs.", [](Row r) { return r.item.logs_bloom; }},
                 {"difficulty", "0 from the merge.", [](Row r) { return r.item.difficulty; }},
-                {"gas_limit", "The most gas that it may use.", [](Row r) { return r.item.gas_limit; }},
+                {"gas_limit", "The most gas that it may use.", [](Row r) { return unbounded(r.item.gas_limit); }},
                 {"gas_used", "The gas that it used; from Amsterdam, before refunds.",
                  [](Row r) { return r.item.gas_used; }},
                 {"extra_data", "Bytes of the builder's choice.", [](Row r) { return r.item.extra_data; }},
@@ -51,7 +51,7 @@ Derivation<Block> blocks() {
                  [](Row r) { return !r.block.unverified_reason; }},
                 {"unverified_reason", "Why not.", [](Row r) { return r.block.unverified_reason; }},
             }),
-        [](const Block& block) { return just(block.header); });
+        [](const Block& block) { return just(block.header); }, {"block_hash"});
 }
 
 using TransactionRow = const BlockItem<RpcTransaction>&;
@@ -91,9 +91,11 @@ Derivation<Block> transactions() {
                 {"to_address", "The recipient; NULL when it creates a contract.", [](Row r) { return r.item.to; }},
                 {"value", "The wei sent.", [](Row r) { return r.item.value; }},
                 {"nonce", "The sender's count of earlier transactions.",
-                 [](Row r) { return r.item.has_nonce ? std::optional(r.item.nonce) : std::nullopt; }},
-                {"gas", "The most gas that it may use.", [](Row r) { return r.item.gas; }},
-                {"gas_price", "The wei that it paid for a unit of gas, by its fees and the base fee.",
+                 [](Row r) { return unbounded(r.item.has_nonce ? std::optional(r.item.nonce) : std::nullopt); }},
+                {"gas", "The most gas that it may use.", [](Row r) { return unbounded(r.item.gas); }},
+                {"gas_price",
+                 "The wei that it paid for a unit of gas, by its fees and the base fee; past type 4, on the node's "
+                 "word.",
                  [](Row r) { return price_paid(r); }},
                 {"max_fee_per_gas", "The most that it offered, in wei; types 2 to 4.",
                  [](Row r) { return r.item.max_fee_per_gas; }},
@@ -130,7 +132,8 @@ Derivation<Block> transactions() {
                  [](Row r) { return receipt_of(r).contract_address; }},
                 {"logs_count", "Its rows in `logs`.", [](Row r) { return receipt_of(r).logs.size(); }},
             }),
-        [](const Block& block) { return std::span(block.transactions); });
+        [](const Block& block) { return std::span(block.transactions); },
+        {"transaction_hash", "from_address", "to_address"});
 }
 
 Derivation<Block> withdrawals() {
@@ -145,7 +148,7 @@ Derivation<Block> withdrawals() {
                 {"amount", "In gwei of the staked token, which on Gnosis is not the native coin.",
                  [](Row r) { return r.item.amount; }},
             }),
-        [](const Block& block) { return std::span(block.withdrawals); });
+        [](const Block& block) { return std::span(block.withdrawals); }, {"address"});
 }
 
 struct PlacedAuthorization {
@@ -179,7 +182,8 @@ Derivation<Block> authorizations() {
                  [](Row r) { return Identifier{r.item.authorization.chain_id}; }},
                 {"address", "The code that the authority delegates to.",
                  [](Row r) { return r.item.authorization.address; }},
-                {"nonce", "The nonce that the authority must have.", [](Row r) { return r.item.authorization.nonce; }},
+                {"nonce", "The nonce that the authority must have.",
+                 [](Row r) { return unbounded(r.item.authorization.nonce); }},
                 {"y_parity", "Of its signature.", [](Row r) { return r.item.authorization.signature.y_parity; }},
                 {"r", "Of its signature.", [](Row r) { return r.item.authorization.signature.r.big_endian; }},
                 {"s", "Of its signature.", [](Row r) { return r.item.authorization.signature.s.big_endian; }},

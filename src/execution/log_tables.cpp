@@ -42,7 +42,7 @@ Derivation<Block> logs() {
                 {"topic3", "Its third.", [](Row r) { return r.item.topic(3); }},
                 {"data", "Its other arguments.", [](Row r) { return r.item.log.data; }},
             }),
-        logs_of);
+        logs_of, {"address", "topic0", "topic1", "topic2", "topic3"});
 }
 
 struct PlacedTransfer {
@@ -87,7 +87,7 @@ Derivation<Block> transfers() {
                 {"amount", "In the token's smallest unit; 1 for ERC-721.",
                  [](Row r) { return r.item.transfer.amount; }},
             }),
-        transfers_of);
+        transfers_of, {"token_address", "from_address", "to_address"});
 }
 
 }  // namespace

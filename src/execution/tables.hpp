@@ -22,6 +22,7 @@ TableOf<BlockItem<Item>> block_table(std::string_view name, std::string_view mea
             {"block_hash", "The block's hash.", [](Row r) { return r.block.header.hash; }},
         });
     table.add_fields(fields);
+    table.by_position = true;
     return table;
 }
 

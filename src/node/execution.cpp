@@ -33,15 +33,21 @@ BriefHeader get_header(Route& route, Position number, const Chain& chain) {
                        [&] { return header_numbered(ask_header(route, fmt::format("{:#x}", number)), number, chain); });
 }
 
-/// Whether the node has a block and its receipts. Older ones say that they have not with a null or any error.
+bool is_missing(const RpcAnswer& answer) {
+    return answer.is_null() || answer.fault == RpcFault::pruned || answer.fault == RpcFault::not_found;
+}
+
+/// Whether the node has a block and its receipts. Older nodes say that they have not with a null or a vague error.
 bool has_kept(Route& route, Position number, const Chain& chain) {
     const std::string id = fmt::format("{:#x}", number);
+    const auto lacks = [&](std::string_view method, std::string_view subject) {
+        return is_missing(call(route, method, fmt::format(R"(["{}"])", subject)));
+    };
     return route.retry(fmt::format("the header of block {}", number), [&] {
         RpcAnswer answer = ask_header(route, id);
-        if (answer.is_null() || answer.fault == RpcFault::pruned || answer.error.contains("not found")) return false;
-        return !header_numbered(std::move(answer), number, chain).has_transactions ||
-               route.endpoint().receipts_method == ReceiptsMethod::one_by_one ||
-               call(route, "eth_getBlockReceipts", fmt::format(R"(["{}"])", id)).fault != RpcFault::pruned;
+        if (is_missing(answer)) return false;
+        const auto first = header_numbered(std::move(answer), number, chain).first_transaction;
+        return !first || !lacks("eth_getBlockReceipts", id) || !lacks("eth_getTransactionReceipt", to_hex(*first));
     });
 }
 
@@ -140,7 +146,7 @@ void ExecutionNodes::admit(Route& route) {
 }
 
 ChainView ExecutionNodes::ask_view(Route& route) {
-    return route.retry("the head", [&] {
+    const ChainView found = route.retry("the head", [&] {
         ChainView view{BriefHeader(ask_header(route, "latest").value(), *chain_).link};
         if (const auto last = route.endpoint().view(); last && last->head.hash == view.head.hash) return *last;
         // A chain without the tag answers with an error or a null.
@@ -150,6 +156,27 @@ ChainView ExecutionNodes::ask_view(Route& route) {
         }
         return view;
     });
+    if (!route.endpoint().view() && found.finalized) compare_with_first(route, *found.finalized);
+    return found;
+}
+
+/// Chains may share an id, so each node is held against the first at the lower of their finalized blocks.
+void ExecutionNodes::compare_with_first(const Route& route, const Link& finalized) {
+    if (!first_) first_.emplace(&route.endpoint(), finalized);
+    const auto& [first, first_finalized] = *first_;
+    if (first == &route.endpoint()) return;
+    const bool ours_is_lower = finalized.position < first_finalized.position;
+    const Link& lower = ours_is_lower ? finalized : first_finalized;
+    Route higher({ours_is_lower ? first : &route.endpoint()}, {.stop = route.stop()}, 0);
+    try {
+        if (get_header(higher, lower.position, *chain_).link.hash == lower.hash) return;
+    } catch (const GaveUp&) {
+        return;
+    } catch (const Unavailable&) {
+        return;
+    }
+    throw Error("the execution nodes are of different networks: {} and {} have finalized different blocks at {}",
+                first->url().label(), route.endpoint().url().label(), lower.position);
 }
 
 Position ExecutionNodes::ask_oldest(Route& route, Position from) {

@@ -24,7 +24,11 @@ class ExecutionNodes : public ChainSource {
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
 
   private:
+    void compare_with_first(const Route& route, const Link& finalized);
+
     bool strict_;
+    /// The first endpoint that had a finalized block, and that block.
+    std::optional<std::pair<Endpoint*, Link>> first_;
     std::optional<execution::Chain> chain_;
     std::optional<execution::BlocksLoader> blocks_;
     /// Of a block with its receipts, lately. It starts high, so that the first requests are few.

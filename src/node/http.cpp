@@ -14,6 +14,7 @@ namespace {
 /// Far above the largest block that any chain's gas limit allows.
 constexpr curl_off_t max_reply_bytes = 512 << 20;
 constexpr long max_idle_connections = 256;
+constexpr long longest_connect_seconds = 15;
 
 CURLM* this_threads_multi() {
     thread_local const auto multi = [] {
@@ -38,12 +39,28 @@ struct Transfer::State {
 
     static size_t receive(const char* data, size_t /*one*/, size_t size, State* state) noexcept {
         std::string& body = state->reply.body;
-        if (body.empty()) {
+        if (body.empty() && !state->request.is_stream) {
             const auto announced = state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
             body.reserve(std::clamp<curl_off_t>(announced, 0, max_reply_bytes) + json_padding);
         }
         body.append(data, size);
         return size;
+    }
+
+    static size_t send(char* buffer, size_t /*one*/, size_t size, State* state) noexcept {
+        try {
+            const size_t count = state->request.upload->read(state->uploaded, {buffer, size});
+            state->uploaded += count;
+            return count;
+        } catch (const std::exception&) {
+            return CURL_READFUNC_ABORT;
+        }
+    }
+
+    /// libcurl starts over when it finds that a kept connection has been closed.
+    static int rewind(State* state, curl_off_t offset, int /*from_the_start*/) noexcept {
+        state->uploaded = offset;
+        return CURL_SEEKFUNC_OK;
     }
 
     template <class Value>
@@ -64,6 +81,7 @@ struct Transfer::State {
     HttpRequest request;
     HttpReply reply;
     bool done = false;
+    uint64_t uploaded = 0;
     CURL* easy = curl_easy_init();
     curl_slist* headers = nullptr;
 };
@@ -93,12 +111,20 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, state_->headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "chainkeep");
     if (!sent.body.empty()) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, sent.body.c_str());
+    if (sent.upload) {
+        curl_easy_setopt(easy, CURLOPT_POST, 1L);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(sent.upload->size));
+        curl_easy_setopt(easy, CURLOPT_READFUNCTION, &State::send);
+        curl_easy_setopt(easy, CURLOPT_READDATA, state_.get());
+        curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, &State::rewind);
+        curl_easy_setopt(easy, CURLOPT_SEEKDATA, state_.get());
+    }
     if (sent.accept_compression) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, long{sent.timeout_seconds});
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, std::min(long{sent.timeout_seconds}, longest_connect_seconds));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, long{sent.timeout_seconds});
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, max_reply_bytes);
+    if (!sent.is_stream) curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, max_reply_bytes);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, &State::receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, state_.get());
@@ -112,6 +138,10 @@ Transfer::~Transfer() = default;
 
 bool Transfer::done() const {
     return state_->done;
+}
+
+long Transfer::status() const {
+    return state_->info<long>(CURLINFO_RESPONSE_CODE);
 }
 
 std::string Transfer::take_received() {

@@ -1,12 +1,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 namespace chainkeep {
+
+/// A body that is read as it is sent.
+struct Upload {
+    uint64_t size = 0;
+    /// Fills the buffer from an offset, and gives the count.
+    std::function<size_t(uint64_t, std::span<char>)> read;
+};
 
 struct HttpRequest {
     std::string url;
@@ -16,6 +26,9 @@ struct HttpRequest {
     /// How long the server may stay silent.
     uint32_t timeout_seconds = 0;
     bool accept_compression = false;
+    std::optional<Upload> upload;
+    /// Its reply is taken as it comes, so it may be of any size.
+    bool is_stream = false;
 };
 
 struct HttpReply {
@@ -41,6 +54,8 @@ class Transfer {
     static void wait_for_any(double at_most_seconds = 0.1);
 
     bool done() const;
+    /// 0 until the headers have come.
+    long status() const;
     /// For a stream: what has come since the last call.
     std::string take_received();
     /// Whether it has ended with anything but a whole 200.

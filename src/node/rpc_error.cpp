@@ -28,7 +28,8 @@ RpcFault classify(int64_t code, std::string_view message) {
         says({"not supported", "unsupported", "not implemented", "not whitelisted", "not allowed", "method not"})) {
         return RpcFault::unsupported;
     }
-    return is({-32602}) ? RpcFault::bad_params : RpcFault::other;
+    if (is({-32602})) return RpcFault::bad_params;
+    return says({"not found", "unknown block", "not available", "unavailable"}) ? RpcFault::not_found : RpcFault::other;
 }
 
 }  // namespace chainkeep

@@ -14,6 +14,8 @@ enum class RpcFault : uint8_t {
     pruned,
     /// The method is missing or blocked.
     unsupported,
+    /// The node does not have that, and does not say why.
+    not_found,
     bad_params,
     other,
 };

@@ -23,61 +23,59 @@ std::string part_of(CURLU* url, CURLUPart part) {
     return own(text);
 }
 
-std::string escaped(std::string_view text) {
+}  // namespace
+
+std::string url_encode(std::string_view text) {
     return own(curl_easy_escape(nullptr, std::string(text).c_str(), 0));
 }
 
-std::string unescaped(std::string_view text) {
+std::string url_decode(std::string_view text) {
     return own(curl_easy_unescape(nullptr, std::string(text).c_str(), 0, nullptr));
 }
 
-}  // namespace
-
-NodeUrl::NodeUrl(const std::string& text, std::string_view flag) {
+UrlParts parse_url(const std::string& text, std::string_view flag) {
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> owner(curl_url(), curl_url_cleanup);
     CURLU* url = owner.get();
     const CURLUcode code = curl_url_set(url, CURLUPART_URL, std::string(trim(text)).c_str(),
                                         CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME);
     if (code != CURLUE_OK) throw UsageError("{} is not a URL: {}", flag, curl_url_strerror(code));
-    const std::string scheme = part_of(url, CURLUPART_SCHEME);
-    if (scheme != "http" && scheme != "https") throw UsageError("{} must start with http:// or https://", flag);
+    return {part_of(url, CURLUPART_SCHEME), part_of(url, CURLUPART_USER), part_of(url, CURLUPART_PASSWORD),
+            part_of(url, CURLUPART_HOST),   part_of(url, CURLUPART_PORT), part_of(url, CURLUPART_PATH),
+            part_of(url, CURLUPART_QUERY)};
+}
 
-    const std::string host = part_of(url, CURLUPART_HOST);
-    const std::string port = part_of(url, CURLUPART_PORT);
-    label_ = fmt::format("{}://{}{}{}", scheme, host, port.empty() ? "" : ":", port);
-    is_loopback_ = host == "localhost" || host == "[::1]" || host.starts_with("127.");
-    query_ = part_of(url, CURLUPART_QUERY);
-    const std::string user = part_of(url, CURLUPART_USER);
-    const std::string password = part_of(url, CURLUPART_PASSWORD);
-    add_secrets(user, "");
-    add_secrets(password, "");
+NodeUrl::NodeUrl(const std::string& text, std::string_view flag) {
+    const UrlParts url = parse_url(text, flag);
+    if (url.scheme != "http" && url.scheme != "https") throw UsageError("{} must start with http:// or https://", flag);
+    const std::string server = url.port.empty() ? url.host : url.host + ":" + url.port;
+    const bool has_login = !url.user.empty() || !url.password.empty();
+    label_ = fmt::format("{}://{}", url.scheme, server);
+    base_ = fmt::format("{}://{}{}{}", url.scheme, has_login ? fmt::format("{}:{}@", url.user, url.password) : "",
+                        server, url.path);
+    query_ = url.query;
+    is_loopback_ = url.host == "localhost" || url.host == "[::1]" || url.host.starts_with("127.");
+
+    add_secrets(url.user, "");
+    add_secrets(url.password, "");
     // That is how they are sent, in the Authorization header.
-    if (!user.empty() || !password.empty()) add_secrets(to_base64(unescaped(user) + ":" + unescaped(password)), "=");
-    add_secrets(part_of(url, CURLUPART_PATH), "/");
-    add_secrets(query_, "&=");
-
-    curl_url_set(url, CURLUPART_QUERY, nullptr, 0);
-    curl_url_set(url, CURLUPART_FRAGMENT, nullptr, 0);
-    base_ = part_of(url, CURLUPART_URL);
+    if (has_login) add_secrets(to_base64(url_decode(url.user) + ":" + url_decode(url.password)), "=");
+    add_secrets(url.path, "/");
+    add_secrets(url.query, "&=");
 }
 
 void NodeUrl::add_secrets(std::string_view text, std::string_view separators) {
-    // Masking a part such as `v1` would garble the message and hide nothing.
-    constexpr size_t shortest_secret = 4;
     while (!text.empty()) {
         const std::string_view part = text.substr(0, text.find_first_of(separators));
         text.remove_prefix(std::min(text.size(), part.size() + 1));
-        for (const std::string& spelling : {std::string(part), unescaped(part)}) {
-            if (spelling.size() >= shortest_secret) secrets_.push_back(spelling);
-        }
+        secrets_.insert(secrets_.end(), {std::string(part), url_decode(part)});
     }
     // One secret may hold another.
     std::ranges::sort(secrets_, std::greater(), &std::string::size);
 }
 
 void NodeUrl::add_query(std::string_view name, std::string_view value) {
-    query_ += fmt::format("{}{}={}", query_.empty() ? "" : "&", escaped(name), escaped(value));
-    add_secrets(escaped(value), "");
+    query_ += fmt::format("{}{}={}", query_.empty() ? "" : "&", url_encode(name), url_encode(value));
+    add_secrets(url_encode(value), "");
 }
 
 std::string NodeUrl::with_path(std::string_view path) const {
@@ -89,14 +87,9 @@ std::string NodeUrl::with_path(std::string_view path) const {
 
 std::string NodeUrl::quote(std::string_view text) const {
     constexpr size_t far_past_an_excerpt = 1 << 16;
-    constexpr std::string_view mask = "***";
-    std::string masked(text.substr(0, far_past_an_excerpt));
-    for (const std::string& secret : secrets_) {
-        for (size_t at = masked.find(secret); at != std::string::npos; at = masked.find(secret, at + mask.size())) {
-            masked.replace(at, secret.size(), mask);
-        }
-    }
-    return excerpt(masked);
+    std::string words(text.substr(0, far_past_an_excerpt));
+    for (const std::string& secret : secrets_) words = masked(std::move(words), secret);
+    return excerpt(words);
 }
 
 std::string without_url_secrets(std::string message) {

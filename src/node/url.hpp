@@ -6,6 +6,23 @@
 
 namespace chainkeep {
 
+/// Each as it was written, escapes and all.
+struct UrlParts {
+    std::string scheme;
+    std::string user;
+    std::string password;
+    std::string host;
+    std::string port;
+    std::string path;
+    std::string query;
+};
+
+/// Without a scheme it is http. Throws UsageError, naming `flag`.
+UrlParts parse_url(const std::string& text, std::string_view flag);
+
+std::string url_encode(std::string_view text);
+std::string url_decode(std::string_view text);
+
 /// A node's address. Its user, path and query may each hold a key, so only `label()` is for showing.
 class NodeUrl {
   public:

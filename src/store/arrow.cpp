@@ -19,7 +19,8 @@ TypePointer arrow_type(Type type) {
     switch (type) {
         case Type::boolean: return arrow::boolean();
         case Type::uint32: return arrow::uint32();
-        case Type::uint64: return arrow::uint64();
+        case Type::uint64:
+        case Type::unbounded: return arrow::uint64();
         case Type::float64: return arrow::float64();
         // Parquet has no coarser unit.
         case Type::timestamp: return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");

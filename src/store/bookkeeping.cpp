@@ -150,6 +150,12 @@ std::vector<Change> changes_of(const Commit& commit) {
 
 }  // namespace
 
+std::vector<Span> Bookkeeping::spans_of(Stage stage) const {
+    std::vector<Span> found = spans;
+    std::erase_if(found, [&](const Span& span) { return span.stage != stage; });
+    return found;
+}
+
 Bookkeeping book(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& checkpoint,
                  uint64_t chunk_size) {
     Bookkeeping result;
@@ -164,6 +170,7 @@ Bookkeeping book(const Commit& commit, const SpanReader& read, const std::option
         std::vector<Span> spans = survivors(stored, commit);
         for (const Span& span : commit.spans) add_span(spans, span);
         result.spans = merged(std::move(spans), chunk_size);
+        result.spans_before = std::move(stored);
     }
     result.checkpoint = moved_checkpoint(commit, checkpoint, result, read, chunk_size);
     result.changes = changes_of(commit);

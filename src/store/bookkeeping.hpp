@@ -6,12 +6,15 @@ namespace chainkeep {
 
 /// What a commit does to the state tables.
 struct Bookkeeping {
-    /// Whole chunks, in which `spans` take the place of all of the loader's spans.
+    /// Whole chunks, in which `spans` take the place of `spans_before`, which are all of the loader's.
     Range window;
     std::vector<Span> spans;
+    std::vector<Span> spans_before;
     Checkpoint checkpoint;
     /// The store numbers them.
     std::vector<Change> changes;
+
+    std::vector<Span> spans_of(Stage stage) const;
 };
 
 /// The stored spans of the commit's loader that overlap a range.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@ namespace chainkeep {
 
 enum class Stage : uint8_t { load, transform };
 
+inline constexpr std::array stages{Stage::load, Stage::transform};
+
 enum class Status : uint8_t {
     completed,
     failed,
@@ -23,6 +26,9 @@ enum class Status : uint8_t {
 
 std::string_view name_of(Stage stage);
 std::string_view name_of(Status status);
+
+/// The host and process that we are.
+const std::string& worker_id();
 
 /// What a store knows of one range, for one loader and stage. It never crosses a line of the chunk grid.
 struct Span {
@@ -59,6 +65,8 @@ struct Checkpoint {
 
     bool operator==(const Checkpoint&) const = default;
 };
+
+std::optional<Checkpoint> checkpoint_of(std::string_view loader, std::vector<Checkpoint> checkpoints);
 
 enum class ChangeKind : uint8_t { appended, replaced, rolled_back };
 

@@ -64,7 +64,7 @@ TableOf<Span> declare_transformer_progress(const std::string& start, const std::
         {"raw_table_name", start},
         {
             {"raw_table_name", "`raw_` and the loader's name.",
-             [](Row r) { return std::string(raw_prefix) + r.loader; }},
+             [](Row r) { return span_owner(r.loader, Stage::transform); }},
             {start, "The first of the range.", [](Row r) { return r.range.begin; }},
             {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
             {"status", "`completed` or `failed`.", [](Row r) { return name_of(r.status); }},
@@ -189,25 +189,18 @@ const StateTables& state_tables(Layer layer) {
     return tables.at(std::to_underlying(layer));
 }
 
-std::vector<Setting> to_settings(const StoreInfo& info) {
-    return {{"chunk_size", std::to_string(info.chunk_size)},
-            {"format_version", std::to_string(info.format)},
-            {"network_id", info.network_id},
-            {"network_name", info.network_name}};
+std::string span_owner(std::string_view loader, Stage stage) {
+    return std::string(stage == Stage::transform ? raw_prefix : "").append(loader);
 }
 
-StoreInfo to_store_info(const std::vector<Setting>& settings, std::string_view location) {
-    const auto value_of = [&](std::string_view name) {
-        const auto found = std::ranges::find(settings, name, &Setting::first);
-        if (found == settings.end()) throw Error("the store at {} has no {} in store_info", location, name);
-        return found->second;
-    };
-    const uint64_t format = parse_uint64(value_of("format_version"));
-    if (format > format_version) {
-        throw Error("the store at {} has format {}, and this chainkeep reads up to format {}; upgrade chainkeep",
-                    location, format, format_version);
-    }
-    return {format, value_of("network_id"), value_of("network_name"), parse_uint64(value_of("chunk_size"))};
+Setting read_setting(const StoredRow& row) {
+    return Setting(row.text("name"), row.text("value"));
+}
+
+std::vector<Setting> missing_settings(const std::vector<Setting>& present, std::vector<Setting> wanted) {
+    std::erase_if(
+        wanted, [&](const Setting& setting) { return std::ranges::contains(present, setting.first, &Setting::first); });
+    return wanted;
 }
 
 }  // namespace chainkeep

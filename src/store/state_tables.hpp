@@ -5,8 +5,6 @@
 
 namespace chainkeep {
 
-using Setting = std::pair<std::string, std::string>;
-
 /// The tables in which a layer keeps its own record, and users read it.
 struct StateTables {
     explicit StateTables(Layer layer);
@@ -36,8 +34,11 @@ struct StateTables {
 
 const StateTables& state_tables(Layer layer);
 
-std::vector<Setting> to_settings(const StoreInfo& info);
-/// Throws if the settings are of a newer format.
-StoreInfo to_store_info(const std::vector<Setting>& settings, std::string_view location);
+/// What the first column of its key has, in a row of `stage` for `loader`.
+std::string span_owner(std::string_view loader, Stage stage);
+
+Setting read_setting(const StoredRow& row);
+/// Those of `wanted` whose names are not among `present`.
+std::vector<Setting> missing_settings(const std::vector<Setting>& present, std::vector<Setting> wanted);
 
 }  // namespace chainkeep

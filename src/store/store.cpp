@@ -1,27 +1,63 @@
 #include "store/store.hpp"
 
+#include <map>
+
+#include "codec/number.hpp"
+#include "codec/text.hpp"
+#include "store/clickhouse/clickhouse_store.hpp"
 #include "store/parquet/parquet_store.hpp"
+#include "store/postgres/postgres_store.hpp"
 
 namespace chainkeep {
 
+std::optional<StoreInfo> Store::info() {
+    const std::vector<Setting> stored = settings();
+    std::map<std::string, std::string> values(stored.begin(), stored.end());
+    if (values.empty()) return std::nullopt;
+    const uint64_t format =
+        within("format_version of store_info", [&] { return parse_uint64(values["format_version"]); });
+    if (format > format_version) {
+        throw Error("the store at {} has format {}, and this chainkeep reads up to format {}; upgrade chainkeep",
+                    location(), format, format_version);
+    }
+    if (!values.contains("network_id")) return std::nullopt;
+    return StoreInfo{values["network_id"], values["network_name"], parse_uint64(values["chunk_size"])};
+}
+
+/// Format 1 is the first, so the whole path is to create what is missing. A later format adds its step after that.
+void Store::migrate(const Tables& tables, const std::optional<StoreInfo>& wanted) {
+    info();  // Refuses a newer format, or a folder that is not ours, before anything is written.
+    std::vector<Setting> settings{{"format_version", std::to_string(format_version)}};
+    if (wanted) {
+        settings.insert(settings.end(), {{"chunk_size", std::to_string(wanted->chunk_size)},
+                                         {"network_id", wanted->network_id},
+                                         {"network_name", wanted->network_name}});
+    }
+    create(tables, settings);
+}
+
+uint64_t Store::chunk_size() {
+    if (chunk_size_ == 0) chunk_size_ = info().value().chunk_size;
+    return chunk_size_;
+}
+
 std::vector<Span> Store::spans(std::string_view loader, Range range) {
     std::vector<Span> found;
-    visit_spans(range, [&](const Span& span) {
-        if (span.loader == loader) found.push_back(span);
-    });
+    visit_spans(loader, range, [&](const Span& span) { found.push_back(span); });
     return found;
 }
 
-std::optional<Checkpoint> Store::checkpoint(std::string_view loader) {
-    for (Checkpoint& candidate : checkpoints()) {
-        if (candidate.loader == loader) return std::move(candidate);
+std::unique_ptr<Store> open_store(const StoreOptions& options, Layer layer) {
+    const std::string& location = options.location;
+    if (location.empty()) throw UsageError("--store is empty; give a folder or a database's URL");
+    const std::string scheme = to_lower(location.substr(0, location.find(':')));
+    if (scheme == "postgres" || scheme == "postgresql" || scheme == "clickhouse" || scheme == "clickhouses") {
+        // It would else become a folder, perhaps with a password in its name.
+        if (!location.starts_with(scheme + "://")) throw UsageError("a database's --store starts with {}://", scheme);
+        return scheme.starts_with("postgres") ? open_postgres_store(options, layer)
+                                              : open_clickhouse_store(options, layer);
     }
-    return std::nullopt;
-}
-
-std::unique_ptr<Store> open_store(const std::string& location, Layer layer) {
-    if (location.empty()) throw UsageError("--store is empty; give a folder");
-    if (location.contains("://")) throw UsageError("--store takes a folder: this version stores only Parquet");
+    if (location.contains("://")) throw UsageError("--store takes a folder, postgres://... or clickhouse://...");
     return open_parquet_store(location, layer);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,9 +15,11 @@ namespace chainkeep {
 /// Goes up when an older release could no longer read or extend a store.
 inline constexpr uint64_t format_version = 1;
 
+/// A row of `store_info`.
+using Setting = std::pair<std::string, std::string>;
+
 /// What a store was created with, and keeps for good.
 struct StoreInfo {
-    uint64_t format = format_version;
     std::string network_id;
     std::string network_name;
     uint64_t chunk_size = 0;
@@ -48,11 +51,14 @@ class Store {
     /// For messages: it holds no credentials.
     virtual std::string location() const = 0;
 
-    /// Nothing until the layer is created.
-    virtual std::optional<StoreInfo> info() = 0;
-    /// Creates the layer with `wanted`, unless it exists, and those of `tables` and the state tables that it lacks.
-    /// It comes before any other write.
-    virtual void create(const StoreInfo& wanted, const Tables& tables) = 0;
+    /// Nothing until the layer has a network. Throws for a newer format.
+    std::optional<StoreInfo> info();
+    /// Brings the layer to the present format, from nothing if need be. It comes before any other write, and any number
+    /// of processes may do it at once. With `wanted`, a layer that has no network yet gets that one.
+    void migrate(const Tables& tables, const std::optional<StoreInfo>& wanted = std::nullopt);
+
+    /// None until the layer is created.
+    virtual std::vector<Setting> settings() = 0;
 
     /// Visits in key order the rows whose position is in `range`, all from one moment.
     virtual void scan(const Table& table, Range range, const RowVisitor& visit) = 0;
@@ -60,8 +66,8 @@ class Store {
     virtual void read_whole(const Table& table, const RowVisitor& visit) = 0;
     virtual void replace_whole(std::span<const Rows> tables) = 0;
 
-    /// Visits the spans of every loader that overlap `range`. The visitor must not use the store.
-    virtual void visit_spans(Range range, const SpanVisitor& visit) = 0;
+    /// Visits the spans that overlap `range`, a stage at a time. The visitor must not use the store.
+    virtual void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) = 0;
     /// The last completed span that begins before `below`.
     virtual std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) = 0;
     virtual std::vector<Checkpoint> checkpoints() = 0;
@@ -74,14 +80,36 @@ class Store {
 
     /// Tells the store that `range` has settled, so that it may pack its rows better. None of them changes.
     /// Pieces larger than `largest_piece` bytes are left as they are.
-    virtual void compact(const LoaderInfo& loader, Range range, uint64_t largest_piece,
-                         const std::stop_token& stop) = 0;
+    virtual void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
+                         const std::stop_token& /*stop*/) {}
+    /// A worker that would commit more often than this should put more chunks in each commit.
+    virtual double seconds_between_commits() const { return 0; }
 
     std::vector<Span> spans(std::string_view loader, Range range);
-    std::optional<Checkpoint> checkpoint(std::string_view loader);
+    std::optional<Checkpoint> checkpoint(std::string_view loader) { return checkpoint_of(loader, checkpoints()); }
+    uint64_t chunk_size();
+
+  protected:
+    /// Adds whichever of `tables`, the state tables and `settings` the layer lacks.
+    virtual void create(const Tables& tables, const std::vector<Setting>& settings) = 0;
+
+  private:
+    std::atomic<uint64_t> chunk_size_ = 0;
 };
 
-/// Opens one layer of the store at `location`, as `--store` gives it. Nothing is written yet.
-std::unique_ptr<Store> open_store(const std::string& location, Layer layer);
+struct StoreOptions {
+    /// A folder, or the URL of a database.
+    std::string location;
+    /// For a database; empty for the default.
+    std::string consensus_schema;
+    std::string execution_schema;
+    /// How long a database is waited for, once it has answered and before.
+    double retry_seconds = 0;
+    double first_contact_seconds = 0;
+    std::stop_token stop;
+};
+
+/// Opens one layer of a store. Nothing is read or written yet.
+std::unique_ptr<Store> open_store(const StoreOptions& options, Layer layer);
 
 }  // namespace chainkeep

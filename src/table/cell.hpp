@@ -21,6 +21,16 @@ struct Payload {
     bool is_binary = false;
 };
 
+/// A 64-bit number that its author may choose freely, and so may be too large for a signed column.
+enum class Unbounded : uint64_t {};
+
+constexpr Unbounded unbounded(auto number) {
+    return static_cast<Unbounded>(number);
+}
+constexpr std::optional<Unbounded> unbounded(std::optional<uint64_t> number) {
+    return number ? std::optional(Unbounded{*number}) : std::nullopt;
+}
+
 /// A 256-bit number that is no amount, and so has no float beside it.
 struct Identifier {
     Uint256 value;
@@ -44,6 +54,8 @@ template <>
 struct Cell<uint64_t> : NumberCell<Type::uint64, uint64_t> {};
 template <>
 struct Cell<double> : NumberCell<Type::float64, double> {};
+template <>
+struct Cell<Unbounded> : NumberCell<Type::unbounded, uint64_t> {};
 template <class Enum>
     requires std::is_enum_v<Enum>
 struct Cell<Enum> : Cell<uint64_t> {};

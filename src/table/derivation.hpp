@@ -33,7 +33,9 @@ Tables tables_of(const Derivations<Block>& derivations) {
 
 /// A table with a row for each item that `items_of` finds in a block, given in key order.
 template <class Block, class Item>
-Derivation<Block> derive_from(TableOf<ItemOf<Block, Item>> table, auto items_of) {
+Derivation<Block> derive_from(TableOf<ItemOf<Block, Item>> table, auto items_of,
+                              std::vector<std::string> lookups = {}) {
+    table.lookups = std::move(lookups);
     auto shared = std::make_shared<const decltype(table)>(std::move(table));
     return {shared, [shared, items_of](const Block& block, Batch& batch) {
                 Rows& rows = batch[*shared];

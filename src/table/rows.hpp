@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -29,6 +30,16 @@ struct Cells {
     void add_hex(ByteView bytes);
     /// Makes the last `size` values a list.
     void end_list(size_t size);
+
+    template <class Number>
+    Number number(size_t index) const {
+        Number value;
+        std::memcpy(&value, &values[index * sizeof value], sizeof value);
+        return value;
+    }
+    std::string_view text(size_t index) const {
+        return std::string_view(values).substr(text_offsets[index], text_offsets[index + 1] - text_offsets[index]);
+    }
 };
 
 /// Rows of one table on their way to a store.

@@ -25,6 +25,7 @@ std::string_view name_of(Type type) {
         case Type::boolean: return "boolean";
         case Type::uint32: return "uint32";
         case Type::uint64: return "uint64";
+        case Type::unbounded: return "uint64*";
         case Type::uint256: return "uint256";
         case Type::float64: return "float64";
         case Type::timestamp: return "timestamp";
@@ -45,7 +46,7 @@ size_t Table::index_of(std::string_view column) const {
 }
 
 Table Table::select(std::initializer_list<std::string_view> names) const {
-    Table selection{name, meaning, key, {columns.front()}};
+    Table selection{name, meaning, key, {columns.front()}, by_position};
     for (const std::string_view column : names) selection.columns.push_back(columns[index_of(column)]);
     return selection;
 }

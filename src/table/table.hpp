@@ -26,6 +26,8 @@ enum class Type : uint8_t {
     boolean,
     uint32,
     uint64,
+    /// A uint64 that nothing keeps below 2^63.
+    unbounded,
     /// Decimal text.
     uint256,
     float64,
@@ -58,6 +60,10 @@ struct Table {
     /// The columns that tell rows apart, in sort order.
     std::vector<std::string> key;
     std::vector<Column> columns;
+    /// Its first two columns are a position and its time. The few other tables are small.
+    bool by_position = false;
+    /// The columns by which rows are looked up, which a database indexes.
+    std::vector<std::string> lookups;
 
     size_t index_of(std::string_view column) const;
     /// The same table with only its first column and `names`, to read no more than is needed.

@@ -98,8 +98,8 @@ TEST(Recorded, TokenTransfersAgreeWithTheDecodedEvents) {
 TEST(Recorded, ProvidersErrorsAreToldApart) {
     SKIP_WITHOUT_CHAIN_DATA();
     const std::map<std::string, RpcFault> faults{
-        {"erigon-block-not-found.json", RpcFault::other},
-        {"ethkit-unknown-block.json", RpcFault::other},
+        {"erigon-block-not-found.json", RpcFault::not_found},
+        {"ethkit-unknown-block.json", RpcFault::not_found},
         {"nitro-invalid-argument.json", RpcFault::bad_params},
         {"nodereal-cups-limit.json", RpcFault::rate_limited},
         {"quicknode-rate-limit.error-object.json", RpcFault::rate_limited},

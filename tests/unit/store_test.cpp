@@ -4,6 +4,7 @@
 
 #include "base/stop.hpp"
 #include "engine/writer.hpp"
+#include "store/lease.hpp"
 #include "store/state_tables.hpp"
 #include "support.hpp"
 
@@ -22,12 +23,15 @@ Hash hash_of(Position position, uint8_t branch) {
 }
 
 TableOf<Link> toy_table(std::string_view name) {
-    return {name,
-            "",
-            {"slot"},
-            {{"slot", "", [](const Link& link) { return link.position; }},
-             {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
-             {"hash", "", [](const Link& link) { return link.hash; }}}};
+    TableOf<Link> table{
+        name,
+        "",
+        {"slot"},
+        {{"slot", "", [](const Link& link) { return link.position; }},
+         {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
+         {"hash", "", [](const Link& link) { return link.hash; }}}};
+    table.by_position = true;
+    return table;
 }
 
 const auto raw_toys = toy_table("raw_toys");
@@ -61,11 +65,22 @@ std::vector<Position> positions(Range range) {
     return all;
 }
 
-class StoreTest : public testing::Test {
+/// The parameter is the variable that holds a database's URL, or empty for Parquet.
+class StoreTest : public testing::TestWithParam<std::string> {
   protected:
+    void SetUp() override {
+        const char* url = std::getenv(GetParam().c_str());  // NOLINT(concurrency-mt-unsafe)
+        if (url == nullptr && !GetParam().empty())
+            GTEST_SKIP() << GetParam() << " is not set; ./dev test starts the databases";
+        options = {.location = url != nullptr ? url : folder.path(),
+                   .consensus_schema = fmt::format("toys_{}", random_id()),
+                   .retry_seconds = 10};
+        store = open();
+    }
+
     std::unique_ptr<Store> open() const {
-        auto opened = open_store(folder.path(), Layer::consensus);
-        opened->create({format_version, "id", "toynet", chunk_size}, {&raw_toys, &toys});
+        auto opened = open_store(options, Layer::consensus);
+        opened->migrate({&raw_toys, &toys}, StoreInfo{"id", "toynet", chunk_size});
         opened->draft()->commit({.loader = &toy_info, .start = 0});
         return opened;
     }
@@ -114,24 +129,29 @@ class StoreTest : public testing::Test {
     }
 
     test::ScratchFolder folder;
-    std::unique_ptr<Store> store = open();
+    StoreOptions options;
+    std::unique_ptr<Store> store;
 };
 
-TEST_F(StoreTest, KeepsWhatItWasCreatedWith) {
-    const auto again = open_store(folder.path(), Layer::consensus);
-    again->create({format_version, "other", "other", 7}, {&raw_toys, &toys});
+INSTANTIATE_TEST_SUITE_P(Parquet, StoreTest, testing::Values(""));
+INSTANTIATE_TEST_SUITE_P(Postgres, StoreTest, testing::Values("CHAINKEEP_TEST_POSTGRES_URL"));
+INSTANTIATE_TEST_SUITE_P(ClickHouse, StoreTest, testing::Values("CHAINKEEP_TEST_CLICKHOUSE_URL"));
+
+TEST_P(StoreTest, KeepsWhatItWasCreatedWith) {
+    const auto again = open_store(options, Layer::consensus);
+    again->migrate({&raw_toys, &toys}, StoreInfo{"other", "other", 7});
     EXPECT_EQ(again->info()->network_name, "toynet");
     EXPECT_EQ(again->info()->chunk_size, chunk_size);
-    EXPECT_FALSE(open_store(folder.path(), Layer::execution)->info());
+    EXPECT_FALSE(open_store(options, Layer::execution)->info());
 }
 
-TEST_F(StoreTest, ADroppedDraftLeavesNothing) {
+TEST_P(StoreTest, ADroppedDraftLeavesNothing) {
     store->draft()->add(toys.rows_of(std::vector<Link>{{1}, {2}}));
     EXPECT_THAT(stored(toys), IsEmpty());
     EXPECT_THAT(spans(Stage::load), IsEmpty());
 }
 
-TEST_F(StoreTest, PartsOfAChunkBecomeOneRowOnceTheyMeet) {
+TEST_P(StoreTest, PartsOfAChunkBecomeOneRowOnceTheyMeet) {
     write({2, 4});
     write({6, 13});
     EXPECT_THAT(spans(Stage::load), ElementsAre("2-4 completed", "6-10 completed", "10-13 completed"));
@@ -142,7 +162,7 @@ TEST_F(StoreTest, PartsOfAChunkBecomeOneRowOnceTheyMeet) {
     EXPECT_EQ(stored(raw_toys, {3, 11}), positions({3, 11}));
 }
 
-TEST_F(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
+TEST_P(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
     write({10, 3000});
     EXPECT_EQ(store->checkpoint("toys")->next, 0);
     write({0, 10}, {.raw = true});
@@ -153,7 +173,7 @@ TEST_F(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 3000, 70}));
 }
 
-TEST_F(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
+TEST_P(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
     write({0, 30}, {.raw = true});
     write({10, 20});
     write({10, 20});
@@ -163,7 +183,7 @@ TEST_F(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
                 ElementsAre("1 load appended 0-30", "2 transform appended 10-20", "3 transform replaced 10-20"));
 }
 
-TEST_F(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSuccess) {
+TEST_P(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSuccess) {
     write({3, 6});
     record_undone(*store, toy_info, Stage::load, {0, 12}, Status::failed, "a 'cause'\n", chunk_size);
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-6 completed", "6-10 failed", "10-12 failed"));
@@ -172,21 +192,47 @@ TEST_F(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSucces
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-10 completed", "10-11 completed", "11-12 failed"));
 }
 
-TEST_F(StoreTest, RefusesBlocksThatDoNotLinkToEitherNeighbour) {
+TEST_P(StoreTest, RefusesBlocksThatDoNotLinkToEitherNeighbour) {
     write({10, 20});
     EXPECT_REFUSED(write(*store, plan({20, 30}), 1, 1), LinkConflict, "before and from 20");
     EXPECT_REFUSED(write(*store, plan({0, 10}), 1, 1), LinkConflict, "before and from 10");
     EXPECT_EQ(stored(toys), positions({10, 20}));
 }
 
-TEST_F(StoreTest, RefusesAWorkerThatWokeUpLate) {
+TEST_P(StoreTest, RefusesAWorkerThatWokeUpLate) {
     const Job late = plan({0, 10}, {.raw = true});
     write({0, 10});
     EXPECT_REFUSED(write(*store, late), StaleBasis, "changed the range first");
     EXPECT_EQ(stored(toys), positions({0, 10}));
 }
 
-TEST_F(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
+TEST_P(StoreTest, PackingChangesNoRowAfterManyReplacements) {
+    write({0, 30});
+    for (int round = 0; round < 3; ++round) {
+        write({10, 20});
+        store->compact(toy_info, {0, 30}, 1 << 20, {});
+        EXPECT_EQ(stored(toys), positions({0, 30}));
+        store->compact(toy_info, {0, 30}, 1 << 20, {});
+        EXPECT_EQ(stored(raw_toys), positions({0, 30}));
+    }
+}
+
+TEST_P(StoreTest, ASmallTableIsReplacedWholeAndKeepsAnyText) {
+    const TableOf<Setting> notes{"notes",
+                                 "",
+                                 {"name"},
+                                 {{"name", "", [](const Setting& row) { return row.first; }},
+                                  {"value", "", [](const Setting& row) { return row.second; }}}};
+    store->migrate({&raw_toys, &toys, &notes});
+    const std::vector<Setting> last{{"b", "'\"\\N\t\r\n🦏 $$ {x}"}, {"c", ""}};
+    for (const auto& rows : {std::vector<Setting>{{"a", "1"}, {"b", "2"}}, last})
+        store->replace_whole(std::array{notes.rows_of(rows)});
+    std::vector<Setting> found;
+    store->read_whole(notes, [&](const StoredRow& row) { found.push_back(read_setting(row)); });
+    EXPECT_EQ(found, last);
+}
+
+TEST_P(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
     const auto other = open();
     auto claim = store->claim("toys", {10, 20});
     const auto second = other->claim("toys", {30, 40});
@@ -199,7 +245,7 @@ TEST_F(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
     EXPECT_TRUE(other->claim("toys", {15, 16}));
 }
 
-TEST_F(StoreTest, CommitsFromManyConnectionsAllLand) {
+TEST_P(StoreTest, CommitsFromManyConnectionsAllLand) {
     std::vector<Task> writers;
     writers.reserve(3);
     for (Position first = 0; first < 3; ++first) {
@@ -215,7 +261,7 @@ TEST_F(StoreTest, CommitsFromManyConnectionsAllLand) {
     EXPECT_THAT(changes().back(), testing::StartsWith("21 "));
 }
 
-TEST_F(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
+TEST_P(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
     write({0, 27});
     const Range orphaned{15, no_end};
     write(*store,
@@ -234,9 +280,10 @@ TEST_F(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
                                        "3 transform replaced 15-18"));
 }
 
-using ParquetTest = StoreTest;
+class ParquetTest : public StoreTest {};
+INSTANTIATE_TEST_SUITE_P(Files, ParquetTest, testing::Values(""));
 
-TEST_F(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
+TEST_P(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
     write({0, 10});
     const std::filesystem::path twin = folder.path() + "/.chainkeep/consensus/twin";
     std::filesystem::rename(twin / "toys/000000000000-000000000009.parquet",
@@ -248,7 +295,7 @@ TEST_F(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
     EXPECT_EQ(stored(raw_toys), positions({0, 20}));
 }
 
-TEST_F(ParquetTest, MergedFilesKeepTheirRowsAndCanStillBeReplacedInPart) {
+TEST_P(ParquetTest, MergedFilesKeepTheirRowsAndCanStillBeReplacedInPart) {
     for (const Position position : positions({0, 40})) {
         write({position, position + 1});
         if (position % 4 == 3) store->compact(toy_info, {position - 3, position + 1}, 1 << 20, {});
@@ -259,7 +306,7 @@ TEST_F(ParquetTest, MergedFilesKeepTheirRowsAndCanStillBeReplacedInPart) {
     EXPECT_EQ(stored(toys), positions({0, 40}));
 }
 
-TEST_F(ParquetTest, ADamagedFileIsNamed) {
+TEST_P(ParquetTest, ADamagedFileIsNamed) {
     write({0, 10});
     std::filesystem::resize_file(folder.path() + "/consensus/toys/000000000000-000000000009.parquet", 100);
     EXPECT_REFUSED(stored(toys), Error, "toys/000000000000-000000000009.parquet");

@@ -33,7 +33,7 @@ Derivation<BlockSource> blocks() {
             {"eth1_deposit_root", "The deposit root that the proposer votes for.",
              [](Row r) { return r.block.body().eth1_data.deposit_root; }},
             {"eth1_deposit_count", "The deposit count of that vote.",
-             [](Row r) { return r.block.body().eth1_data.deposit_count; }},
+             [](Row r) { return unbounded(r.block.body().eth1_data.deposit_count); }},
             {"eth1_block_hash", "The execution block of that vote.",
              [](Row r) { return r.block.body().eth1_data.block_hash; }},
             {"sync_aggregate_participation", "Sync committee members that signed.",
@@ -48,7 +48,8 @@ Derivation<BlockSource> blocks() {
              [](Row r) { return count32(r.block.body().blob_kzg_commitments); }},
             {"execution_requests_count", "Its requests, of all three kinds.",
              [](Row r) { return static_cast<uint32_t>(r.block.body().execution_requests.count()); }},
-        });
+        },
+        {"block_root", "proposer_index"});
 }
 
 Derivation<BlockSource> attestations() {

@@ -14,7 +14,7 @@ Derivation<BlockSource> deposits() {
             {"deposit_index", "Its position in the block.", [](Row r) { return r.index; }},
             {"pubkey", "The validator's key.", [](Row r) { return r.item.data.pubkey; }},
             {"withdrawal_credentials", "Who may withdraw.", [](Row r) { return r.item.data.withdrawal_credentials; }},
-            {"amount", "In gwei.", [](Row r) { return r.item.data.amount; }},
+            {"amount", "In gwei.", [](Row r) { return unbounded(r.item.data.amount); }},
             {"signature", "The validator's signature.", [](Row r) { return r.item.data.signature; }},
             {"proof", "Its Merkle branch to the deposit root.",
              [](Row r) { return std::span<const Hash>(r.item.proof); }},
@@ -29,7 +29,7 @@ Derivation<BlockSource> voluntary_exits() {
         {
             {"exit_index", "Its position in the block.", [](Row r) { return r.index; }},
             {"signature", "The validator's signature.", [](Row r) { return r.item.signature; }},
-            {"epoch", "The first epoch in which it is valid.", [](Row r) { return r.item.message.epoch; }},
+            {"epoch", "The first epoch in which it is valid.", [](Row r) { return unbounded(r.item.message.epoch); }},
             {"validator_index", "The validator that exits.", [](Row r) { return r.item.message.validator_index; }},
         });
 }
@@ -54,7 +54,7 @@ void add_header_fields(TableOf<BlockItem<ProposerSlashing>>& table, std::string_
     using Row = const BlockItem<ProposerSlashing>&;
     table.add_fields(
         {
-            {"slot", "This header's slot.", [](Row r) { return (r.item.*Header).message.slot; }},
+            {"slot", "This header's slot.", [](Row r) { return unbounded((r.item.*Header).message.slot); }},
             {"proposer_index", "The validator slashed.", [](Row r) { return (r.item.*Header).message.proposer_index; }},
             {"parent_root", "This header's parent.", [](Row r) { return (r.item.*Header).message.parent_root; }},
             {"state_root", "This header's state root.", [](Row r) { return (r.item.*Header).message.state_root; }},
@@ -80,13 +80,13 @@ void add_vote_fields(TableOf<BlockItem<AttesterSlashing>>& table, std::string_vi
     using Row = const BlockItem<AttesterSlashing>&;
     table.add_fields(
         {
-            {"slot", "This vote's slot.", [](Row r) { return (r.item.*Vote).data.slot; }},
+            {"slot", "This vote's slot.", [](Row r) { return unbounded((r.item.*Vote).data.slot); }},
             {"committee_index", "Its committee; always 0 from Electra.",
-             [](Row r) { return (r.item.*Vote).data.index; }},
+             [](Row r) { return unbounded((r.item.*Vote).data.index); }},
             {"beacon_block_root", "Its head.", [](Row r) { return (r.item.*Vote).data.beacon_block_root; }},
-            {"source_epoch", "Its source's epoch.", [](Row r) { return (r.item.*Vote).data.source.epoch; }},
+            {"source_epoch", "Its source's epoch.", [](Row r) { return unbounded((r.item.*Vote).data.source.epoch); }},
             {"source_root", "Its source's root.", [](Row r) { return (r.item.*Vote).data.source.root; }},
-            {"target_epoch", "Its target's epoch.", [](Row r) { return (r.item.*Vote).data.target.epoch; }},
+            {"target_epoch", "Its target's epoch.", [](Row r) { return unbounded((r.item.*Vote).data.target.epoch); }},
             {"target_root", "Its target's root.", [](Row r) { return (r.item.*Vote).data.target.root; }},
             {"signature", "Its aggregate signature.", [](Row r) { return (r.item.*Vote).signature; }},
             {"attesting_indices", "The validators that signed it.",

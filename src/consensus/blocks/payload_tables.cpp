@@ -32,7 +32,8 @@ Derivation<BlockSource> execution_payloads() {
             {"withdrawals_count", "Its rows in `withdrawals`.", [](Row r) { return r.item.withdrawals.size(); }},
             {"blob_gas_used", "The gas of its blobs, from Deneb.", [](Row r) { return r.item.blob_gas_used; }},
             {"excess_blob_gas", "What sets the blob fee, from Deneb.", [](Row r) { return r.item.excess_blob_gas; }},
-        });
+        },
+        {"block_hash", "block_number"});
 }
 
 struct PayloadTransaction {
@@ -102,7 +103,7 @@ Derivation<BlockSource> transactions() {
              [](Row r) { return r.item.get(&Transaction::to); }},
             {"value", "The wei sent.", [](Row r) { return r.item.get(&Transaction::value); }},
             {"nonce", "The sender's count of earlier transactions.",
-             [](Row r) { return r.item.get(&Transaction::nonce); }},
+             [](Row r) { return unbounded(r.item.get(&Transaction::nonce)); }},
             {"gas", "The most gas that it may use.", [](Row r) { return r.item.get(&Transaction::gas); }},
             {"gas_price", "The wei that it paid for a unit of gas.",
              [](Row r) {
@@ -121,7 +122,8 @@ Derivation<BlockSource> transactions() {
              [](Row r) { return r.item.decoded ? r.item.decoded->blob_versioned_hashes : std::span<const Hash>(); }},
             {"raw", "Its bytes, only if its type is unknown.",
              [](Row r) { return r.item.decoded ? std::nullopt : std::optional(r.item.encoded); }},
-        });
+        },
+        {"transaction_hash", "from_address", "to_address"});
 }
 
 Derivation<BlockSource> withdrawals() {
@@ -139,7 +141,8 @@ Derivation<BlockSource> withdrawals() {
             {"address", "Who is paid.", [](Row r) { return r.item.address; }},
             {"amount", "In gwei of the staked token, which on Gnosis is not the native coin.",
              [](Row r) { return r.item.amount; }},
-        });
+        },
+        {"validator_index", "address"});
 }
 
 /// `kzg_to_versioned_hash` of EIP-4844.

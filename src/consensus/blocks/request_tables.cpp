@@ -31,7 +31,7 @@ Derivation<BlockSource> deposit_requests() {
             {"request_index", "Its position in the block's list.", [](Row r) { return r.index; }},
             {"pubkey", "The validator's key.", [](Row r) { return r.item.pubkey; }},
             {"withdrawal_credentials", "Who may withdraw.", [](Row r) { return r.item.withdrawal_credentials; }},
-            {"amount", "In gwei.", [](Row r) { return r.item.amount; }},
+            {"amount", "In gwei.", [](Row r) { return unbounded(r.item.amount); }},
             {"signature", "The validator's signature.", [](Row r) { return r.item.signature; }},
             {"deposit_index", "Its number in the deposit contract.", [](Row r) { return r.item.index; }},
         });
@@ -47,7 +47,7 @@ Derivation<BlockSource> withdrawal_requests() {
             {"request_index", "Its position in the block's list.", [](Row r) { return r.index; }},
             {"source_address", "Who asked.", [](Row r) { return r.item.source_address; }},
             {"validator_pubkey", "The validator's key.", [](Row r) { return r.item.validator_pubkey; }},
-            {"amount", "In gwei; 0 asks for an exit.", [](Row r) { return r.item.amount; }},
+            {"amount", "In gwei; 0 asks for an exit.", [](Row r) { return unbounded(r.item.amount); }},
         });
 }
 

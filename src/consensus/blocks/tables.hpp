@@ -27,8 +27,10 @@ using BlockItem = ItemOf<BlockSource, Item>;
 /// A table with a row for each item that `items_of` finds in a block.
 template <class Item>
 Derivation<BlockSource> block_table(std::string_view name, std::string_view meaning, std::vector<std::string> key,
-                                    auto items_of, Fields<BlockItem<Item>> fields) {
-    return derive_from(slot_table<BlockSource, Item>(name, meaning, std::move(key), fields), items_of);
+                                    auto items_of, Fields<BlockItem<Item>> fields,
+                                    std::vector<std::string> lookups = {}) {
+    return derive_from(slot_table<BlockSource, Item>(name, meaning, std::move(key), fields), items_of,
+                       std::move(lookups));
 }
 
 /// The block itself, and the votes in it.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/range.hpp"
-#include "store/parquet/linux.hpp"
+#include "store/linux.hpp"
 #include "table/rows.hpp"
 
 namespace chainkeep {

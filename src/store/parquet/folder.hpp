@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "store/parquet/linux.hpp"
+#include "store/linux.hpp"
 
 namespace chainkeep {
 

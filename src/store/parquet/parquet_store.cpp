@@ -1,5 +1,8 @@
 #include "store/parquet/parquet_store.hpp"
 
+#include <algorithm>
+
+#include "store/lease.hpp"
 #include "store/parquet/compaction.hpp"
 #include "store/parquet/state_files.hpp"
 
@@ -58,22 +61,13 @@ class ParquetStore : public Store {
     Layer layer() const override { return layer_; }
     std::string location() const override { return root_; }
 
-    std::optional<StoreInfo> info() override { return read_info(read_lock()); }
-
-    void create(const StoreInfo& wanted, const Tables& tables) override {
-        info();  // Refuses a folder that is not ours, before anything is made in it.
-        folder_.prepare();
-        Edit edit(folder_);
-        const auto existing = read_info(edit.lock());
-        const StateTables& state = state_tables(layer_);
-        if (!existing) edit.write(state.store_info.rows_of(to_settings(wanted)), {});
-        for (const Tables& group : {tables, state.all()}) {
-            for (const Table* table : group) {
-                if (table != &state.store_info && !edit.lock().has_base(table->name)) edit.write(Rows(*table), {});
-            }
+    std::vector<Setting> settings() override {
+        const Folder::Lock lock = read_lock();
+        auto found = StateFiles(lock, layer_).settings();
+        if (found.empty() && !os::list(folder_.path()).empty()) {
+            throw Error("{} holds files that chainkeep did not write; choose another --store", folder_.path());
         }
-        edit.publish();
-        chunk_size_ = existing.value_or(wanted).chunk_size;
+        return found;
     }
 
     void scan(const Table& table, Range range, const RowVisitor& visit) override {
@@ -97,8 +91,8 @@ class ParquetStore : public Store {
         edit.publish();
     }
 
-    void visit_spans(Range range, const SpanVisitor& visit) override {
-        StateFiles(read_lock(), layer_).visit_spans(range, visit);
+    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
+        StateFiles(read_lock(), layer_).visit_spans(loader, range, visit);
     }
 
     std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
@@ -109,7 +103,10 @@ class ParquetStore : public Store {
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
         os::File file = os::File::create(claims_path(loader));
-        return file.try_lock_bytes(range) ? std::make_unique<ByteClaim>(std::move(file)) : nullptr;
+        if (!file.try_lock_bytes(range) && !has_outlasted_a_lease(loader, range.begin)) return nullptr;
+        const std::scoped_lock lock(mutex_);
+        refused_since_.erase({std::string(loader), range.begin});
+        return std::make_unique<ByteClaim>(std::move(file));
     }
 
     RangeSet claimed(std::string_view loader) override {
@@ -119,23 +116,42 @@ class ParquetStore : public Store {
         return found;
     }
 
-    std::unique_ptr<Draft> draft() override { return std::make_unique<ParquetDraft>(folder_, layer_, chunk_size_); }
+    std::unique_ptr<Draft> draft() override { return std::make_unique<ParquetDraft>(folder_, layer_, chunk_size()); }
 
     void compact(const LoaderInfo& loader, Range range, uint64_t largest_piece, const std::stop_token& stop) override {
         if (range.empty()) return;
         // No file crosses a line of this grid or a gap in coverage, which bounds what a later commit may have to
         // rewrite.
-        const uint64_t cell_size = chunks_a_file * chunk_size_;
+        const uint64_t cell_size = chunks_a_file * chunk_size();
         range.begin = cell_of(range.begin, cell_size).begin;
         RangeSet covered;
-        visit_spans(range, [&](const Span& span) {
-            if (span.loader == loader.name && span.completed(Stage::load)) covered.add(span.range.clip(range));
+        visit_spans(loader.name, range, [&](const Span& span) {
+            if (span.completed(Stage::load)) covered.add(span.range.clip(range));
         });
         for (const Range run : covered.ranges()) {
             for (const Range piece : split_on_grid(run, cell_size)) {
                 for (const Table* table : loader.tables()) merge_files(folder_, *table, piece, largest_piece, stop);
             }
         }
+    }
+
+  protected:
+    void create(const Tables& tables, const std::vector<Setting>& settings) override {
+        folder_.prepare();
+        Edit edit(folder_);
+        const StateTables& state = state_tables(layer_);
+        std::vector<Setting> all = StateFiles(edit.lock(), layer_).settings();
+        if (const auto missing = missing_settings(all, settings); !missing.empty()) {
+            all.append_range(missing);
+            std::ranges::sort(all);
+            edit.write(state.store_info.rows_of(all), {});
+        }
+        for (const Tables& group : {tables, state.all()}) {
+            for (const Table* table : group) {
+                if (table != &state.store_info && !edit.lock().has_base(table->name)) edit.write(Rows(*table), {});
+            }
+        }
+        edit.publish();
     }
 
   private:
@@ -147,19 +163,18 @@ class ParquetStore : public Store {
         return fmt::format("{}/{}.claims", folder_.private_path(), loader);
     }
 
-    std::optional<StoreInfo> read_info(const Folder::Lock& lock) const {
-        const auto settings = StateFiles(lock, layer_).settings();
-        if (!settings.empty()) return to_store_info(settings, root_);
-        if (!os::list(folder_.path()).empty()) {
-            throw Error("{} holds files that chainkeep did not write; choose another --store", folder_.path());
-        }
-        return std::nullopt;
+    /// A process that is stopped keeps its locks, so a claim that has stood in the way for a lease's time is ignored.
+    bool has_outlasted_a_lease(std::string_view loader, Position begin) {
+        const std::scoped_lock lock(mutex_);
+        const auto refused = refused_since_.try_emplace({std::string(loader), begin}, steady_seconds()).first;
+        return steady_seconds() > refused->second + lease_seconds;
     }
 
     std::string root_;
     Layer layer_;
     Folder folder_;
-    uint64_t chunk_size_ = 0;
+    std::mutex mutex_;
+    std::map<std::pair<std::string, Position>, double> refused_since_;
 };
 
 }  // namespace

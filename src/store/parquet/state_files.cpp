@@ -24,8 +24,7 @@ auto read_all(const Folder::Lock& lock, const Table& table, Range name, Parse pa
 
 std::vector<Setting> StateFiles::settings() const {
     if (!lock_.has_base(tables_.store_info.name)) return {};
-    return read_all(lock_, tables_.store_info, {},
-                    [](const StoredRow& row) { return Setting(row.text("name"), row.text("value")); });
+    return read_all(lock_, tables_.store_info, {}, read_setting);
 }
 
 std::vector<Checkpoint> StateFiles::checkpoints() const {
@@ -38,11 +37,11 @@ StateFiles::Page StateFiles::read_page(Stage stage, const FileId& file) const {
                     [&](const StoredRow& row) { return tables_.read_span(stage, row); });
 }
 
-void StateFiles::visit_spans(Range range, const SpanVisitor& visit) const {
-    for (const Stage stage : {Stage::load, Stage::transform}) {
+void StateFiles::visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) const {
+    for (const Stage stage : stages) {
         for (const FileId& file : lock_.files(tables_.spans(stage).name, range)) {
             for (const Span& span : read_page(stage, file)) {
-                if (span.range.overlaps(range)) visit(span);
+                if (span.loader == loader && span.range.overlaps(range)) visit(span);
             }
         }
     }
@@ -61,9 +60,7 @@ void StateFiles::record(const Commit& commit, uint64_t chunk_size, Edit& edit) c
     const std::string_view loader = commit.loader->name;
     const SpanReader read = [&](Range range) {
         std::vector<Span> spans;
-        visit_spans(range, [&](const Span& span) {
-            if (span.loader == loader) spans.push_back(span);
-        });
+        visit_spans(loader, range, [&](const Span& span) { spans.push_back(span); });
         return spans;
     };
     std::vector<Checkpoint> all = checkpoints();
@@ -71,8 +68,7 @@ void StateFiles::record(const Commit& commit, uint64_t chunk_size, Edit& edit) c
     const auto old = place != all.end() && place->loader == loader ? std::optional(*place) : std::nullopt;
     const Bookkeeping books = book(commit, read, old, chunk_size);
 
-    for (const Stage stage : {Stage::load, Stage::transform})
-        write_spans(loader, books, stage, chunks_a_page * chunk_size, edit);
+    for (const Stage stage : stages) write_spans(loader, books, stage, chunks_a_page * chunk_size, edit);
     extend_log<Change>(tables_.changes, &StateTables::read_change, books.changes, edit);
     extend_log(tables_.reorgs, &StateTables::read_reorg, just(commit.reorg), edit);
     if (books.checkpoint == old) return;
@@ -91,9 +87,7 @@ void StateFiles::write_spans(std::string_view loader, const Bookkeeping& books, 
         std::erase_if(page,
                       [&](const Span& span) { return span.loader == loader && span.range.overlaps(books.window); });
     }
-    for (const Span& span : books.spans) {
-        if (span.stage == stage) after[cell_of(span.range.begin, page_size)].push_back(span);
-    }
+    for (const Span& span : books.spans_of(stage)) after[cell_of(span.range.begin, page_size)].push_back(span);
     for (auto& [name, page] : after) {
         std::ranges::sort(page, {}, [](const Span& span) { return std::tie(span.loader, span.range); });
         if (page.empty()) {

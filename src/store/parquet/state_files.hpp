@@ -14,7 +14,7 @@ class StateFiles {
 
     std::vector<Setting> settings() const;
     std::vector<Checkpoint> checkpoints() const;
-    void visit_spans(Range range, const SpanVisitor& visit) const;
+    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) const;
     std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
 
     /// Adds to `edit` what `commit` changes in these tables.

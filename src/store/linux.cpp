@@ -1,4 +1,4 @@
-#include "store/parquet/linux.hpp"
+#include "store/linux.hpp"
 
 #include <array>
 #include <cerrno>
@@ -62,6 +62,10 @@ File File::unnamed(const std::string& folder) {
     return {checked(::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, file_mode), "write to", folder), folder};
 }
 
+File File::temporary() {
+    return unnamed(std::filesystem::temp_directory_path());
+}
+
 File::~File() {
     if (descriptor_ >= 0) ::close(descriptor_);
 }
@@ -78,10 +82,18 @@ bool File::is_same_as(const File& other) const {
     return status_of(descriptor_, path_).st_ino == status_of(other.descriptor_, other.path_).st_ino;
 }
 
+size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
+    return checked(::pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset)), "read", path_);
+}
+
+void File::append(std::string_view bytes) const {
+    while (!bytes.empty())
+        bytes.remove_prefix(checked(::write(descriptor_, bytes.data(), bytes.size()), "write to", path_));
+}
+
 std::string File::read() const {
     std::array<char, 256> text{};
-    return {text.data(),
-            static_cast<size_t>(checked(::pread(descriptor_, text.data(), text.size(), 0), "read", path_))};
+    return {text.data(), read_at(0, text)};
 }
 
 void File::overwrite(std::string_view text) const {

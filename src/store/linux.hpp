@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "base/range.hpp"
 
-/// The system calls that make the Parquet store atomic. Each throws an Error that names the path and the cause.
+/// The system calls of the stores, and those that make the Parquet store atomic. Each throws an Error that names the
+/// path and the cause.
 namespace chainkeep::os {
 
 /// An open file or folder.
@@ -22,6 +24,8 @@ class File {
     static File create(const std::string& path);
     /// A file with no name, on the file system of `folder`. Unless it is linked, it vanishes with its process.
     static File unnamed(const std::string& folder);
+    /// The same in `$TMPDIR`.
+    static File temporary();
 
     File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
     ~File();
@@ -33,6 +37,9 @@ class File {
     uint64_t size() const;
     bool is_same_as(const File& other) const;
 
+    /// Gives the count read, which is 0 at the end.
+    size_t read_at(uint64_t offset, std::span<char> buffer) const;
+    void append(std::string_view bytes) const;
     /// Only for a file of a few bytes.
     std::string read() const;
     void overwrite(std::string_view text) const;

@@ -1,0 +1,155 @@
+#include "store/clickhouse/clickhouse_store.hpp"
+
+#include <fmt/ranges.h>
+
+#include "store/clickhouse/attempts.hpp"
+#include "store/clickhouse/leases.hpp"
+
+namespace chainkeep {
+namespace {
+
+using clickhouse::Entry;
+
+StoreOptions with_database(StoreOptions options, const std::string& from_url) {
+    if (options.consensus_schema.empty()) options.consensus_schema = from_url;
+    return options;
+}
+
+class ClickHouseStore : public Store {
+  public:
+    ClickHouseStore(const StoreOptions& options, Layer layer)
+        : client_(options), schema_(schema_name(with_database(options, client_.database()), layer), layer) {}
+
+    Layer layer() const override { return schema_.layer(); }
+    std::string location() const override { return fmt::format("{} (database {})", client_.label(), schema_.name()); }
+
+    std::vector<Setting> settings() override {
+        return is_created() ? retry([&] { return ledger_.settings(); }) : std::vector<Setting>();
+    }
+
+    void scan(const Table& table, Range range, const RowVisitor& visit) override {
+        if (is_created())
+            select(table, fmt::format("WHERE `{0}` >= {1} AND `{0}` < {2}", table.key.front(), range.begin, range.end),
+                   visit);
+    }
+
+    void read_whole(const Table& table, const RowVisitor& visit) override { select(table, "", visit); }
+
+    void replace_whole(std::span<const Rows> tables) override {
+        clickhouse::Attempts::Replacement replacement{.range = {0, 1}, .written = {0, 1}};
+        Spooled spooled(*this);
+        for (const Rows& rows : tables) {
+            replacement.tables.push_back(rows.table);
+            spooled.add(rows);
+        }
+        attempts_.replace(replacement, spooled.spools, [](Entry& /*unchanged*/) {});
+    }
+
+    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
+        const uint64_t grid = chunk_size();
+        for (const Stage stage : stages) {
+            const RowVisitor parse = [&](const StoredRow& row) { visit(state_tables(layer()).read_span(stage, row)); };
+            ResumedVisitor resumed(parse);
+            retry([&] { ledger_.select_spans(loader, stage, range, grid, resumed.from_the_start()); });
+        }
+    }
+
+    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
+        return retry([&] { return ledger_.last_completed(loader, stage, below); });
+    }
+
+    std::vector<Checkpoint> checkpoints() override {
+        return is_created() ? retry([&] { return ledger_.checkpoints(); }) : std::vector<Checkpoint>();
+    }
+
+    std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
+        std::call_once(leasing_, [&] { leases_.emplace(client_, schema_); });
+        return leases_->claim(loader, range);
+    }
+
+    RangeSet claimed(std::string_view loader) override {
+        RangeSet ranges;
+        for (const auto& [id, range] : live_leases(client_, schema_, loader, all_positions)) ranges.add(range);
+        return ranges;
+    }
+
+    std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
+
+    /// Each insert makes a part that the server must merge.
+    double seconds_between_commits() const override { return 2; }
+
+    void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
+                 const std::stop_token& /*stop*/) override {
+        attempts_.sweep(tables_);
+    }
+
+  protected:
+    void create(const Tables& tables, const std::vector<Setting>& settings) override {
+        tables_ = tables;
+        retry([&] { schema_.create_missing(client_, tables, location()); });
+        ledger_.update([&](Entry& entry) {
+            const auto missing = missing_settings(ledger_.settings(), settings);
+            entry.put(state_tables(layer()).store_info.rows_of(missing));
+            return !missing.empty();
+        });
+    }
+
+  private:
+    class Spooled : public Draft {
+      public:
+        explicit Spooled(ClickHouseStore& store) : store_(store) {}
+
+        void add(const Rows& rows) override {
+            if (rows.count > 0) spools.try_emplace(rows.table, *rows.table, store_.schema_).first->second.add(rows);
+        }
+
+        void commit(const Commit& commit) override {
+            const auto record = [&, grid = store_.chunk_size()](Entry& entry) {
+                return store_.ledger_.record(commit, grid, entry);
+            };
+            if (commit.replaces == Commit::Replaces::nothing) return store_.ledger_.update(record);
+            store_.attempts_.replace({commit.range, commit.tables(), commit.loader->raw, commit.written()}, spools,
+                                     record);
+            if (store_.attempts_.needs_sweep()) store_.attempts_.sweep(store_.tables_);
+        }
+
+        clickhouse::Spools spools;
+
+      private:
+        ClickHouseStore& store_;
+    };
+
+    template <class Work>
+    std::invoke_result_t<Work> retry(Work work) {
+        return client_.persistence().run(work);
+    }
+
+    bool is_created() {
+        if (!created_) created_ = retry([&] { return schema_.has_ledger(client_); });
+        return created_;
+    }
+
+    void select(const Table& table, std::string_view filter, const RowVisitor& visit) {
+        const std::string sql = fmt::format("SELECT {} FROM {} {} ORDER BY `{}`", clickhouse::readable_columns(table),
+                                            schema_.view(table.name), filter, fmt::join(table.key, "`, `"));
+        ResumedVisitor resumed(visit);
+        retry([&] { client_.select(sql, table, resumed.from_the_start()); });
+    }
+
+    clickhouse::Client client_;
+    clickhouse::Schema schema_;
+    clickhouse::Ledger ledger_{client_, schema_};
+    clickhouse::Attempts attempts_{client_, schema_, ledger_};
+    Tables tables_;
+    std::atomic<bool> created_ = false;
+    std::once_flag leasing_;
+    std::optional<clickhouse::Leases> leases_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_clickhouse_store(const StoreOptions& options, Layer layer) {
+    return std::make_unique<ClickHouseStore>(options, layer);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "node/http.hpp"
+#include "store/database.hpp"
+
+namespace chainkeep::clickhouse {
+
+/// Settings for one statement.
+using Settings = std::map<std::string, std::string>;
+
+/// ClickHouse's HTTP interface. Each call is one try: it throws Retryable where another may do better, and else Error.
+class Client {
+  public:
+    /// `options.location` is `clickhouse://user:password@host:port/database`, or `clickhouses://` for TLS.
+    explicit Client(const StoreOptions& options);
+
+    /// Scheme, host and port, and no credentials.
+    const std::string& label() const { return label_; }
+    /// Empty if the URL names none.
+    const std::string& database() const { return database_; }
+    Persistence& persistence() { return persistence_; }
+
+    std::vector<std::vector<std::string>> run(const std::string& sql);
+    /// Streams the rows of a query that has the columns of `table`.
+    void select(const std::string& sql, const Table& table, const RowVisitor& visit);
+    /// `sql` ends in the format of the data.
+    void insert(const std::string& sql, Upload data, Settings settings);
+    void insert(const std::string& sql, std::string_view data, Settings settings);
+
+  private:
+    using Cells = std::vector<std::optional<std::string_view>>;
+
+    HttpRequest request(const Settings& parameters) const;
+    void perform(HttpRequest request, const std::function<void(const Cells&)>& visit);
+    [[noreturn]] void fail(const HttpReply& reply) const;
+
+    std::string base_;
+    std::string label_;
+    std::string database_;
+    std::string user_;
+    std::string password_;
+    Persistence persistence_;
+};
+
+/// `text` as a constant of SQL.
+std::string literal(std::string_view text);
+
+}  // namespace chainkeep::clickhouse

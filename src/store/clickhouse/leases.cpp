@@ -1,0 +1,53 @@
+#include "store/clickhouse/leases.hpp"
+
+#include "codec/number.hpp"
+
+namespace chainkeep::clickhouse {
+
+std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema& schema, std::string_view loader,
+                                                    Range range) {
+    const std::string sql = fmt::format(
+        "SELECT id, begin, end FROM {} WHERE at > now64(6) - INTERVAL {} SECOND AND loader = {} AND begin < {} AND end "
+        "> {} "
+        "GROUP BY id, begin, end HAVING NOT max(released) ORDER BY min(at), id",
+        schema.leases(), lease_seconds, literal(loader), range.end, range.begin);
+    std::vector<std::pair<uint64_t, Range>> leases;
+    for (const auto& row : client.persistence().run([&] { return client.run(sql); })) {
+        leases.emplace_back(parse_uint64(row.at(0)), Range{parse_uint64(row.at(1)), parse_uint64(row.at(2))});
+    }
+    return leases;
+}
+
+Leases::Leases(Client& client, const Schema& schema)
+    : client_(client), schema_(schema), heartbeat_([this] {
+          // Under the lock, so that no renewal comes after its lease's release.
+          const std::scoped_lock lock(mutex_);
+          std::string rows;
+          for (const auto& [id, row] : held_) rows += row + "\t0\n";
+          if (!rows.empty()) log(rows);
+      }) {}
+
+void Leases::log(const std::string& rows) {
+    client_.insert(
+        fmt::format("INSERT INTO {} (id, loader, begin, end, released) FORMAT TabSeparated", schema_.leases()), rows,
+        {});
+}
+
+std::unique_ptr<Claim> Leases::claim(std::string_view loader, Range range) {
+    if (!live_leases(client_, schema_, loader, range).empty()) return nullptr;
+    const uint64_t id = random_id();
+    const std::string row = fmt::format("{}\t{}\t{}\t{}", id, loader, range.begin, range.end);
+    client_.persistence().run([&] { log(row + "\t0\n"); });
+    auto lease = std::make_unique<Lease>([this, id, row] {
+        const std::scoped_lock lock(mutex_);
+        held_.erase(id);
+        log(row + "\t1\n");
+    });
+    const auto rivals = live_leases(client_, schema_, loader, range);
+    if (rivals.empty() || rivals.front().first != id) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    held_.emplace(id, row);
+    return lease;
+}
+
+}  // namespace chainkeep::clickhouse

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <mutex>
+
+#include "store/clickhouse/schema.hpp"
+#include "store/state_tables.hpp"
+
+namespace chainkeep::clickhouse {
+
+/// The rows that one attempt wrote in a range.
+struct Mark {
+    uint64_t attempt = 0;
+    Range range;
+    /// Of an open attempt: a random number by which its writer knows it.
+    uint64_t owner = 0;
+
+    bool operator==(const Mark&) const = default;
+};
+
+/// The ledger's one row about itself.
+struct Head {
+    uint64_t sequence = 0;
+    uint64_t last_attempt = 0;
+    uint64_t last_change = 0;
+    uint64_t last_reorg = 0;
+    /// Both kinds are hidden from readers: these are not committed, and those have been replaced.
+    std::vector<Mark> open;
+    std::vector<Mark> superseded;
+    /// The server's clock when this was read.
+    uint64_t now_microseconds = 0;
+
+    bool is_open(uint64_t attempt) const;
+};
+
+/// The next step of the ledger.
+class Entry {
+  public:
+    explicit Entry(Head last) : head(std::move(last)) {}
+
+    /// Each takes the place of the row with its key.
+    void put(const Rows& rows) { add(rows, /*deleted=*/false); }
+    void erase(const Rows& rows) { add(rows, /*deleted=*/true); }
+
+    /// As JSONEachRow.
+    std::string to_json() const;
+
+    Head head;
+
+  private:
+    void add(const Rows& rows, bool deleted);
+
+    std::vector<std::string> rows_;
+};
+
+/// ClickHouse has no transactions, but one insert of one block is atomic, and of several inserts with the same
+/// deduplication token only the first counts. With the step's number as the token, that is a compare-and-set.
+class Ledger {
+  public:
+    Ledger(Client& client, const Schema& schema)
+        : client_(client), schema_(schema), tables_(state_tables(schema.layer())) {}
+
+    /// Lets `change` fill the next entry and offers it, until `change` returns false. It must do so once it finds its
+    /// change made: that is the only way to know, as an insert that lost, or whose reply was lost, looks like any
+    /// other.
+    void update(const std::function<bool(Entry&)>& change);
+
+    Head head() const;
+    std::vector<Setting> settings() const;
+    std::vector<Checkpoint> checkpoints() const;
+    /// Visits rows of the table of `stage`.
+    void select_spans(std::string_view loader, Stage stage, Range range, uint64_t chunk_size,
+                      const RowVisitor& visit) const;
+    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
+
+    /// Adds to `entry` what `commit` changes in the state tables. False if that is nothing. Throws Conflict.
+    bool record(const Commit& commit, uint64_t chunk_size, Entry& entry) const;
+
+  private:
+    void select(const Table& table, std::string_view clauses, const RowVisitor& visit) const;
+
+    Client& client_;
+    const Schema& schema_;
+    const StateTables& tables_;
+    /// This process's threads need not race each other.
+    std::mutex mutex_;
+};
+
+}  // namespace chainkeep::clickhouse

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "store/clickhouse/client.hpp"
+
+namespace chainkeep::clickhouse {
+
+/// An attempt is named by the server's time, in microseconds, when it began. Its rows are refused after this long, so
+/// that a worker that wakes up late can add nothing.
+inline constexpr uint64_t attempt_seconds = 600;
+
+/// One layer's two databases. `<name>` has the documented names, all of them views. `<name>_data` has the rows, each
+/// with the attempt that wrote it; the ledger, which has the state tables and says which attempts are hidden; and
+/// leases.
+class Schema {
+  public:
+    Schema(std::string name, Layer layer) : name_(std::move(name)), layer_(layer) {}
+
+    const std::string& name() const { return name_; }
+    Layer layer() const { return layer_; }
+    std::string view(std::string_view table) const { return fmt::format("`{}`.`{}`", name_, table); }
+    std::string data(std::string_view table) const { return fmt::format("`{}_data`.`{}`", name_, table); }
+    std::string ledger() const { return data("ledger"); }
+    std::string leases() const { return data("leases"); }
+
+    bool has_ledger(Client& client) const;
+    /// Each statement can be repeated, or run by two processes at once.
+    void create_missing(Client& client, const Tables& tables, std::string_view place) const;
+
+    /// Whether a 256-bit column is a UInt256. The few that beacon-indexer has as a String stay one.
+    bool is_integer(const Column& column) const;
+
+  private:
+    std::map<std::string, std::string> comments(Client& client, const std::string& database) const;
+    std::string column_type(const Column& column) const;
+    std::string data_table(const Table& table, std::string_view family) const;
+    std::string ledger_table(std::string_view family) const;
+    std::string data_view(const Table& table) const;
+
+    std::string name_;
+    Layer layer_;
+};
+
+/// As in "`a`, `b`".
+std::string column_list(const Table& table);
+/// The same, in the forms that a TextRow wants.
+std::string readable_columns(const Table& table);
+/// What stands for a row's position: a table that has none is all at 0.
+std::string position_of(const Table& table);
+
+}  // namespace chainkeep::clickhouse

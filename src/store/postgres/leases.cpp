@@ -1,0 +1,67 @@
+#include "store/postgres/leases.hpp"
+
+#include <fmt/ranges.h>
+
+#include "codec/number.hpp"
+
+namespace chainkeep::postgres {
+
+Leases::Leases(Pool& pool, const Schema& schema) : pool_(pool), schema_(schema), heartbeat_([this] { renew(); }) {}
+
+/// Each of these is sent whole and runs as one transaction, so a client that stalls can hold no lock.
+std::unique_ptr<Claim> Leases::claim(std::string_view loader, Range range) {
+    const uint64_t id = random_id();
+    bool granted = false;
+    pool_.with([&](Connection& connection) {
+        granted = !connection
+                       .run(fmt::format("{0}; INSERT INTO {1} SELECT {2}, {3}, {4}, int8range({5}, {6}), "
+                                        "clock_timestamp() + interval '{7} s' "
+                                        "WHERE NOT EXISTS (SELECT FROM {1} WHERE loader = {4} AND positions && "
+                                        "int8range({5}, {6}) AND expires_at > clock_timestamp()) "
+                                        "ON CONFLICT DO NOTHING; SELECT FROM {1} WHERE id = {2}",
+                                        schema_.lock("leases"), schema_.leases(), id, connection.literal(worker_id()),
+                                        connection.literal(loader), range.begin, range.end, lease_seconds))
+                       .empty();
+    });
+    if (!granted) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    held_.insert(id);
+    return std::make_unique<Lease>([this, id] {
+        {
+            const std::scoped_lock again(mutex_);
+            held_.erase(id);
+        }
+        pool_.once([&](Connection& connection) {
+            connection.run(fmt::format("DELETE FROM {} WHERE id = {}", schema_.leases(), id));
+        });
+    });
+}
+
+/// A worker that stalled inside a commit would hold its locks for good, so its transactions end with its lease.
+void Leases::renew() {
+    std::unique_lock lock(mutex_);
+    const std::string ids = fmt::format("{{{}}}", fmt::join(held_, ","));
+    lock.unlock();
+    pool_.once([&](Connection& connection) {
+        connection.run(
+            fmt::format("UPDATE {0} SET expires_at = clock_timestamp() + interval '{1} s' WHERE id = ANY ('{2}'); "
+                        "WITH ended AS (DELETE FROM {0} WHERE id IN (SELECT id FROM {0} WHERE expires_at < "
+                        "clock_timestamp() FOR UPDATE SKIP LOCKED) RETURNING worker) "
+                        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = session_user AND "
+                        "xact_start < clock_timestamp() - interval '{3} s' "
+                        "AND application_name IN (SELECT left('chainkeep ' || worker, 63) FROM ended)",
+                        schema_.leases(), lease_seconds, ids, lease_seconds / 2));
+    });
+}
+
+RangeSet leased_ranges(Connection& connection, const Schema& schema, std::string_view loader) {
+    RangeSet ranges;
+    for (const auto& row : connection.run(
+             fmt::format("SELECT lower(positions), upper(positions) FROM {} WHERE loader = {} AND expires_at > now()",
+                         schema.leases(), connection.literal(loader)))) {
+        ranges.add({parse_uint64(row[0]), parse_uint64(row[1])});
+    }
+    return ranges;
+}
+
+}  // namespace chainkeep::postgres

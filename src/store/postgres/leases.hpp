@@ -1,0 +1,27 @@
+#pragma once
+
+#include "store/lease.hpp"
+#include "store/postgres/schema.hpp"
+
+namespace chainkeep::postgres {
+
+/// This process's leases, which run by the server's clock.
+class Leases {
+  public:
+    Leases(Pool& pool, const Schema& schema);
+
+    std::unique_ptr<Claim> claim(std::string_view loader, Range range);
+
+  private:
+    void renew();
+
+    Pool& pool_;
+    const Schema& schema_;
+    std::mutex mutex_;
+    std::set<uint64_t> held_;
+    Heartbeat heartbeat_;
+};
+
+RangeSet leased_ranges(Connection& connection, const Schema& schema, std::string_view loader);
+
+}  // namespace chainkeep::postgres

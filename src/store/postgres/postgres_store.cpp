@@ -1,0 +1,179 @@
+#include "store/postgres/postgres_store.hpp"
+
+#include "store/linux.hpp"
+#include "store/postgres/copy_format.hpp"
+#include "store/postgres/leases.hpp"
+#include "store/postgres/state.hpp"
+
+namespace chainkeep {
+namespace {
+
+using postgres::Connection;
+
+/// The server ends a transaction whose client has stalled.
+const std::string begin_transaction = fmt::format(
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; ", lease_seconds);
+
+class PostgresStore : public Store {
+  public:
+    PostgresStore(const StoreOptions& options, Layer layer)
+        : layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
+
+    Layer layer() const override { return layer_; }
+    std::string location() const override { return fmt::format("{} (schema {})", pool_.label(), schema_.name()); }
+
+    std::vector<Setting> settings() override {
+        std::vector<Setting> found;
+        read_if_created([&](Connection& connection) { found = state(connection).settings(); });
+        return found;
+    }
+
+    void scan(const Table& table, Range range, const RowVisitor& visit) override {
+        const std::string clauses = fmt::format("WHERE {} ORDER BY {}", postgres::in_range(table.key.front(), range),
+                                                postgres::quoted(table.key));
+        ResumedVisitor resumed(visit);
+        read_if_created(
+            [&](Connection& connection) { schema_.select(connection, table, clauses, resumed.from_the_start()); });
+    }
+
+    void read_whole(const Table& table, const RowVisitor& visit) override {
+        ResumedVisitor resumed(visit);
+        pool_.with([&](Connection& connection) {
+            schema_.select(connection, table, "ORDER BY " + postgres::quoted(table.key), resumed.from_the_start());
+        });
+    }
+
+    void replace_whole(std::span<const Rows> tables) override {
+        pool_.with([&](Connection& connection) {
+            connection.run(begin_transaction + schema_.lock("state"));
+            for (const Rows& rows : tables) {
+                connection.run("DELETE FROM " + schema_.qualified(rows.table->name));
+                schema_.insert(connection, rows);
+            }
+            connection.run("COMMIT");
+        });
+    }
+
+    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
+        const uint64_t grid = chunk_size();
+        for (const Stage stage : stages) {
+            const RowVisitor parse = [&](const StoredRow& row) { visit(state_tables(layer_).read_span(stage, row)); };
+            ResumedVisitor resumed(parse);
+            pool_.with([&](Connection& connection) {
+                state(connection).select_spans(loader, stage, range, grid, resumed.from_the_start());
+            });
+        }
+    }
+
+    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
+        std::optional<Span> found;
+        pool_.with([&](Connection& connection) { found = state(connection).last_completed(loader, stage, below); });
+        return found;
+    }
+
+    std::vector<Checkpoint> checkpoints() override {
+        std::vector<Checkpoint> found;
+        read_if_created([&](Connection& connection) { found = state(connection).checkpoints(); });
+        return found;
+    }
+
+    std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
+        std::call_once(leasing_, [&] { leases_.emplace(pool_, schema_); });
+        return leases_->claim(loader, range);
+    }
+
+    RangeSet claimed(std::string_view loader) override {
+        RangeSet found;
+        pool_.with([&](Connection& connection) { found = leased_ranges(connection, schema_, loader); });
+        return found;
+    }
+
+    std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
+
+  protected:
+    void create(const Tables& tables, const std::vector<Setting>& settings) override {
+        const StateTables& own = state_tables(layer_);
+        Tables all = tables;
+        all.append_range(own.all());
+        pool_.with([&](Connection& connection) {
+            connection.run(begin_transaction + schema_.lock("ddl"));
+            schema_.create_missing(connection, all, location());
+            schema_.insert(connection,
+                           own.store_info.rows_of(missing_settings(state(connection).settings(), settings)));
+            connection.run("COMMIT");
+        });
+    }
+
+  private:
+    /// Rows wait in temporary files, so that the transaction waits for no node, and can be sent again.
+    class Spooled : public Draft {
+      public:
+        explicit Spooled(PostgresStore& store) : store_(store) {}
+
+        void add(const Rows& rows) override {
+            if (rows.count == 0) return;
+            if (!spools_.contains(rows.table)) spools_.emplace(rows.table, os::File::temporary());
+            spools_.at(rows.table).append(postgres::to_copy_tuples(rows));
+        }
+
+        /// If an earlier try did land unseen, the next finds its basis changed, and the engine finds the work done.
+        void commit(const Commit& commit) override {
+            const uint64_t grid = store_.chunk_size();
+            const auto transact = [&](Connection& connection) { store_.transact(connection, commit, spools_, grid); };
+            try {
+                store_.pool_.with(transact);
+            } catch (const postgres::DuplicateKey&) {
+                store_.pool_.with(transact);
+            }
+        }
+
+      private:
+        PostgresStore& store_;
+        std::map<const Table*, os::File> spools_;
+    };
+
+    postgres::State state(Connection& connection) const { return {connection, schema_, layer_}; }
+
+    void read_if_created(const std::function<void(Connection&)>& read) {
+        pool_.with([&](Connection& connection) {
+            if (!created_) created_ = schema_.comments(connection)["store_info"].starts_with(ownership_mark);
+            if (created_) read(connection);
+        });
+    }
+
+    void transact(Connection& connection, const Commit& commit, const std::map<const Table*, os::File>& spools,
+                  uint64_t grid) {
+        for (const auto& [table, spool] : spools) schema_.add_partitions(connection, *table, commit.written());
+        std::string opening = begin_transaction;
+        for (const Table* table : commit.tables()) {
+            opening += fmt::format("DELETE FROM {} WHERE {};", schema_.qualified(table->name),
+                                   postgres::in_range(table->key.front(), commit.range));
+        }
+        connection.run(opening);
+        for (const auto& [table, spool] : spools) {
+            connection.copy(schema_.copy_target(*table), [&](const auto& put) {
+                std::string buffer(256 << 10, '\0');
+                for (uint64_t sent = 0; const size_t size = spool.read_at(sent, buffer); sent += size)
+                    put({buffer.data(), size});
+            });
+        }
+        // Only this last part excludes other commits.
+        state(connection).record(commit, grid);
+        connection.run("COMMIT");
+    }
+
+    Layer layer_;
+    postgres::Pool pool_;
+    postgres::Schema schema_;
+    std::atomic<bool> created_ = false;
+    std::once_flag leasing_;
+    std::optional<postgres::Leases> leases_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_postgres_store(const StoreOptions& options, Layer layer) {
+    return std::make_unique<PostgresStore>(options, layer);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,141 @@
+#include "store/postgres/schema.hpp"
+
+#include <fmt/ranges.h>
+
+#include "store/postgres/copy_format.hpp"
+
+namespace chainkeep::postgres {
+namespace {
+
+constexpr uint64_t partition_size = 1'000'000;
+
+std::string_view sql_type(Type type) {
+    switch (type) {
+        case Type::boolean: return "boolean";
+        case Type::uint32:
+        case Type::uint64: return "bigint";
+        case Type::unbounded: return "numeric(20)";
+        case Type::uint256: return "numeric(78)";
+        case Type::float64: return "double precision";
+        case Type::timestamp: return "timestamptz";
+        case Type::text:
+        case Type::document: return "text";
+        // Hex sorts as its bytes do, and an index on it is several times as fast without a language's rules.
+        case Type::hex:
+        case Type::bytes: return R"(text COLLATE "C")";
+        case Type::uint64_list: return "bigint[]";
+        case Type::hex_list: return "text[]";
+    }
+    std::unreachable();
+}
+
+/// As a TextRow wants it.
+std::string readable(const Column& column) {
+    if (column.type == Type::timestamp)
+        return fmt::format(R"(extract(epoch FROM "{}")::bigint AS seconds)", column.name);
+    return fmt::format(R"("{}"{})", column.name, column.type == Type::boolean ? "::int" : "");
+}
+
+}  // namespace
+
+std::string quoted(const std::vector<std::string>& names) {
+    return fmt::format(R"("{}")", fmt::join(names, R"(", ")"));
+}
+
+std::string in_range(std::string_view column, Range range) {
+    return fmt::format(R"("{0}" >= {1} AND "{0}" < {2})", column, std::min(range.begin, no_end),
+                       std::min(range.end, no_end));
+}
+
+std::string Schema::lock(std::string_view purpose) const {
+    return fmt::format("SELECT pg_advisory_xact_lock(hashtextextended('chainkeep {} {}', 0))", name_, purpose);
+}
+
+std::map<std::string, std::string> Schema::comments(Connection& connection) const {
+    std::map<std::string, std::string> found;
+    for (auto& row : connection.run(
+             fmt::format("SELECT relname, obj_description(c.oid, 'pg_class') FROM pg_class c JOIN pg_namespace n ON "
+                         "n.oid = relnamespace "
+                         "WHERE nspname = '{}' AND relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition",
+                         name_))) {
+        found.emplace(std::move(row[0]), std::move(row[1]));
+    }
+    return found;
+}
+
+std::string Schema::create_table(Connection& connection, const Table& table) const {
+    const std::string name = qualified(table.name);
+    std::string columns;
+    std::string rest = fmt::format("COMMENT ON TABLE {} IS {};", name,
+                                   connection.literal(std::string(ownership_mark) + table.meaning));
+    for (const Column& column : table.columns) {
+        columns +=
+            fmt::format(R"("{}" {}{}, )", column.name, sql_type(column.type), column.nullable ? "" : " NOT NULL");
+        rest +=
+            fmt::format(R"(COMMENT ON COLUMN {}."{}" IS {};)", name, column.name, connection.literal(column.meaning));
+    }
+    for (const std::string& lookup : table.lookups) {
+        const bool nullable = table.columns[table.index_of(lookup)].nullable;
+        rest += fmt::format("CREATE INDEX ON {} ({}){};", name, quoted({lookup, table.key.front()}),
+                            nullable ? fmt::format(R"( WHERE "{}" IS NOT NULL)", lookup) : "");
+    }
+    const std::string partitioning =
+        table.by_position ? fmt::format(R"( PARTITION BY RANGE ("{}"))", table.key.front()) : "";
+    return fmt::format("CREATE TABLE {} ({}PRIMARY KEY ({})){}; {}", name, columns, quoted(table.key), partitioning,
+                       rest);
+}
+
+void Schema::create_missing(Connection& connection, const Tables& tables, std::string_view place) const {
+    const auto existing = comments(connection);
+    std::string ddl;
+    // IF NOT EXISTS would need the right to create schemas even where this one is there.
+    if (connection.run(fmt::format("SELECT FROM pg_namespace WHERE nspname = '{}'", name_)).empty())
+        ddl = fmt::format(R"(CREATE SCHEMA "{}";)", name_);
+    for (const Table* table : tables) {
+        if (!exists_as_ours(existing, table->name, place)) ddl += create_table(connection, *table);
+    }
+    if (!exists_as_ours(existing, std::string(leases_name), place)) {
+        ddl += fmt::format(
+            "CREATE TABLE {0} (id bigint PRIMARY KEY, worker text NOT NULL, loader text NOT NULL, positions int8range "
+            "NOT NULL, "
+            "expires_at timestamptz NOT NULL); COMMENT ON TABLE {0} IS '{1}Who works on what.';",
+            leases(), ownership_mark);
+    }
+    if (!ddl.empty()) connection.run(ddl);
+}
+
+void Schema::add_partitions(Connection& connection, const Table& table, Range range) {
+    for (const Range cell : split_on_grid(cells_over(range, partition_size), partition_size)) {
+        const std::string partition = qualified(fmt::format("{}_{}m", table.name, cell.begin / partition_size));
+        if (const std::scoped_lock guard(mutex_); partitions_.contains(partition)) continue;
+        // CREATE TABLE ... PARTITION OF would wait for every reader, and hold up all behind it.
+        connection.run(
+            fmt::format("{0}; DO $$ BEGIN IF to_regclass('{1}') IS NULL THEN CREATE TABLE {1} (LIKE {2}); "
+                        "ALTER TABLE {2} ATTACH PARTITION {1} FOR VALUES FROM ({3}) TO ({4}); END IF; END $$",
+                        lock("ddl"), partition, qualified(table.name), cell.begin, cell.end));
+        const std::scoped_lock guard(mutex_);
+        partitions_.insert(partition);
+    }
+}
+
+void Schema::select(Connection& connection, const Table& table, std::string_view clauses,
+                    const RowVisitor& visit) const {
+    std::vector<std::string> columns;
+    columns.reserve(table.columns.size());
+    for (const Column& column : table.columns) columns.push_back(readable(column));
+    connection.select(fmt::format("SELECT {} FROM {} {}", fmt::join(columns, ", "), qualified(table.name), clauses),
+                      table, visit);
+}
+
+std::string Schema::copy_target(const Table& table) const {
+    std::vector<std::string> names;
+    names.reserve(table.columns.size());
+    for (const Column& column : table.columns) names.push_back(column.name);
+    return fmt::format("{} ({})", qualified(table.name), quoted(names));
+}
+
+void Schema::insert(Connection& connection, const Rows& rows) const {
+    if (rows.count > 0) connection.copy(copy_target(*rows.table), [&](const auto& put) { put(to_copy_tuples(rows)); });
+}
+
+}  // namespace chainkeep::postgres

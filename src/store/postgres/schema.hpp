@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+
+#include "store/postgres/connection.hpp"
+
+namespace chainkeep::postgres {
+
+/// One layer's schema: its names, its DDL, and the plain reads and writes of a table.
+class Schema {
+  public:
+    explicit Schema(std::string name) : name_(std::move(name)) {}
+
+    const std::string& name() const { return name_; }
+    std::string qualified(std::string_view table) const { return fmt::format(R"("{}"."{}")", name_, table); }
+    std::string leases() const { return qualified(leases_name); }
+    /// A statement that waits until no other transaction holds the lock of this name.
+    std::string lock(std::string_view purpose) const;
+
+    /// The comment of each table and view, by name.
+    std::map<std::string, std::string> comments(Connection& connection) const;
+    /// Creates the schema and those of `tables` that it lacks. The caller holds a transaction and the `ddl` lock.
+    void create_missing(Connection& connection, const Tables& tables, std::string_view place) const;
+    /// Makes sure that `table` can take rows in `range`, without blocking its readers.
+    void add_partitions(Connection& connection, const Table& table, Range range);
+
+    void select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit) const;
+    void insert(Connection& connection, const Rows& rows) const;
+    /// What COPY is to fill.
+    std::string copy_target(const Table& table) const;
+
+  private:
+    static constexpr std::string_view leases_name = "chainkeep_leases";
+
+    std::string create_table(Connection& connection, const Table& table) const;
+
+    std::string name_;
+    std::mutex mutex_;
+    std::set<std::string> partitions_;
+};
+
+/// As in `"a", "b"`.
+std::string quoted(const std::vector<std::string>& names);
+/// A condition on a column. No bigint reaches `no_end`.
+std::string in_range(std::string_view column, Range range);
+
+}  // namespace chainkeep::postgres
