@@ -1,5 +1,6 @@
-import type { CachedBeaconStateAllForks } from "@lodestar/state-transition";
-import type { Root, SignedBeaconBlock, Slot } from "@lodestar/types";
+import type { BeaconConfig } from "@lodestar/config";
+import { type CachedBeaconStateAllForks, processSlots } from "@lodestar/state-transition";
+import type { gloas, Root, SignedBeaconBlock, Slot } from "@lodestar/types";
 import { toRootHex } from "@lodestar/utils";
 
 export interface ChainBlock {
@@ -8,6 +9,8 @@ export interface ChainBlock {
   signed: SignedBeaconBlock;
   /** The state just after the block. */
   state: CachedBeaconStateAllForks;
+  /** From Gloas, the payload that the block bid. It is served only if it was revealed. */
+  payload?: { envelope: gloas.SignedExecutionPayloadEnvelope; revealed: boolean };
 }
 
 export interface HeadChange {
@@ -16,6 +19,11 @@ export interface HeadChange {
   ancestor: ChainBlock;
   added: readonly ChainBlock[];
   finalityAdvanced: boolean;
+}
+
+/** The state after the empty slots up to `slot`. The old state stays usable. */
+export function advance(state: CachedBeaconStateAllForks, slot: Slot): CachedBeaconStateAllForks {
+  return processSlots(state, slot, { dontTransferCache: true });
 }
 
 /** The canonical chain and its orphans. The servers read it at each request, so it may change while it is served. */
@@ -31,6 +39,10 @@ export class Chain {
     this.#blocks = [genesis];
     this.#blocksByRoot = new Map([[toRootHex(genesis.root), genesis]]);
     this.#finalized = genesis;
+  }
+
+  get config(): BeaconConfig {
+    return this.genesis.state.config;
   }
 
   /** Every canonical block from genesis to the head, in order. */
@@ -57,6 +69,11 @@ export class Chain {
 
   atOrBefore(slot: Slot): ChainBlock {
     return this.#blocks.findLast((block) => block.slot <= slot) ?? this.genesis;
+  }
+
+  /** Unlike a block, a state exists at a missed slot too. */
+  stateAt(slot: Slot): CachedBeaconStateAllForks {
+    return advance(this.atOrBefore(slot).state, slot);
   }
 
   /** Finds orphans too. */

@@ -2,7 +2,8 @@
 
 import { type ChainForkConfig, createChainForkConfig } from "@lodestar/config";
 import { minimalChainConfig } from "@lodestar/config/configs";
-import { ACTIVE_PRESET, SLOTS_PER_EPOCH } from "@lodestar/params";
+import { ACTIVE_PRESET, type ForkName, SLOTS_PER_EPOCH } from "@lodestar/params";
+import type { Slot } from "@lodestar/types";
 import { CHAIN_ID, GENESIS_TIME, SECONDS_PER_SLOT } from "./network.ts";
 
 export { CHAIN_ID, GENESIS_TIME, SECONDS_PER_SLOT };
@@ -19,7 +20,7 @@ if (ACTIVE_PRESET !== process.env.LODESTAR_PRESET) {
   );
 }
 
-export const chainConfig: ChainForkConfig = createChainForkConfig({
+const SETTINGS = {
   ...minimalChainConfig,
   PRESET_BASE: ACTIVE_PRESET,
   CONFIG_NAME: "devnet",
@@ -42,4 +43,16 @@ export const chainConfig: ChainForkConfig = createChainForkConfig({
   SHARD_COMMITTEE_PERIOD: 0,
   MIN_VALIDATOR_WITHDRAWABILITY_DELAY: 1,
   MIN_PER_EPOCH_CHURN_LIMIT_ELECTRA: 256_000_000_000,
+};
+
+export const chainConfig: ChainForkConfig = createChainForkConfig(SETTINGS);
+
+/** The same chain until it goes on into Gloas. */
+export const gloasChainConfig: ChainForkConfig = createChainForkConfig({
+  ...SETTINGS,
+  GLOAS_FORK_EPOCH: 8 * EPOCHS_PER_FORK,
 });
+
+export function slotIn(fork: `${ForkName}`, offset: number): Slot {
+  return gloasChainConfig.forks[fork].epoch * SLOTS_PER_EPOCH + offset;
+}

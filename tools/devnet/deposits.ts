@@ -6,25 +6,30 @@ import { computeDomain, computeSigningRoot, ZERO_HASH } from "@lodestar/state-tr
 import { type phase0, ssz, type ValidatorIndex } from "@lodestar/types";
 import { bytesFromLabel } from "./bytes.ts";
 import { chainConfig } from "./config.ts";
+import { GENESIS_VALIDATOR_COUNT } from "./genesis.ts";
 import { publicKey, sign, withdrawalCredentials } from "./keys.ts";
+
+export const GWEI_PER_ETHER = 1_000_000_000;
 
 export interface DepositContract {
   eth1Data: phase0.Eth1Data;
   deposits: phase0.Deposit[];
 }
 
-export function signDeposit(validator: ValidatorIndex, amountGwei: number): phase0.DepositData {
-  const message = {
-    pubkey: publicKey(validator),
-    withdrawalCredentials: withdrawalCredentials(validator),
-    amount: amountGwei,
-  };
-  const domain = computeDomain(DOMAIN_DEPOSIT, chainConfig.GENESIS_FORK_VERSION, ZERO_HASH);
-  return { ...message, signature: sign([validator], computeSigningRoot(ssz.phase0.DepositMessage, message, domain)) };
+/** Builders sign the same message under a domain of their own. */
+export function signDeposit(
+  depositor: ValidatorIndex,
+  amountGwei: number,
+  credentials: Uint8Array = withdrawalCredentials(depositor),
+  domainType: Uint8Array = DOMAIN_DEPOSIT,
+): phase0.DepositData {
+  const message = { pubkey: publicKey(depositor), withdrawalCredentials: credentials, amount: amountGwei };
+  const domain = computeDomain(domainType, chainConfig.GENESIS_FORK_VERSION, ZERO_HASH);
+  return { ...message, signature: sign([depositor], computeSigningRoot(ssz.phase0.DepositMessage, message, domain)) };
 }
 
 /** The contract after it has received these deposits. */
-export function depositContract(received: readonly phase0.DepositData[]): DepositContract {
+function depositContract(received: readonly phase0.DepositData[]): DepositContract {
   const { DepositData, DepositDataRootList } = ssz.phase0;
   const tree = new Tree(DepositDataRootList.toViewDU(received.map((data) => DepositData.hashTreeRoot(data))).node);
   return {
@@ -35,3 +40,9 @@ export function depositContract(received: readonly phase0.DepositData[]): Deposi
     })),
   };
 }
+
+export const CONTRACT: DepositContract = depositContract([
+  signDeposit(GENESIS_VALIDATOR_COUNT, 32 * GWEI_PER_ETHER),
+  signDeposit(GENESIS_VALIDATOR_COUNT + 1, 32 * GWEI_PER_ETHER),
+  signDeposit(3, GWEI_PER_ETHER),
+]);

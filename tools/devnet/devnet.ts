@@ -5,6 +5,8 @@ import "./preset.ts";
 import type { Slot } from "@lodestar/types";
 import { startAnvil } from "./anvil.ts";
 import type { Chain, ChainBlock } from "./chain.ts";
+import { chainConfig, gloasChainConfig } from "./config.ts";
+import { GLOAS_HEAD_SLOT } from "./gloas/scenario.ts";
 import { joinAnvil } from "./joined.ts";
 import { Producer } from "./producer.ts";
 import { createRpcMethods } from "./rpc-methods.ts";
@@ -25,6 +27,10 @@ export interface DevnetOptions {
   joined?: boolean;
   /** Of a joined devnet. By default any free port. */
   rpcPort?: number;
+  /** Goes on from Fulu into Gloas. Not with `joined`. */
+  gloas?: boolean;
+  /** Answers 404 for states, rewards and duties more than this many slots behind the head. By default all are kept. */
+  keepStates?: number;
 }
 
 export interface Devnet extends RunningServer, Pick<Producer, "addSlot" | "addSlots" | "reorg" | "holdFinality"> {
@@ -44,15 +50,17 @@ export interface JoinedDevnet extends Devnet {
 export function startDevnet(options: DevnetOptions & { joined: true }): Promise<JoinedDevnet>;
 export function startDevnet(options?: DevnetOptions): Promise<Devnet>;
 export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> {
+  if (options.gloas && options.joined) throw new Error("a joined devnet cannot go on into Gloas");
+
   // If the start fails half way, what is already running must not keep the process alive.
   await using starting = new AsyncDisposableStack();
   const own = <Server extends RunningServer>(server: Server): Server => starting.adopt(server, () => server.close());
 
-  const chain = startChain(options.network ?? 0);
+  const chain = startChain(options.gloas ? gloasChainConfig : chainConfig, options.network ?? 0);
   const joined = options.joined ? await joinAnvil(own(await startAnvil())) : undefined;
   const producer = new Producer(chain, joined?.executionLayer ?? SYNTHETIC_LAYER);
-  await producer.addSlots(options.headSlot ?? FULL_HEAD_SLOT);
-  const { url } = own(await serveChain(chain, options.port ?? 0));
+  await producer.addSlots(options.headSlot ?? (options.gloas ? GLOAS_HEAD_SLOT : FULL_HEAD_SLOT));
+  const { url } = own(await serveChain(chain, options.port ?? 0, options.keepStates));
   const rpc = joined && own(await serveRpc(createRpcMethods(chain, joined), options.rpcPort ?? 0)).url;
 
   const running = starting.move();

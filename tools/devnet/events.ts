@@ -7,7 +7,6 @@ import type { Epoch, RootHex } from "@lodestar/types";
 import { toRootHex } from "@lodestar/utils";
 import type { FastifyInstance } from "fastify";
 import type { Chain, ChainBlock, HeadChange } from "./chain.ts";
-import { chainConfig } from "./config.ts";
 
 type BeaconEvent = routes.events.BeaconEvent;
 const { EventType, getEventSerdes } = routes.events;
@@ -68,10 +67,9 @@ function* eventsOf(chain: Chain, change: HeadChange): Generator<BeaconEvent> {
 }
 
 export function registerEventStream(server: FastifyInstance, chain: Chain): void {
-  const serdes = getEventSerdes(chainConfig);
-  server.get<{ Querystring: { topics?: string | string[] } }>("/eth/v1/events", ({ query }, reply) => {
-    // Clients repeat the parameter, or join its values with commas as `String` does.
-    const topics = String(query.topics ?? "").split(",");
+  const serdes = getEventSerdes(chain.config);
+  server.get<{ Querystring: { topics?: string[] } }>("/eth/v1/events", ({ query }, reply) => {
+    const { topics = [""] } = query;
     const unknown = topics.find((topic) => !TOPICS.includes(topic));
     if (unknown !== undefined) return void reply.status(400).send({ code: 400, message: `Invalid topic '${unknown}'` });
 

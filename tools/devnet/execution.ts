@@ -1,7 +1,7 @@
 // What the beacon chain asks of an execution layer, and a stand-in that answers without executing anything.
 
 import { ForkSeq } from "@lodestar/params";
-import type { capella, deneb, electra, Root, Slot } from "@lodestar/types";
+import type { capella, deneb, gloas, Root, Slot } from "@lodestar/types";
 import { parseGwei } from "viem";
 import { bytesFromLabel } from "./bytes.ts";
 import { signedTransactions, UNKNOWN_TRANSACTION } from "./transactions.ts";
@@ -16,7 +16,7 @@ export interface PayloadAttributes {
   prevRandao: Uint8Array;
   withdrawals: capella.Withdrawal[];
   parentBeaconBlockRoot: Root;
-  requests: electra.ExecutionRequests;
+  requests: gloas.ExecutionRequests;
   /** How many reorgs came before. Each branch must get other contents. */
   branch: number;
 }

@@ -1,3 +1,4 @@
+import type { ChainForkConfig } from "@lodestar/config";
 import { FAR_FUTURE_EPOCH, GENESIS_EPOCH, GENESIS_SLOT, MAX_EFFECTIVE_BALANCE } from "@lodestar/params";
 import {
   createCachedBeaconState,
@@ -7,7 +8,6 @@ import {
 } from "@lodestar/state-transition";
 import { type phase0, ssz } from "@lodestar/types";
 import type { ChainBlock } from "./chain.ts";
-import { chainConfig } from "./config.ts";
 import { publicKey, withdrawalCredentials } from "./keys.ts";
 import { GENESIS_TIME } from "./network.ts";
 
@@ -21,9 +21,9 @@ const GENESIS_BALANCE_GWEI = MAX_EFFECTIVE_BALANCE + 100_000_000;
  * The genesis block and state. As on Sepolia, the first validators are in the state without having deposited, so the
  * deposits that `eth1Data` counts are due in the first block: no vote is needed, which would take 32 mainnet epochs.
  */
-export function createGenesis(eth1Data: phase0.Eth1Data, network: number): ChainBlock {
+export function createGenesis(config: ChainForkConfig, eth1Data: phase0.Eth1Data, network: number): ChainBlock {
   const signed = ssz.phase0.SignedBeaconBlock.defaultValue();
-  const view = getGenesisBeaconState(chainConfig, eth1Data, getTemporaryBlockHeader(chainConfig, signed.message));
+  const view = getGenesisBeaconState(config, eth1Data, getTemporaryBlockHeader(config, signed.message));
   view.genesisTime = GENESIS_TIME;
   for (let index = 0; index < GENESIS_VALIDATOR_COUNT; index++) {
     view.validators.push(ssz.phase0.Validator.toViewDU(genesisValidator(index, network)));
@@ -32,7 +32,7 @@ export function createGenesis(eth1Data: phase0.Eth1Data, network: number): Chain
   view.genesisValidatorsRoot = view.validators.hashTreeRoot();
   view.commit();
 
-  const state = createCachedBeaconState(view, createEmptyEpochCacheImmutableData(chainConfig, view));
+  const state = createCachedBeaconState(view, createEmptyEpochCacheImmutableData(config, view));
   signed.message.stateRoot = state.hashTreeRoot();
   return { slot: GENESIS_SLOT, root: ssz.phase0.BeaconBlock.hashTreeRoot(signed.message), signed, state };
 }

@@ -1,12 +1,13 @@
 // An execution layer whose payloads anvil has executed, and which keeps the execution blocks that match them.
 
 import { ForkSeq } from "@lodestar/params";
-import { type deneb, type electra, ssz } from "@lodestar/types";
-import { concat, type Hex, hexToBytes, sha256, toHex, zeroHash } from "viem";
+import type { deneb } from "@lodestar/types";
+import { type Hex, hexToBytes, toHex, zeroHash } from "viem";
 import type { Anvil } from "./anvil.ts";
+import { consensusFields } from "./consensus-fields.ts";
 import type { ExecutionLayer, PayloadAttributes } from "./execution.ts";
 import { type BlockJson, type BlockWithReceipts, fetchBlock } from "./json-rpc.ts";
-import { type ConsensusFields, reseal } from "./reseal.ts";
+import { reseal } from "./reseal.ts";
 import { BLOB_COMMITMENT } from "./traffic.ts";
 
 export interface JoinedLayer {
@@ -15,35 +16,6 @@ export interface JoinedLayer {
   genesis: BlockWithReceipts;
   /** Every block built so far, orphans too. */
   blocksByHash: ReadonlyMap<Hex, BlockWithReceipts>;
-}
-
-/** EIP-7685: a kind's type is its position, and a kind with no requests is left out. */
-function requestsHash({ deposits, withdrawals, consolidations }: electra.ExecutionRequests): Hex {
-  const kinds = [
-    ssz.electra.DepositRequests.serialize(deposits),
-    ssz.electra.WithdrawalRequests.serialize(withdrawals),
-    ssz.electra.ConsolidationRequests.serialize(consolidations),
-  ];
-  const hashes = kinds.flatMap((data, type) => (data.length > 0 ? [sha256(Uint8Array.of(type, ...data))] : []));
-  return sha256(concat(["0x", ...hashes]));
-}
-
-function consensusFields(attributes: PayloadAttributes, parentHash: Hex): ConsensusFields {
-  const { fork } = attributes;
-  const withdrawals = attributes.withdrawals.map(({ index, validatorIndex, address, amount }) => ({
-    index: toHex(index),
-    validatorIndex: toHex(validatorIndex),
-    address: toHex(address),
-    amount: toHex(amount),
-  }));
-  return {
-    parentHash,
-    timestamp: toHex(attributes.timestamp),
-    mixHash: toHex(attributes.prevRandao),
-    withdrawals: fork >= ForkSeq.capella ? withdrawals : undefined,
-    parentBeaconBlockRoot: fork >= ForkSeq.deneb ? toHex(attributes.parentBeaconBlockRoot) : undefined,
-    requestsHash: fork >= ForkSeq.electra ? requestsHash(attributes.requests) : undefined,
-  };
 }
 
 function payloadOf(block: BlockJson, transactions: Hex[], attributes: PayloadAttributes): deneb.ExecutionPayload {

@@ -6,7 +6,8 @@ import { parseArgs } from "node:util";
 import { type DevnetOptions, startDevnet } from "./devnet.ts";
 
 const USAGE =
-  "usage: node tools/devnet/main.ts [--port N] [--network N] [--head-slot N] [--joined] [--rpc-port N] [--slot-ms N]";
+  "usage: node tools/devnet/main.ts [--port N] [--network N] [--head-slot N] [--joined] [--rpc-port N] [--slot-ms N]" +
+  " [--gloas] [--keep-states N]";
 
 function wholeNumber(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
@@ -25,6 +26,8 @@ function optionsOrExit(): DevnetOptions & { slotMs?: number } {
         joined: { type: "boolean" },
         "rpc-port": text,
         "slot-ms": text,
+        gloas: { type: "boolean" },
+        "keep-states": text,
       },
     });
     return {
@@ -33,6 +36,8 @@ function optionsOrExit(): DevnetOptions & { slotMs?: number } {
       headSlot: wholeNumber(values["head-slot"]),
       joined: values.joined,
       rpcPort: wholeNumber(values["rpc-port"]),
+      gloas: values.gloas,
+      keepStates: wholeNumber(values["keep-states"]),
       slotMs: wholeNumber(values["slot-ms"]),
     };
   } catch (error) {

@@ -3,10 +3,16 @@
 import type { Slot } from "@lodestar/types";
 import type { Chain, ChainBlock } from "./chain.ts";
 import type { ExecutionLayer } from "./execution.ts";
+import type { PayloadPlan } from "./plan.ts";
 import { proposeBlock } from "./proposer.ts";
 import { scriptedPlan } from "./scenario.ts";
 
-export interface Reorg {
+export interface NextSlot extends PayloadPlan {
+  missed?: boolean;
+}
+
+/** The choices about payloads are those of the new branch's first block. */
+export interface Reorg extends PayloadPlan {
   /** How many blocks are orphaned. */
   depth: number;
   /** How many blocks replace them: at least one, and by default as many. */
@@ -30,9 +36,9 @@ export class Producer {
   }
 
   /** Gives the slot's block. There is none either if the scenario misses the slot, or its proposer is slashed. */
-  async addSlot({ missed = false }: { missed?: boolean } = {}): Promise<ChainBlock | undefined> {
+  async addSlot({ missed = false, ...choices }: NextSlot = {}): Promise<ChainBlock | undefined> {
     const slot = ++this.#lastSlot;
-    const block = missed ? undefined : await this.#propose(this.#chain.head, slot);
+    const block = missed ? undefined : await this.#propose(this.#chain.head, slot, choices);
     if (block) this.#chain.adopt([block]);
     return block;
   }
@@ -42,7 +48,7 @@ export class Producer {
   }
 
   /** Clients see the whole change at once. Gives the orphans. The next slot is the one after the new head's. */
-  async reorg({ depth, length = depth, missedSlots = 0 }: Reorg): Promise<ChainBlock[]> {
+  async reorg({ depth, length = depth, missedSlots = 0, ...choices }: Reorg): Promise<ChainBlock[]> {
     const { blocks, finalized } = this.#chain;
     const ancestor = blocks.at(-depth - 1);
     if (depth < 1 || length < 1) throw new RangeError("a reorg must replace at least one block with at least one");
@@ -54,7 +60,7 @@ export class Producer {
     this.#branch++;
     const branch: ChainBlock[] = [];
     for (let slot = ancestor.slot + missedSlots + 1; branch.length < length; slot++) {
-      const block = await this.#propose(branch.at(-1) ?? ancestor, slot);
+      const block = await this.#propose(branch.at(-1) ?? ancestor, slot, branch.length === 0 ? choices : {});
       if (block) branch.push(block);
     }
     this.#chain.adopt(branch);
@@ -67,8 +73,8 @@ export class Producer {
     this.#holdsFinality = held;
   }
 
-  async #propose(parent: ChainBlock, slot: Slot): Promise<ChainBlock | undefined> {
-    const plan = scriptedPlan(slot, this.#branch, this.#executionLayer);
-    return plan && proposeBlock(parent, { ...plan, dropsHalfOfVotes: this.#holdsFinality });
+  async #propose(parent: ChainBlock, slot: Slot, choices: PayloadPlan): Promise<ChainBlock | undefined> {
+    const plan = scriptedPlan(this.#chain.config, slot, this.#branch, this.#executionLayer);
+    return plan && proposeBlock(parent, { ...plan, ...choices, dropsHalfOfVotes: this.#holdsFinality });
   }
 }

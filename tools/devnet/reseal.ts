@@ -1,55 +1,11 @@
 // Turns a block of anvil's into one that a beacon chain could have asked for: anvil takes no values from consensus.
 
-import { createMPT } from "@ethereumjs/mpt";
-import { fromRlp, type Hex, hexToBytes, keccak256, size, toHex, toRlp, type Withdrawal } from "viem";
+import { fromRlp, type Hex, keccak256, size, toHex, toRlp } from "viem";
+import type { ConsensusFields } from "./consensus-fields.ts";
+import { headerItems, listRoot, withdrawalItems, withdrawalsRoot } from "./header.ts";
 import type { BlockJson, BlockWithReceipts } from "./json-rpc.ts";
 
-/** A field that the block's fork lacks is `undefined`, which takes it out of anvil's header. */
-export type ConsensusFields = Pick<BlockJson, "parentHash" | "timestamp" | "mixHash"> & {
-  withdrawals: Withdrawal[] | undefined;
-  parentBeaconBlockRoot: Hex | undefined;
-  requestsHash: Hex | undefined;
-};
-
 type RlpItem = Hex | RlpItem[];
-
-/** RLP writes a number with no leading zeros, and zero as no bytes. */
-function scalar(value: Hex | number): Hex {
-  return BigInt(value) === 0n ? "0x" : toHex(hexToBytes(toHex(BigInt(value))));
-}
-
-function headerItems(block: BlockJson): Hex[] {
-  const optionalScalar = (value: Hex | null | undefined): Hex | undefined => (value ? scalar(value) : undefined);
-  return [
-    block.parentHash,
-    block.sha3Uncles,
-    block.miner,
-    block.stateRoot,
-    block.transactionsRoot,
-    block.receiptsRoot,
-    block.logsBloom,
-    ...[block.difficulty, block.number, block.gasLimit, block.gasUsed, block.timestamp].map(scalar),
-    block.extraData,
-    block.mixHash,
-    block.nonce,
-    optionalScalar(block.baseFeePerGas),
-    block.withdrawalsRoot,
-    optionalScalar(block.blobGasUsed),
-    optionalScalar(block.excessBlobGas),
-    block.parentBeaconBlockRoot,
-    block.requestsHash,
-  ].filter((item) => item !== undefined);
-}
-
-function withdrawalItems({ index, validatorIndex, address, amount }: Withdrawal): Hex[] {
-  return [scalar(index), scalar(validatorIndex), address, scalar(amount)];
-}
-
-async function listRoot(values: readonly Hex[]): Promise<Hex> {
-  const trie = await createMPT();
-  for (const [index, value] of values.entries()) await trie.put(toRlp(scalar(index), "bytes"), hexToBytes(value));
-  return toHex(trie.root());
-}
 
 /** In a block's body a legacy transaction is a list, and a typed one is a string. */
 function bodyItem(transaction: Hex): RlpItem {
@@ -71,7 +27,7 @@ export async function reseal(
     ...mined.block,
     ...fields,
     transactionsRoot: await listRoot(transactions),
-    withdrawalsRoot: withdrawals && (await listRoot(withdrawals.map((items) => toRlp(items)))),
+    withdrawalsRoot: fields.withdrawals && (await withdrawalsRoot(fields.withdrawals)),
     // These came with the beacon root, in Cancun.
     ...(fields.parentBeaconBlockRoot ? {} : ({ blobGasUsed: undefined, excessBlobGas: undefined } as object)),
   };

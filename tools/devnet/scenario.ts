@@ -1,20 +1,18 @@
 // The story that the devnet tells: what happens in which slot. Slots count from forks, so it fits every preset.
 
-import { type ForkName, FULL_EXIT_REQUEST_AMOUNT, SLOTS_PER_EPOCH } from "@lodestar/params";
-import type { electra, Slot, ValidatorIndex } from "@lodestar/types";
+import type { ChainForkConfig } from "@lodestar/config";
+import { ForkSeq, FULL_EXIT_REQUEST_AMOUNT, SLOTS_PER_EPOCH } from "@lodestar/params";
+import type { Slot } from "@lodestar/types";
 import { maxUint64 } from "viem";
 import { Chain } from "./chain.ts";
-import { chainConfig, SLOTS_PER_FORK } from "./config.ts";
-import { depositContract, signDeposit } from "./deposits.ts";
+import { SLOTS_PER_FORK, slotIn } from "./config.ts";
+import { CONTRACT } from "./deposits.ts";
 import { type ExecutionLayer, syntheticExecutionLayer } from "./execution.ts";
 import { createGenesis, GENESIS_VALIDATOR_COUNT } from "./genesis.ts";
+import { GLOAS_EVENTS } from "./gloas/scenario.ts";
 import { graffitiAt } from "./graffiti.ts";
-import { publicKey, withdrawalAddress } from "./keys.ts";
-import type { BlockPlan, Operations } from "./proposer.ts";
-
-const GWEI_PER_ETHER = 1_000_000_000;
-
-const slotIn = (fork: `${ForkName}`, offset: number): Slot => chainConfig.forks[fork].epoch * SLOTS_PER_EPOCH + offset;
+import type { BlockPlan, Operations } from "./plan.ts";
+import { consolidationRequest, depositRequest, withdrawalRequest } from "./requests.ts";
 
 /** Far enough for the whole story to be finalized. */
 export const FULL_HEAD_SLOT: Slot = slotIn("fulu", 3 * SLOTS_PER_FORK + 3);
@@ -35,26 +33,6 @@ const MISSED_SLOTS: ReadonlySet<Slot> = new Set([
   99,
   100,
 ]);
-
-const CONTRACT = depositContract([
-  signDeposit(GENESIS_VALIDATOR_COUNT, 32 * GWEI_PER_ETHER),
-  signDeposit(GENESIS_VALIDATOR_COUNT + 1, 32 * GWEI_PER_ETHER),
-  signDeposit(3, GWEI_PER_ETHER),
-]);
-
-/** The deposit that the contract received `position` deposits after those that blocks include with a proof. */
-function depositRequest(position: number, validator: ValidatorIndex, ether: number): electra.DepositRequest {
-  return { ...signDeposit(validator, ether * GWEI_PER_ETHER), index: BigInt(CONTRACT.deposits.length + position) };
-}
-
-function withdrawalRequest(validator: ValidatorIndex, amount: bigint): electra.WithdrawalRequest {
-  return { sourceAddress: withdrawalAddress(validator), validatorPubkey: publicKey(validator), amount };
-}
-
-/** With the same source and target, this asks for compounding credentials. */
-function consolidationRequest(source: ValidatorIndex, target: ValidatorIndex): electra.ConsolidationRequest {
-  return { sourceAddress: withdrawalAddress(source), sourcePubkey: publicKey(source), targetPubkey: publicKey(target) };
-}
 
 // biome-ignore format: one line an event reads as a timetable
 const OPERATIONS: ReadonlyMap<Slot, Operations> = new Map<Slot, Operations>([
@@ -79,19 +57,25 @@ const OPERATIONS: ReadonlyMap<Slot, Operations> = new Map<Slot, Operations>([
 export const SYNTHETIC_LAYER: ExecutionLayer = syntheticExecutionLayer(slotIn("fulu", 9));
 
 /** A chain that holds only its genesis. Each `network` has its own genesis validators root. */
-export function startChain(network: number): Chain {
-  return new Chain(createGenesis(CONTRACT.eth1Data, network));
+export function startChain(config: ChainForkConfig, network: number): Chain {
+  return new Chain(createGenesis(config, CONTRACT.eth1Data, network));
 }
 
 /** What the story has in store for a slot: nothing, if the slot is missed. */
-export function scriptedPlan(slot: Slot, branch: number, executionLayer: ExecutionLayer): BlockPlan | undefined {
-  if (MISSED_SLOTS.has(slot)) return undefined;
+export function scriptedPlan(
+  config: ChainForkConfig,
+  slot: Slot,
+  branch: number,
+  executionLayer: ExecutionLayer,
+): BlockPlan | undefined {
+  const events = config.getForkSeq(slot) >= ForkSeq.gloas ? GLOAS_EVENTS.get(slot) : OPERATIONS.get(slot);
+  if (MISSED_SLOTS.has(slot) || events === "missed") return undefined;
   return {
     slot,
     branch,
     graffiti: graffitiAt(slot, branch),
     deposits: CONTRACT.deposits,
     executionLayer: slot >= MERGE_SLOT ? executionLayer : undefined,
-    ...OPERATIONS.get(slot),
+    ...events,
   };
 }

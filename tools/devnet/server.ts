@@ -1,8 +1,9 @@
+import { parse } from "node:querystring";
 import { type BeaconApiMethods, registerRoutes } from "@lodestar/api/beacon/server";
 import type { FastifySchema } from "@lodestar/api/server";
 import { type FastifyError, fastify } from "fastify";
+import { Lookup } from "./api/lookup.ts";
 import type { Chain } from "./chain.ts";
-import { chainConfig } from "./config.ts";
 import { registerEventStream } from "./events.ts";
 import { createHandlers } from "./handlers.ts";
 
@@ -11,10 +12,16 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
+/** Clients repeat the parameter of a list, or join its values with commas. */
+function parseQuery(query: string): Record<string, unknown> {
+  const parameters = Object.entries(parse(query)).map(([name, value]) => [name, String(value).split(",")]);
+  return Object.fromEntries(parameters);
+}
+
 /** Serves the chain on loopback through Lodestar's routes. Port 0 takes any free port. */
-export async function serveChain(chain: Chain, port: number): Promise<RunningServer> {
-  const handlers = createHandlers(chain);
-  const server = fastify({ forceCloseConnections: true });
+export async function serveChain(chain: Chain, port: number, keepStates = Infinity): Promise<RunningServer> {
+  const handlers = createHandlers(new Lookup(chain, keepStates));
+  const server = fastify({ forceCloseConnections: true, routerOptions: { querystringParser: parseQuery } });
   server.setErrorHandler((error: FastifyError, _request, reply) => {
     const code = error.statusCode ?? 500;
     return reply.status(code).send({ code, message: error.message });
@@ -28,7 +35,13 @@ export async function serveChain(chain: Chain, port: number): Promise<RunningSer
     route.schema = undefined;
     route.handler = (_request, reply) => reply.callNotFound();
   });
-  registerRoutes(server, chainConfig, handlers as BeaconApiMethods, ["beacon", "config", "node"]);
+  registerRoutes(server, chain.config, handlers as BeaconApiMethods, [
+    "beacon",
+    "config",
+    "debug",
+    "node",
+    "validator",
+  ]);
 
   const url = await server.listen({ host: "127.0.0.1", port });
   return { url, close: () => server.close() };

@@ -17,27 +17,35 @@ import {
   getBlockRootAtSlot,
 } from "@lodestar/state-transition";
 import { type altair, type electra, type phase0, type Slot, ssz, type ValidatorIndex } from "@lodestar/types";
+import { bytesFromLabel } from "./bytes.ts";
 import { sign } from "./keys.ts";
+import type { VotePlan } from "./plan.ts";
+
+const UNKNOWN_ROOT = bytesFromLabel("unknown block");
 
 /** About one vote in nine is absent: participation is partial, and still enough for finality. */
-function isOnline(validator: ValidatorIndex, slot: Slot): boolean {
+export function isOnline(validator: ValidatorIndex, slot: Slot): boolean {
   return (validator + slot) % 9 !== 0;
 }
 
-function committeesAt(state: CachedBeaconStateAllForks, slot: Slot): ValidatorIndex[][] {
+export function committeesAt(state: CachedBeaconStateAllForks, slot: Slot): ValidatorIndex[][] {
   const length = state.epochCtx.getCommitteeCountPerSlot(computeEpochAtSlot(slot));
   return Array.from({ length }, (_, index) => [...state.epochCtx.getBeaconCommittee(slot, index)]);
 }
 
-function attestationData(state: CachedBeaconStateAllForks, slot: Slot, index: number): phase0.AttestationData {
+function attestationData(
+  state: CachedBeaconStateAllForks,
+  slot: Slot,
+  { mistakenVote }: VotePlan,
+): phase0.AttestationData {
   const epoch = computeEpochAtSlot(slot);
   const source = epoch === state.epochCtx.epoch ? state.currentJustifiedCheckpoint : state.previousJustifiedCheckpoint;
   return {
     slot,
-    index,
-    beaconBlockRoot: getBlockRootAtSlot(state, slot),
+    index: 0,
+    beaconBlockRoot: mistakenVote === "head" ? UNKNOWN_ROOT : getBlockRootAtSlot(state, slot),
     source: source.toValue(),
-    target: { epoch, root: getBlockRoot(state, epoch) },
+    target: { epoch, root: mistakenVote === "target" ? UNKNOWN_ROOT : getBlockRoot(state, epoch) },
   };
 }
 
@@ -54,14 +62,16 @@ function aggregate(
   return [{ aggregationBits, data, signature }];
 }
 
-function attestationsByCommittee(state: CachedBeaconStateAllForks, slot: Slot): phase0.Attestation[] {
-  return committeesAt(state, slot).flatMap((members, index) =>
-    aggregate(state, attestationData(state, slot, index), members),
-  );
+function attestationsByCommittee(state: CachedBeaconStateAllForks, data: phase0.AttestationData): phase0.Attestation[] {
+  return committeesAt(state, data.slot).flatMap((members, index) => aggregate(state, { ...data, index }, members));
 }
 
 /** EIP-7549: one attestation spans committees. A slot's even and odd committees go apart, to vary `committee_bits`. */
-function attestationsAcrossCommittees(state: CachedBeaconStateAllForks, slot: Slot): electra.Attestation[] {
+function attestationsAcrossCommittees(
+  state: CachedBeaconStateAllForks,
+  data: phase0.AttestationData,
+): electra.Attestation[] {
+  const { slot } = data;
   const committees = committeesAt(state, slot);
   return [0, 1].flatMap((parity) => {
     const included = Array.from(
@@ -70,17 +80,27 @@ function attestationsAcrossCommittees(state: CachedBeaconStateAllForks, slot: Sl
     );
     const members = committees.filter((_, index) => included[index]).flat();
     const committeeBits = BitArray.fromBoolArray(included);
-    return aggregate(state, attestationData(state, slot, 0), members).map((votes) => ({ ...votes, committeeBits }));
+    return aggregate(state, data, members).map((votes) => ({ ...votes, committeeBits }));
   });
 }
 
 /** The votes cast since the parent block, which no block has included yet. They expire after an epoch. */
-export function pendingAttestations(state: CachedBeaconStateAllForks): phase0.Attestation[] | electra.Attestation[] {
-  const firstSlot = Math.max(state.latestBlockHeader.slot, state.slot - SLOTS_PER_EPOCH);
-  const slots = Array.from({ length: state.slot - firstSlot }, (_, offset) => firstSlot + offset);
-  return isForkPostElectra(state.config.getForkName(state.slot))
-    ? slots.flatMap((slot) => attestationsAcrossCommittees(state, slot)).slice(-MAX_ATTESTATIONS_ELECTRA)
-    : slots.flatMap((slot) => attestationsByCommittee(state, slot));
+export function pendingAttestations(
+  state: CachedBeaconStateAllForks,
+  plan: VotePlan,
+  onParentPayload: boolean,
+): phase0.Attestation[] | electra.Attestation[] {
+  const parentSlot = state.latestBlockHeader.slot;
+  const firstSlot = Math.max(plan.repeatsVotes ? parentSlot - 1 : parentSlot, state.slot - SLOTS_PER_EPOCH);
+  const votes = Array.from({ length: state.slot - firstSlot }, (_, offset) => ({
+    ...attestationData(state, firstSlot + offset, plan),
+    // In Gloas, a vote from a later slot than its block's says whether that block's payload came.
+    index: Number(onParentPayload && firstSlot + offset > parentSlot),
+  }));
+  const attestations = isForkPostElectra(state.config.getForkName(state.slot))
+    ? votes.flatMap((data) => attestationsAcrossCommittees(state, data)).slice(-MAX_ATTESTATIONS_ELECTRA)
+    : votes.flatMap((data) => attestationsByCommittee(state, data));
+  return attestations.filter(({ data }) => !plan.dropsHalfOfVotes || data.slot % 2 === 0);
 }
 
 export function syncAggregate(state: CachedBeaconStateAllForks): altair.SyncAggregate {
