@@ -2,6 +2,7 @@
 
 import { type altair, type capella, type electra, type phase0, ssz } from "@lodestar/types";
 import type { ChainBlock } from "../../../tools/devnet/chain.ts";
+import type { ExecutionContents } from "./oracle-contents.ts";
 import { hex, integer, type Row } from "./rows.ts";
 
 /** A body of any fork: what came after phase0 may be absent. */
@@ -19,7 +20,7 @@ function prefixed(prefix: string, row: Row): Row {
   return Object.fromEntries(Object.entries(row).map(([column, value]) => [`${prefix}_${column}`, value]));
 }
 
-function blockRow({ slot, root, signed, state: { config } }: ChainBlock): Row {
+function blockRow({ slot, root, signed, state: { config } }: ChainBlock, contents: ExecutionContents): Row {
   const { message } = signed;
   const body = message.body as AnyBody;
   return {
@@ -38,10 +39,10 @@ function blockRow({ slot, root, signed, state: { config } }: ChainBlock): Row {
     eth1_block_hash: hex(body.eth1Data.blockHash),
     sync_aggregate_participation: participants(body.syncAggregate),
     attestations_count: body.attestations.length,
-    transactions_count: body.executionPayload?.transactions.length ?? 0,
-    withdrawals_count: body.executionPayload?.withdrawals?.length ?? 0,
-    blob_kzg_commitments_count: body.blobKzgCommitments?.length ?? 0,
-    execution_requests_count: Object.values(body.executionRequests ?? {}).flat().length,
+    transactions_count: contents.executionPayload?.transactions.length ?? 0,
+    withdrawals_count: contents.executionPayload?.withdrawals?.length ?? 0,
+    blob_kzg_commitments_count: contents.blobKzgCommitments?.length ?? 0,
+    execution_requests_count: Object.values(contents.executionRequests ?? {}).flat().length,
   };
 }
 
@@ -139,10 +140,10 @@ function blsChangeRow({ message, signature }: capella.SignedBLSToExecutionChange
   };
 }
 
-export function consensusRows(block: ChainBlock): Record<string, Row[]> {
+export function consensusRows(block: ChainBlock, contents: ExecutionContents): Record<string, Row[]> {
   const body = block.signed.message.body as AnyBody;
   return {
-    blocks: [blockRow(block)],
+    blocks: [blockRow(block, contents)],
     attestations: body.attestations.map(attestationRow),
     deposits: body.deposits.map(depositRow),
     voluntary_exits: body.voluntaryExits.map(exitRow),

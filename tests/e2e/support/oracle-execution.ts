@@ -1,13 +1,10 @@
 // The expected rows of a block's payload, blobs and requests, without `slot` and `slot_timestamp`.
 
-import { type bellatrix, type deneb, type electra, ssz } from "@lodestar/types";
+import { ssz } from "@lodestar/types";
 import { commitmentToVersionedHash } from "viem";
-import type { AnyBody } from "./oracle-consensus.ts";
+import type { AnyPayload, AnyRequests, ExecutionContents } from "./oracle-contents.ts";
 import { transactionColumns } from "./oracle-transactions.ts";
 import { amount, hex, integer, type Row } from "./rows.ts";
-
-/** A payload of any fork: what came after Bellatrix may be absent. */
-type AnyPayload = bellatrix.ExecutionPayload & Partial<deneb.ExecutionPayload>;
 
 function isBeforeMerge(payload: AnyPayload): boolean {
   return ssz.bellatrix.ExecutionPayload.equals(payload, ssz.bellatrix.ExecutionPayload.defaultValue());
@@ -62,14 +59,18 @@ function blobCommitmentRow(commitment: Uint8Array, index: number): Row {
   };
 }
 
-function requestRows(requests: electra.ExecutionRequests): Record<string, Row[]> {
+function requestRows(requests: AnyRequests): Record<string, Row[]> {
   const { deposits, withdrawals, consolidations } = requests;
-  if (deposits.length + withdrawals.length + consolidations.length === 0) return {};
+  if (Object.values(requests).flat().length === 0) return {};
+  const json =
+    "builderDeposits" in requests
+      ? ssz.gloas.ExecutionRequests.toJson(requests)
+      : ssz.electra.ExecutionRequests.toJson(requests);
   return {
     execution_requests: [
       {
         // Lodestar writes addresses with the mixed-case checksum of EIP-55.
-        payload: JSON.stringify(ssz.electra.ExecutionRequests.toJson(requests)).toLowerCase(),
+        payload: JSON.stringify(json).toLowerCase(),
         deposits_count: deposits.length,
         withdrawals_count: withdrawals.length,
         consolidations_count: consolidations.length,
@@ -98,8 +99,8 @@ function requestRows(requests: electra.ExecutionRequests): Record<string, Row[]>
   };
 }
 
-export async function executionRows(body: AnyBody, skipSenders: boolean): Promise<Record<string, Row[]>> {
-  const { executionPayload, blobKzgCommitments = [], executionRequests } = body;
+export async function executionRows(contents: ExecutionContents, skipSenders: boolean): Promise<Record<string, Row[]>> {
+  const { executionPayload, blobKzgCommitments = [], executionRequests } = contents;
   if (!executionPayload || isBeforeMerge(executionPayload)) return {};
   return {
     ...(await payloadRows(executionPayload, skipSenders)),

@@ -2,50 +2,48 @@
 
 import "../../../tools/devnet/preset.ts";
 
-import { computeEpochAtSlot, computeTimeAtSlot } from "@lodestar/state-transition";
+import { computeEpochAtSlot } from "@lodestar/state-transition";
 import type { Slot } from "@lodestar/types";
-import type { ChainBlock } from "../../../tools/devnet/chain.ts";
+import type { Chain } from "../../../tools/devnet/chain.ts";
 import type { Devnet } from "../../../tools/devnet/devnet.ts";
-import { type AnyBody, consensusRows } from "./oracle-consensus.ts";
+import { consensusRows } from "./oracle-consensus.ts";
+import { executionContents } from "./oracle-contents.ts";
 import { executionRows } from "./oracle-execution.ts";
-import { BLOCK_TABLES, type BlockTable, hex, type Row, timestamp } from "./rows.ts";
+import { GLOAS_SCHEMA, GLOAS_TABLES, type GloasTable, withGloasRows } from "./oracle-gloas.ts";
+import { collectTables, type SlotRange, type SlotRows } from "./oracle-slots.ts";
+import { BLOCK_TABLES, type BlockTable, hex, type Row } from "./rows.ts";
 
-export type Tables = Record<BlockTable, Row[]>;
+/** The tables of Gloas are there only for a chain that has that fork. */
+export type Tables = Record<BlockTable, Row[]> & Partial<Record<GloasTable, Row[]>>;
 
 /** These mirror the flags of `chainkeep sync`. */
-export interface OracleOptions {
-  startSlot?: Slot;
-  /** Exclusive. By default the slot after the block that `upTo` names. */
-  endSlot?: Slot;
-  /** By default the finalized block. */
-  upTo?: "finalized" | "head";
+export interface OracleOptions extends SlotRange {
   skipSenders?: boolean;
+  /** Whether to expect the columns and tables that came with Gloas. By default `GLOAS_SCHEMA`. */
+  gloasSchema?: boolean;
 }
 
 async function rowsOfSlot(
+  chain: Chain,
   slot: Slot,
-  block: ChainBlock | undefined,
-  skipSenders: boolean,
-): Promise<Record<string, Row[]>> {
+  options: Required<Omit<OracleOptions, keyof SlotRange>>,
+): Promise<SlotRows> {
   const epoch = computeEpochAtSlot(slot);
+  const block = chain.bySlot(slot);
   if (!block) return { slots: [{ epoch, status: "missed", block_root: null, proposer_index: null }] };
-  const { proposerIndex, body } = block.signed.message;
-  return {
+  const { proposerIndex } = block.signed.message;
+  const contents = executionContents(chain, block);
+  const rows = {
     slots: [{ epoch, status: "proposed", block_root: hex(block.root), proposer_index: proposerIndex }],
-    ...consensusRows(block),
-    ...(await executionRows(body as AnyBody, skipSenders)),
+    ...consensusRows(block, contents),
+    ...(await executionRows(contents, options.skipSenders)),
   };
+  return options.gloasSchema ? withGloasRows(rows, block, contents) : rows;
 }
 
-export async function expectedTables({ chain }: Devnet, options: OracleOptions = {}): Promise<Tables> {
-  const { startSlot = 0, upTo = "finalized", endSlot = chain[upTo].slot + 1, skipSenders = false } = options;
-  const { config, genesisTime } = chain.genesis.state;
-  const tables = Object.fromEntries(BLOCK_TABLES.map((table) => [table, [] as Row[]])) as Tables;
-  for (let slot = startSlot; slot < endSlot; slot++) {
-    const when = { slot, slot_timestamp: timestamp(computeTimeAtSlot(config, slot, genesisTime)) };
-    for (const [table, rows] of Object.entries(await rowsOfSlot(slot, chain.bySlot(slot), skipSenders))) {
-      tables[table as BlockTable].push(...rows.map((row) => ({ ...when, ...row })));
-    }
-  }
-  return tables;
+export function expectedTables({ chain }: Devnet, options: OracleOptions = {}): Promise<Tables> {
+  const { skipSenders = false, gloasSchema = GLOAS_SCHEMA } = options;
+  const hasGloas = gloasSchema && Number.isFinite(chain.config.GLOAS_FORK_EPOCH);
+  const tables = [...BLOCK_TABLES, ...(hasGloas ? GLOAS_TABLES : [])];
+  return collectTables(chain, tables, options, (slot) => rowsOfSlot(chain, slot, { skipSenders, gloasSchema }));
 }
