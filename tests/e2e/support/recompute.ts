@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { createBlockFromRPC, type JSONRPCBlock } from "@ethereumjs/block";
 import { type Common, type CustomCrypto, createCustomCommon, Hardfork, Mainnet } from "@ethereumjs/common";
-import { createMPT } from "@ethereumjs/mpt";
-import { concatBytes, hexToBytes, type RpcTransactionReceipt, toBytes, toRlp } from "viem";
+import type { Hex, RpcTransactionReceipt } from "viem";
 import type { BlockJson, BlockWithReceipts } from "../../../tools/devnet/json-rpc.ts";
 import { CHAIN_ID } from "../../../tools/devnet/network.ts";
+import { listRoot, receiptBytes, scalar } from "./encoders.ts";
 import { hex } from "./rows.ts";
 
 export function hardforkOf(block: BlockJson): Hardfork {
@@ -21,21 +21,14 @@ function rulesOf(block: BlockJson): Common {
   return createCustomCommon({ chainId: CHAIN_ID }, Mainnet, { hardfork: hardforkOf(block), customCrypto });
 }
 
-const scalar = (value: string | number): Uint8Array =>
-  BigInt(value) === 0n ? new Uint8Array() : toBytes(BigInt(value));
-
-function encodeReceipt({ type, status, cumulativeGasUsed, logsBloom, logs }: RpcTransactionReceipt): Uint8Array {
-  const logItems = logs.map(({ address, topics, data }) => [address, topics, data]);
-  const fields = toRlp([hex(scalar(status)), hex(scalar(cumulativeGasUsed)), logsBloom, logItems], "bytes");
-  return concatBytes([scalar(type), fields]);
-}
-
-async function receiptsRoot(receipts: readonly RpcTransactionReceipt[]): Promise<string> {
-  const trie = await createMPT();
-  for (const [index, receipt] of receipts.entries()) {
-    await trie.put(hexToBytes(toRlp(scalar(index))), encodeReceipt(receipt));
-  }
-  return hex(trie.root());
+function encodeReceipt({ type, status, cumulativeGasUsed, logsBloom, logs }: RpcTransactionReceipt): Hex {
+  return receiptBytes({
+    type: type as Hex,
+    outcome: scalar(status),
+    cumulativeGas: cumulativeGasUsed,
+    bloom: logsBloom,
+    logs,
+  });
 }
 
 export async function assertRecomputes({ block, receipts }: BlockWithReceipts): Promise<void> {
@@ -44,7 +37,7 @@ export async function assertRecomputes({ block, receipts }: BlockWithReceipts): 
   assert.equal(hex(rebuilt.hash()), block.hash, `the hash ${where}`);
   assert.equal(rebuilt.serialize().length, Number(block.size), `the size ${where}`);
   assert.equal(hex(await rebuilt.genTxTrie()), block.transactionsRoot, `the transactions root ${where}`);
-  assert.equal(await receiptsRoot(receipts), block.receiptsRoot, `the receipts root ${where}`);
+  assert.equal(await listRoot(receipts.map(encodeReceipt)), block.receiptsRoot, `the receipts root ${where}`);
   assert.ok(!block.withdrawalsRoot || (await rebuilt.withdrawalsTrieIsValid()), `the withdrawals root ${where}`);
   assert.deepEqual(
     rebuilt.transactions.map((transaction) => hex(transaction.hash())),

@@ -2,9 +2,9 @@
 
 import { createBlockHeaderFromRPC, type JSONRPCBlock } from "@ethereumjs/block";
 import { Common, Hardfork, Mainnet } from "@ethereumjs/common";
-import { createMPT } from "@ethereumjs/mpt";
-import { concat, type Hex, hexToBytes, keccak256, toBytes, toHex, toRlp, type Withdrawal } from "viem";
+import { type Hex, keccak256, toHex, toRlp, type Withdrawal } from "viem";
 import type { BlockJson } from "../../../../tools/devnet/json-rpc.ts";
+import { receiptBytes, scalar } from "../encoders.ts";
 import { hardforkOf } from "../recompute.ts";
 import type { Entry, Outcome } from "./entries.ts";
 
@@ -15,14 +15,6 @@ const MIX_HASH_POSITION = 13;
 export interface AuraSeal {
   step: number;
   signature: Hex;
-}
-
-const scalar = (value: Hex | number): Hex => (BigInt(value) === 0n ? "0x" : toHex(toBytes(BigInt(value))));
-
-export async function listRoot(values: readonly Hex[]): Promise<Hex> {
-  const trie = await createMPT();
-  for (const [index, value] of values.entries()) await trie.put(toRlp(scalar(index), "bytes"), hexToBytes(value));
-  return toHex(trie.root());
 }
 
 export function bloomOf(logs: Outcome["logs"]): Hex {
@@ -36,9 +28,14 @@ export function bloomOf(logs: Outcome["logs"]): Hex {
 
 export function encodeReceipt({ transaction, outcome, hashedExtras = [] }: Entry, cumulativeGas: number): Hex {
   const { root, status = "0x0", logs } = outcome;
-  const logItems = logs.map(({ address, topics, data }) => [address, topics, data]);
-  const fields = [root ?? scalar(status), scalar(cumulativeGas), bloomOf(logs), logItems, ...hashedExtras.map(scalar)];
-  return concat([scalar(transaction.type), toRlp(fields)]);
+  return receiptBytes({
+    type: transaction.type,
+    outcome: root ?? scalar(status),
+    cumulativeGas,
+    bloom: bloomOf(logs),
+    logs,
+    extras: hashedExtras,
+  });
 }
 
 export function encodeWithdrawal({ index, validatorIndex, address, amount }: Withdrawal): Hex {

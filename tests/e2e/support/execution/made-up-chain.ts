@@ -5,7 +5,8 @@ import { hexFromLabel } from "../../../../tools/devnet/bytes.ts";
 import type { BlockJson, BlockWithReceipts } from "../../../../tools/devnet/json-rpc.ts";
 import { CHAIN_ID, GENESIS_TIME } from "../../../../tools/devnet/network.ts";
 import { type Range, slotsIn } from "../commands.ts";
-import { type AuraSeal, bloomOf, encodeReceipt, encodeWithdrawal, headerHash, listRoot } from "./commitments.ts";
+import { listRoot } from "../encoders.ts";
+import { type AuraSeal, bloomOf, encodeReceipt, encodeWithdrawal, headerHash } from "./commitments.ts";
 import { type Entry, transfers } from "./entries.ts";
 
 export const CHAIN_IDS = { unknown: CHAIN_ID, mainnet: 1, gnosis: 100, polygon: 137, base: 8453 };
