@@ -4,12 +4,12 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import type { Rule } from "../../tools/devnet/proxy.ts";
 import { assertFailed, type Range, slotsIn, sync, trySync, WIRES, within } from "./support/commands.ts";
-import { readTable } from "./support/duckdb.ts";
 import { orphanedBranch, servingAsFinalized } from "./support/orphans.ts";
 import { hex } from "./support/rows.ts";
 import { block, blockOrHeader, idsOf, slotsAskedOf, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { proxyTo } from "./support/servers.ts";
+import { readTable } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, assertHolds, blockAt } = await startTestbed();

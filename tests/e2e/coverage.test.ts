@@ -5,12 +5,13 @@ import { hash } from "node:crypto";
 import { describe, test } from "node:test";
 import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertFailed, load, type Range, slotsIn, sync, WIRES, within } from "./support/commands.ts";
-import { query, readTable, readTables, tableSource } from "./support/duckdb.ts";
+import { query, tableSource } from "./support/duckdb.ts";
 import { assertSameRows, hex } from "./support/rows.ts";
 import { anyBlock, delayedBy, slotsAskedOf, subjectOf, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { proxyTo } from "./support/servers.ts";
 import { fingerprint, tamperWith } from "./support/store-files.ts";
+import { readTable, readTables } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, finalizedRange, assertHolds } = await startTestbed();

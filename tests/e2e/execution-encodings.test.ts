@@ -5,7 +5,6 @@ import { describe, test } from "node:test";
 import { type Hex, toHex, zeroHash } from "viem";
 import { hexFromLabel } from "../../tools/devnet/bytes.ts";
 import { assertFailed, type Range } from "./support/commands.ts";
-import { readExecutionTables } from "./support/duckdb.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
 import {
@@ -28,6 +27,7 @@ import {
   withEntry,
 } from "./support/execution/made-up-chain.ts";
 import { serveExecution } from "./support/execution/node.ts";
+import { readExecutionTables } from "./support/tables.ts";
 
 const RECENT = 24_000_000;
 

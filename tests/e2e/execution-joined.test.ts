@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
 import { assertFailed, assertRefused, sync, trySync, within } from "./support/commands.ts";
-import { readExecutionTables, readTable, readTables } from "./support/duckdb.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
 import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
@@ -13,6 +12,7 @@ import { expectedExecutionTables } from "./support/execution/oracle.ts";
 import { expectedTables } from "./support/oracle.ts";
 import { assertSameTables, type Row } from "./support/rows.ts";
 import { fingerprint } from "./support/store-files.ts";
+import { readExecutionTables, readTable, readTables } from "./support/tables.ts";
 
 const devnet = await startDevnet({ joined: true });
 after(() => devnet.close());

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { readExecutionTables } from "./support/duckdb.ts";
 import { assertVerdicts } from "./support/execution/checks.ts";
 import { syncRpc, withinBlocks } from "./support/execution/commands.ts";
 import { serveExecution } from "./support/execution/node.ts";
@@ -17,6 +16,7 @@ import {
   recordedPairs,
 } from "./support/execution/recordings.ts";
 import { assertSameTables, type Row } from "./support/rows.ts";
+import { readExecutionTables } from "./support/tables.ts";
 
 const ALWAYS_VERIFIED = ["mainnet", "goerli", "gnosis", "polygon"];
 const STANDARD_OF_ABI = { erc20: "erc20", weth: "erc20", erc721: "erc721", erc1155: "erc1155" };

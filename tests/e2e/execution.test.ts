@@ -6,12 +6,12 @@ import { startAnvil } from "../../tools/devnet/anvil.ts";
 import { fetchBlock } from "../../tools/devnet/json-rpc.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
 import { assertFailed, slotsIn } from "./support/commands.ts";
-import { readExecutionTables } from "./support/duckdb.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { rpcArguments, syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
 import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
 import { type Envelope, headerOf, NULL, refusal, serveExecution } from "./support/execution/node.ts";
 import { scratchDirectory } from "./support/scratch.ts";
+import { readExecutionTables } from "./support/tables.ts";
 
 const anvil = await startAnvil({ blocks: 16, finalityDepth: 2 });
 after(() => anvil.close());

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sync, WIRES } from "./support/commands.ts";
-import { readTable } from "./support/duckdb.ts";
+import { readTable } from "./support/tables.ts";
 
 process.env.LODESTAR_PRESET = "gnosis";
 const { startTestbed } = await import("./support/testbed.ts");

@@ -5,11 +5,12 @@ import { describe, test } from "node:test";
 import { jsonReply, type Rule } from "../../tools/devnet/proxy.ts";
 import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertFailed, FAILURE, type Range, slotsIn, sync, trySync, WIRES, within } from "./support/commands.ts";
-import { query, readTable, readTables, tableSource } from "./support/duckdb.ts";
+import { query, tableSource } from "./support/duckdb.ts";
 import { orphanedBranch, servingAsFinalized } from "./support/orphans.ts";
 import { timestamp } from "./support/rows.ts";
 import { answeringWith, anyBlock, block, blockOrHeader, changingSpec, hiding, idsOf, when } from "./support/rules.ts";
 import { proxyTo } from "./support/servers.ts";
+import { readTable, readTables } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, finalizedRange, assertHolds, assertWhole, blockAt } = await startTestbed();

@@ -8,11 +8,11 @@ import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
 import { jsonReply, type ProxyRequest, type Reply } from "../../tools/devnet/proxy.ts";
 import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertFailed, assertRefused, BAD_USAGE, fetchArguments } from "./support/commands.ts";
-import { readTables } from "./support/duckdb.ts";
 import { block, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { proxyTo } from "./support/servers.ts";
 import { tableNames } from "./support/store-files.ts";
+import { readTables } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, assertHolds } = await startTestbed({ headSlot: SHORT_HEAD_SLOT });

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
 import { load, type Range, sync, within } from "./support/commands.ts";
-import { query, queryAll, readTable, readTables, tableSource } from "./support/duckdb.ts";
+import { query, queryAll, tableSource } from "./support/duckdb.ts";
 import { runProgram } from "./support/program.ts";
 import { hex, POSITION_COLUMNS, type Row, timestamp } from "./support/rows.ts";
 import { tableNames } from "./support/store-files.ts";
+import { readTable, readTables } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, oracle } = await startTestbed({ headSlot: SHORT_HEAD_SLOT });

@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
-import { readTable, readTables } from "./support/duckdb.ts";
 import { expectedTables, type Tables } from "./support/oracle.ts";
 import { assertSameRows, BLOCK_TABLES } from "./support/rows.ts";
 import { scratchDirectory } from "./support/scratch.ts";
+import { readTable, readTables } from "./support/tables.ts";
 
 const devnet = await startDevnet();
 after(() => devnet.close());

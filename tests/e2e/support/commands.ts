@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { type RunResult, runChainkeep, runSuccessfully } from "./chainkeep.ts";
 import { scratchDirectory } from "./scratch.ts";
+import { storeArguments } from "./stores.ts";
 
 /** A flag's name without its dashes, and its value. `true` is a flag that takes none. */
 export type Flags = { store?: string } & Record<string, string | number | true | undefined>;
@@ -28,11 +29,15 @@ export function slotsIn(...ranges: Range[]): number[] {
 }
 
 /** Nothing is retried unless the test asks for it, so that a fault cannot pass unnoticed. */
-export function fetchArguments(nodes: Node | Node[], flags: Flags): string[] {
+export function fetchArguments(nodes: Node | Node[], { store, ...flags }: Flags): string[] {
   const settings = Object.entries<Flags[string]>({ "retry-for": 0, ...flags }).flatMap(([name, value]) =>
     value === true ? [`--${name}`] : [`--${name}`, String(value)],
   );
-  return [...[nodes].flat().flatMap(({ url }) => ["--beacon", url]), ...settings];
+  return [
+    ...[nodes].flat().flatMap(({ url }) => ["--beacon", url]),
+    ...settings,
+    ...(store === undefined ? [] : storeArguments(store)),
+  ];
 }
 
 /** Syncs, by default into a new store, however that ends. */

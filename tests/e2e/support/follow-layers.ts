@@ -1,10 +1,11 @@
 // What the two layers call the same things, so that one test of following serves both.
 
-import { readExecutionTables, readTables } from "./duckdb.ts";
 import { BLOCK_TABLES, EXECUTION_TABLES, type Row } from "./rows.ts";
+import type { Schema } from "./stores.ts";
+import { readExecutionTables, readTables } from "./tables.ts";
 
 export interface Layer {
-  schema: "consensus" | "execution";
+  schema: Schema;
   /** As in `--start-slot` and `next_block`. */
   unit: "slot" | "block";
   nodeFlag: "beacon" | "rpc";

@@ -1,8 +1,8 @@
 // Followers that last no longer than the test that starts them.
 
 import assert from "node:assert/strict";
-import { afterEach } from "node:test";
-import { type RunningChainkeep, type RunResult, startChainkeep } from "./chainkeep.ts";
+import { type RunResult, startChainkeep } from "./chainkeep.ts";
+import { afterTest } from "./cleanup.ts";
 import { type Flags, fetchArguments } from "./commands.ts";
 import type { Chain } from "./follow-chains.ts";
 import { scratchDirectory } from "./scratch.ts";
@@ -17,14 +17,6 @@ export interface Follower {
   /** With SIGKILL, which must find it still running. */
   kill(): Promise<void>;
 }
-
-const running: RunningChainkeep[] = [];
-afterEach(async () => {
-  for (const { child, finished } of running.splice(0)) {
-    child.kill("SIGKILL");
-    await finished;
-  }
-});
 
 export function nodeFlag({ layer, url }: Source): Flags {
   return { [layer.nodeFlag]: url };
@@ -43,7 +35,10 @@ export function follow(source: Source, flags: Flags = {}, { verb = ["sync", "--f
   const store = flags.store ?? scratchDirectory();
   const settings = { ...nodeFlag(source), "poll-ms": 20, "retry-for": 60, ...flags, store };
   const { child, finished } = startChainkeep([...verb, ...fetchArguments([], settings)], { env });
-  running.push({ child, finished });
+  afterTest(() => {
+    child.kill("SIGKILL");
+    return finished;
+  });
 
   async function endWith(signal: NodeJS.Signals, expected: Pick<RunResult, "code" | "signal">): Promise<void> {
     assert.ok(child.kill(signal), "the follower had already ended");

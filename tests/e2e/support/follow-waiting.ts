@@ -2,7 +2,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-const DEADLINE_MS = 30_000;
+/** Well past the end of a dead worker's lease. */
+const DEADLINE_MS = 60_000;
 const PAUSE_MS = 5;
 
 /** Repeats `attempt` until it does not throw. At the deadline, its last error is the test's. */

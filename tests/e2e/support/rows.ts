@@ -1,4 +1,4 @@
-// The form in which the oracle and the DuckDB reader both give rows, so that they compare with `deepStrictEqual`.
+// The form in which the oracles and the readers all give rows, so that they compare with `deepStrictEqual`.
 
 import assert from "node:assert/strict";
 

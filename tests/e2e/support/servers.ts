@@ -1,6 +1,5 @@
 // Loopback servers that last as long as the test that starts them.
 
-import { afterEach } from "node:test";
 import {
   type ProxyRequest,
   type Reply,
@@ -8,14 +7,12 @@ import {
   type RunningProxy,
   startProxy,
 } from "../../../tools/devnet/proxy.ts";
+import { afterTest } from "./cleanup.ts";
 import type { Node } from "./commands.ts";
-
-const running: RunningProxy[] = [];
-afterEach(() => Promise.all(running.splice(0).map((server) => server.close())));
 
 export async function proxyTo(node: Node, rule?: Rule): Promise<RunningProxy> {
   const proxy = await startProxy(node.url, rule);
-  running.push(proxy);
+  afterTest(() => proxy.close());
   return proxy;
 }
 

@@ -3,24 +3,25 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { type DevnetOptions, startDevnet } from "../../../tools/devnet/devnet.ts";
+import { slotsOf } from "./changes.ts";
 import { type Range, slotsIn } from "./commands.ts";
-import { queryAll, readTables, tableSource } from "./duckdb.ts";
 import { expectedTables } from "./oracle.ts";
-import { assertSameRows, BLOCK_TABLES } from "./rows.ts";
+import { assertSameRows, BLOCK_TABLES, type Row } from "./rows.ts";
+import { betweenCommits, readTables, select, sourceOf } from "./tables.ts";
 
 /** The slots that the state tables call completed, and those of `raw_blocks`. */
 async function readCoverage(store: string) {
-  const completed = (table: string, condition = "true") =>
-    `SELECT unnest(generate_series(start_slot::BIGINT, end_slot::BIGINT)) AS slot
-     FROM ${tableSource(store, table)} WHERE status = 'completed' AND ${condition} ORDER BY slot`;
-  const results = await queryAll([
-    completed("transformer_progress"),
-    completed("load_state_chunks"),
-    completed("load_state_chunks", "raw_kept"),
-    `SELECT slot FROM ${tableSource(store, "raw_blocks")} ORDER BY slot`,
+  const [state, raw] = await Promise.all([
+    readTables(store, ["transformer_progress", "load_state_chunks"]),
+    select(store, `SELECT slot FROM ${sourceOf(store, "raw_blocks")} ORDER BY slot`),
   ]);
-  const [derived, loaded, rawKept, raw] = results.map((rows) => rows.map(({ slot }) => Number(slot)));
-  return { derived, loaded, rawKept, raw };
+  const completed = (rows: Row[]) => slotsOf(rows.filter(({ status }) => status === "completed"));
+  return {
+    derived: completed(state.transformer_progress),
+    loaded: completed(state.load_state_chunks),
+    rawKept: completed(state.load_state_chunks.filter(({ raw_kept }) => raw_kept)),
+    raw: raw.map(({ slot }) => Number(slot)),
+  };
 }
 
 export async function startTestbed(options: DevnetOptions = {}) {
@@ -30,7 +31,9 @@ export async function startTestbed(options: DevnetOptions = {}) {
 
   /** Every slot is completed and in all of its tables with the oracle's rows, or neither. Gives those that are. */
   async function assertWhole(store: string): Promise<number[]> {
-    const [tables, { derived, loaded, rawKept, raw }] = await Promise.all([readTables(store), readCoverage(store)]);
+    const [tables, { derived, loaded, rawKept, raw }] = await betweenCommits(store, "consensus", () =>
+      Promise.all([readTables(store), readCoverage(store)]),
+    );
     for (const table of BLOCK_TABLES) {
       const expected = oracle[table].filter(({ slot }) => derived.includes(Number(slot)));
       assertSameRows(tables[table], expected, table);

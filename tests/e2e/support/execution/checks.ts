@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { type Range, slotsIn } from "../commands.ts";
-import { readExecutionTables } from "../duckdb.ts";
 import { assertSameTables, EXECUTION_TABLES } from "../rows.ts";
+import { readExecutionTables } from "../tables.ts";
 import { type ExecutionChain, numberOf } from "./made-up-chain.ts";
 import { type ExecutionTables, executionTablesOf, withoutVerdicts } from "./oracle.ts";
 
