@@ -1,30 +1,28 @@
 // Whenever the process ends, a reader finds each block whole or absent, and the same command finishes the job.
 
 import assert from "node:assert/strict";
-import { hash, randomInt } from "node:crypto";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { test } from "node:test";
+import { describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HANG, type ProxyRequest, type Rule } from "../../tools/devnet/proxy.ts";
 import { type RunResult, startChainkeep } from "./support/chainkeep.ts";
 import { assertFailed, fetchArguments, slotsIn, sync } from "./support/commands.ts";
-import { block, delayedBy, when } from "./support/rules.ts";
+import { anyBlock, block, delayedBy, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
+import { seededBy } from "./support/seeds.ts";
 import { proxyTo } from "./support/servers.ts";
+import { SIDE_BY_SIDE, type StoreMaker, sizeFor, startStores } from "./support/store-servers.ts";
+import { readColumns } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const { devnet, finalizedRange, assertHolds, assertWhole } = await startTestbed();
+const { stores } = await startStores();
+const { setting, seededBelow } = seededBy("CRASH_SEED");
 
-const KILLS = 30;
-const SEED = process.env.CRASH_SEED ?? String(randomInt(2 ** 32));
+const CHUNK_SIZE = 2;
+const WORKERS = 3;
 
 /** Far longer than a test may last, so that only the signal can end a wait for the node. */
 const ENDLESS_SECONDS = 3600;
-
-function seededBelow(limit: number, label: string): number {
-  return hash("sha256", `${SEED} ${label}`, "buffer").readUInt32BE() % limit;
-}
 
 interface Interruption {
   signal: NodeJS.Signals;
@@ -39,36 +37,54 @@ async function interruptedSync(store: string, rule: Rule, { signal, at, delayMs 
     if (at(request)) reached.resolve();
     return rule(request, forward);
   });
-  const flags = { store, "chunk-size": 2, workers: 3, timeout: ENDLESS_SECONDS };
+  const flags = { store, "chunk-size": CHUNK_SIZE, workers: WORKERS, timeout: ENDLESS_SECONDS };
   const { child, finished } = startChainkeep(["sync", ...fetchArguments(node, flags)]);
   await Promise.race([reached.promise.then(() => sleep(delayMs)), finished]);
   child.kill(signal);
   return finished;
 }
 
-test(`SIGKILL at ${KILLS} random moments leaves each block whole or absent`, async (context) => {
-  context.diagnostic(`CRASH_SEED=${SEED}`);
+/** Every other kill comes after a commit, which a request for more blocks than the workers hold at once proves. */
+function momentOf(kill: number): Interruption["at"] {
+  const afterCommit = kill % 2 === 0;
+  let left = (afterCommit ? WORKERS * CHUNK_SIZE + 1 : 4) + seededBelow(afterCommit ? 12 : 36, `request ${kill}`);
+  return (request) => (!afterCommit || anyBlock(request)) && --left === 0;
+}
+
+/** `store_info` is the last table to be created. */
+async function isCreated(store: string): Promise<boolean> {
+  return "store_info" in (await readColumns(store));
+}
+
+async function killRepeatedly(context: TestContext, { newStore }: StoreMaker, kills: number): Promise<void> {
+  context.diagnostic(setting);
   const total = slotsIn(finalizedRange).length;
-  let store = scratchDirectory();
+  let store = newStore();
   let covered: number[] = [];
   let killsAmidCommits = 0;
 
-  for (let kill = 0; kill < KILLS; kill++) {
-    if (covered.length === total) [store, covered] = [scratchDirectory(), []];
-    let requestsLeft = 4 + seededBelow(36, `request ${kill}`);
-    const at = () => --requestsLeft === 0;
+  for (let kill = 0; kill < kills; kill++) {
+    if (covered.length === total) [store, covered] = [newStore(), []];
+    const at = momentOf(kill);
     const delayMs = seededBelow(30, `delay ${kill}`);
     const result = await interruptedSync(store, delayedBy(3), { signal: "SIGKILL", at, delayMs });
     assert.ok(result.signal === "SIGKILL" || result.code === 0, result.stderr);
 
     const before = covered;
-    covered = existsSync(join(store, "consensus", "slots")) ? await assertWhole(store) : [];
+    covered = (await isCreated(store)) ? await assertWhole(store) : [];
     assert.ok(new Set(covered).isSupersetOf(new Set(before)), "completed slots were lost");
     if (covered.length > before.length && covered.length < total) killsAmidCommits++;
   }
 
-  assert.ok(killsAmidCommits >= KILLS / 3, `only ${killsAmidCommits} kills came between a run's commits`);
+  assert.ok(killsAmidCommits >= kills / 3, `only ${killsAmidCommits} kills came between a run's commits`);
   await assertHolds(await sync(devnet, { store }), finalizedRange);
+}
+
+describe("SIGKILL at random moments leaves each block whole or absent", SIDE_BY_SIDE, () => {
+  for (const maker of stores) {
+    const kills = sizeFor(maker.kind, { full: 30, reduced: 5 });
+    test(`${maker.kind}, ${kills} times`, (context) => killRepeatedly(context, maker, kills));
+  }
 });
 
 for (const signal of ["SIGTERM", "SIGINT"] as const) {

@@ -1,27 +1,26 @@
 // Through many reorgs and kills, a store always holds one chain that the node once had, and in the end the last one.
 
 import assert from "node:assert/strict";
-import { hash, randomInt } from "node:crypto";
-import { test } from "node:test";
+import { describe, type TestContext, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { sync } from "./support/commands.ts";
-import { CHAIN_STARTERS, type Chain, type Tables } from "./support/follow-chains.ts";
+import { CHAIN_STARTERS, type Chain, type LiveChain, type Tables } from "./support/follow-chains.ts";
 import { gatewayTo } from "./support/follow-gateway.ts";
 import { endingAt, follow, nodeFlag, startingAt } from "./support/follow-process.ts";
 import { assertBlocks, assertReaches, checkpointIn, readAll, untilStored } from "./support/follow-store.ts";
+import { seededBy } from "./support/seeds.ts";
+import { SIDE_BY_SIDE, sizeFor, startStores } from "./support/store-servers.ts";
+import { betweenCommits } from "./support/tables.ts";
 
-const REORGS = 50;
+const { stores } = await startStores();
+const { setting, seededBelow } = seededBy("REORG_SEED");
+
 const DEEPEST = 30;
 const KILL_EVERY = 4;
 /** A process looks at the head this often before it begins to follow. */
 const LOOKS_AT_START = 2;
 const START = 1;
-const SEED = process.env.REORG_SEED ?? String(randomInt(2 ** 32));
-
-function seededBelow(limit: number, label: string): number {
-  return hash("sha256", `${SEED} ${label}`, "buffer").readUInt32BE() % limit;
-}
 
 /** The first is the deepest. After it shallow ones are likelier, as on a real chain. */
 function depthOf(round: number): number {
@@ -45,7 +44,7 @@ async function branchOf(chain: Chain, forkedAt: number, earlier: Tables = {}): P
 
 /** Up to its checkpoint the store is one of `branches`, so its blocks link and each is whole. Nothing lies beyond. */
 async function assertOneBranch(chain: Chain, store: string, branches: readonly Tables[]): Promise<void> {
-  const stored = await readAll(chain, store);
+  const stored = await betweenCommits(store, chain.layer.schema, () => readAll(chain, store));
   const { next } = checkpointIn(chain, stored);
   const branch = branches
     .map((tables) => before(chain, next, tables))
@@ -53,49 +52,60 @@ async function assertOneBranch(chain: Chain, store: string, branches: readonly T
   assertBlocks(chain, stored, branch ?? assert.fail(`the blocks before ${next} are no chain that the node ever had`));
 }
 
-for (const [name, startChain] of CHAIN_STARTERS) {
-  test(`${name}: ${REORGS} random reorgs with SIGKILLs among them end equal to a fresh sync`, async (context) => {
-    context.diagnostic(`REORG_SEED=${SEED}`);
-    const chain = await startChain({ head: 8, stalled: true });
-    context.after(() => chain.close());
-    await chain.grow(DEEPEST + 10);
-    const lowestHead = (await chain.head()).position;
-    const node = await gatewayTo(chain);
-    const flags = { ...startingAt(chain, START), "chunk-size": 16 };
-    let follower = follow(node, flags);
-    const { store } = follower;
-    await untilStored(chain, store, await chain.head());
-    const branches = [await branchOf(chain, START)];
+async function followThroughReorgs(
+  context: TestContext,
+  chain: LiveChain,
+  store: string,
+  reorgs: number,
+): Promise<void> {
+  context.diagnostic(setting);
+  context.after(() => chain.close());
+  await chain.grow(DEEPEST + 10);
+  const lowestHead = (await chain.head()).position;
+  const node = await gatewayTo(chain);
+  const flags = { ...startingAt(chain, START), "chunk-size": 16 };
+  let follower = follow(node, { ...flags, store });
+  await untilStored(chain, store, await chain.head());
+  const branches = [await branchOf(chain, START)];
 
-    for (let round = 0; round < REORGS; round++) {
-      const depth = depthOf(round);
-      const ancestor = await chain.head(depth);
-      const length = Math.max(1, depth - 2 + seededBelow(5, `length ${round}`), lowestHead - ancestor.position);
-      const killed = round % KILL_EVERY === 0;
-      if (killed) {
-        await node.atOnce(() => chain.reorg({ depth, length }));
-        await node.untilLooked(1);
-        await sleep(seededBelow(80, `kill ${round}`));
-        await follower.kill();
-      } else {
-        await chain.reorg({ depth, length });
-      }
-      branches.push(await branchOf(chain, ancestor.position + 1, branches.at(-1)));
-      if (killed) {
-        await assertOneBranch(chain, store, branches);
-        follower = follow(node, { ...flags, store });
-        await node.untilLooked(LOOKS_AT_START);
-      }
-      // Now and then the next reorg comes before the follower has dealt with this one.
-      if (seededBelow(5, `pause ${round}`) > 0) await node.untilLooked();
+  for (let round = 0; round < reorgs; round++) {
+    const depth = depthOf(round);
+    const ancestor = await chain.head(depth);
+    const length = Math.max(1, depth - 2 + seededBelow(5, `length ${round}`), lowestHead - ancestor.position);
+    const killed = round % KILL_EVERY === 0;
+    if (killed) {
+      await node.atOnce(() => chain.reorg({ depth, length }));
+      await node.untilLooked(1);
+      await sleep(seededBelow(80, `kill ${round}`));
+      await follower.kill();
+    } else {
+      await chain.reorg({ depth, length });
     }
+    branches.push(await branchOf(chain, ancestor.position + 1, branches.at(-1)));
+    if (killed) {
+      await assertOneBranch(chain, store, branches);
+      follower = follow(node, { ...flags, store });
+      await node.untilLooked(LOOKS_AT_START);
+    }
+    // Now and then the next reorg comes before the follower has dealt with this one.
+    if (seededBelow(5, `pause ${round}`) > 0) await node.untilLooked();
+  }
 
-    const followed = await assertReaches(chain, store, START);
-    await follower.stop();
-    const end = (await chain.head()).position + 1;
-    const fresh = await readAll(chain, await sync([], { ...nodeFlag(chain), ...flags, ...endingAt(chain, end) }));
-    for (const table of chain.layer.derivedTables) assert.deepEqual(followed[table], fresh[table], table);
-    context.diagnostic(`${followed.reorgs.length} reorgs were met`);
-    assert.ok(followed.reorgs.length >= REORGS / 2);
-  });
+  const followed = await assertReaches(chain, store, START);
+  await follower.stop();
+  const end = (await chain.head()).position + 1;
+  const fresh = await readAll(chain, await sync([], { ...nodeFlag(chain), ...flags, ...endingAt(chain, end) }));
+  for (const table of chain.layer.derivedTables) assert.deepEqual(followed[table], fresh[table], table);
+  context.diagnostic(`${followed.reorgs.length} reorgs were met`);
+  assert.ok(followed.reorgs.length >= reorgs / 2);
 }
+
+describe("random reorgs with SIGKILLs among them end equal to a fresh sync", SIDE_BY_SIDE, () => {
+  for (const { kind, newStore } of stores) {
+    const reorgs = sizeFor(kind, { full: 50, reduced: 8 });
+    for (const [name, startChain] of CHAIN_STARTERS) {
+      test(`${name} into ${kind}, ${reorgs} reorgs`, async (context) =>
+        followThroughReorgs(context, await startChain({ head: 8, stalled: true }), newStore(), reorgs));
+    }
+  }
+});

@@ -1,0 +1,86 @@
+// What only a store in ClickHouse has: views over monthly parts, and rows that are hidden before they are deleted.
+
+import assert from "node:assert/strict";
+import { before, describe, test } from "node:test";
+import { startClickHouse } from "../../tools/databases/clickhouse.ts";
+import { assertRefused, sync, trySync } from "./support/commands.ts";
+import { SPECIAL_PASSWORD } from "./support/secrets.ts";
+import { serve } from "./support/servers.ts";
+import { keep } from "./support/store-servers.ts";
+import { newStoreIn, reachedBy, schemaName } from "./support/stores.ts";
+import { readColumns, select, sourceOf } from "./support/tables.ts";
+import { startTestbed } from "./support/testbed.ts";
+
+const [{ devnet, oracle, finalizedRange, assertHolds }, clickhouse] = await Promise.all([
+  startTestbed(),
+  keep(startClickHouse()),
+]);
+
+const dataOf = (store: string) => `${schemaName(store)}_data`;
+const countIn = async (store: string, source: string) =>
+  (await select(store, `SELECT count() AS rows FROM ${source}`))[0]?.rows;
+const mutationsOf = (store: string) => countIn(store, `system.mutations WHERE database = '${dataOf(store)}'`);
+
+describe("after two syncs that only append", () => {
+  const store = newStoreIn(clickhouse);
+  before(async () => {
+    // The first ends inside a chunk, which the second has to extend.
+    await sync(devnet, { store, "chunk-size": 16, "end-slot": 40 });
+    await sync(devnet, { store });
+  });
+
+  test("no mutation has run", async () => {
+    await assertHolds(store, finalizedRange);
+    assert.equal(await mutationsOf(store), 0);
+  });
+
+  test("every table accepts FINAL, which changes nothing", async () => {
+    const tables = Object.keys(await readColumns(store));
+    assert.ok(tables.includes("blocks") && tables.includes("checkpoints"));
+    for (const source of tables.map((table) => sourceOf(store, table))) {
+      assert.equal(await countIn(store, `${source} FINAL`), await countIn(store, source), source);
+    }
+  });
+
+  test("each row is in the partition of its month", async () => {
+    const rows = await select(store, `SELECT slot, _partition_id AS month FROM ${dataOf(store)}.slots ORDER BY slot`);
+    const expected = oracle.slots.slice(...finalizedRange).map(({ slot, slot_timestamp }) => ({
+      slot,
+      month: String(slot_timestamp).slice(0, "YYYY-MM".length).replace("-", ""),
+    }));
+    assert.deepEqual(rows, expected);
+  });
+});
+
+test("rows that a wider scope has superseded are deleted by the next run", async () => {
+  const store = await sync(devnet, { store: newStoreIn(clickhouse), "skip-senders": true });
+  await sync(devnet, { store });
+  await sync(devnet, { store });
+  await assertHolds(store, finalizedRange);
+  assert.notEqual(await mutationsOf(store), 0);
+  for (const table of ["slots", "blocks", "transactions", "raw_blocks"]) {
+    assert.equal(
+      await countIn(store, `${dataOf(store)}.${table}`),
+      await countIn(store, sourceOf(store, table)),
+      table,
+    );
+  }
+});
+
+test("the native port is named as the mistake", { skip: !clickhouse.nativePort }, async () => {
+  const store = reachedBy(newStoreIn(clickhouse), { port: String(clickhouse.nativePort) });
+  assertRefused(await trySync(devnet, { store }), /is ClickHouse's native port.*use its HTTP port/);
+});
+
+// Our server has one user and no grants, so a stand-in answers as the documentation says.
+test("a password with special characters arrives whole, and missing rights get one sentence without it", async () => {
+  const denial = `Code: 497. DB::Exception: reader:${SPECIAL_PASSWORD}: Not enough privileges. (ACCESS_DENIED)\nStack`;
+  const server = await serve(() => ({ status: 500, body: denial }));
+  const store = `clickhouse://reader:${encodeURIComponent(SPECIAL_PASSWORD)}@${new URL(server.url).host}/consensus`;
+  const result = await trySync(devnet, { store });
+  assertRefused(result, /reader:\*+: Not enough privileges/);
+  assert.deepEqual(
+    server.requests.map(({ headers }) => headers.authorization),
+    [`Basic ${Buffer.from(`reader:${SPECIAL_PASSWORD}`).toString("base64")}`],
+  );
+});
