@@ -4,13 +4,14 @@ import { scratchDirectory } from "./scratch.ts";
 
 const TIMEOUT_MS = 120_000;
 
-/** Runs a program from PATH in an empty directory, with none of the developer's other settings. */
+/** Runs a program from PATH, by default in an empty directory, with none of the developer's other settings. */
 export function runProgram(
   name: string,
   args: readonly string[],
   env: Record<string, string> = {},
+  cwd = scratchDirectory(),
 ): Promise<RunResult> {
-  const options = { cwd: scratchDirectory(), env: { PATH: process.env.PATH, ...env }, timeout: TIMEOUT_MS };
+  const options = { cwd, env: { PATH: process.env.PATH, ...env }, timeout: TIMEOUT_MS };
   return new Promise((resolve) => {
     const child = execFile(name, args, options, (error, stdout, stderr) =>
       resolve({ code: child.exitCode, signal: child.signalCode, stdout, stderr: stderr || (error?.message ?? "") }),

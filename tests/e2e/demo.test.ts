@@ -1,0 +1,31 @@
+// The first thing that a newcomer runs.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { CHAINKEEP } from "./support/chainkeep.ts";
+import { runProgram } from "./support/program.ts";
+import { scratchDirectory } from "./support/scratch.ts";
+import { readExecutionTables } from "./support/tables.ts";
+
+const DEMO = join(import.meta.dirname, "../../tools/demo.ts");
+
+test("the demo fills ./demo_data with both layers, and answers three questions", async () => {
+  const cwd = scratchDirectory();
+  const { code, stdout, stderr } = await runProgram(process.execPath, [DEMO], { CHAINKEEP }, cwd);
+  assert.equal(code, 0, stderr);
+
+  const [, missed, tokens, proposers, ...more] = stdout.split(/^.+\?$/m);
+  assert.deepEqual(more, []);
+  assert.match(missed ?? "", /bellatrix\W+\d+\W+3\W/);
+  const { token_transfers } = await readExecutionTables(join(cwd, "demo_data"), ["token_transfers"]);
+  const erc20 = token_transfers.filter(({ standard }) => standard === "erc20");
+  assert.match(tokens ?? "", new RegExp(`erc20\\W+${erc20.length}\\W`));
+  assert.match(proposers ?? "", /gas_used[\s\S]+\d+\W+\d+\W+\d{6,}/);
+});
+
+test("an unknown store is refused before any work", async () => {
+  const { code, stdout, stderr } = await runProgram(process.execPath, [DEMO, "--store", "mysql"]);
+  assert.deepEqual({ code, stdout }, { code: 2, stdout: "" });
+  assert.match(stderr, /--store parquet\|postgres\|clickhouse/);
+});
