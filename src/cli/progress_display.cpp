@@ -33,7 +33,7 @@ void draw_bar(uint64_t done, uint64_t total, const std::string& line) {
 }  // namespace
 
 std::string progress_line(uint64_t done, uint64_t total, std::string_view unit, double elapsed_seconds) {
-    const std::string count = fmt::format("{}/{} {}", done, total, unit);
+    std::string count = fmt::format("{}/{} {}", done, total, unit);
     if (done == 0) return count;
     const double rate = static_cast<double>(done) / elapsed_seconds;
     return fmt::format("{}, {:.0f}/s, {} left", count, rate, duration_text(static_cast<double>(total - done) / rate));

@@ -70,7 +70,7 @@ void read_hex(std::string_view text, std::span<uint8_t> out) {
     if (const size_t size = byte_count(text); size != out.size()) {
         throw BadData("expected {} bytes, got {}", out.size(), size);
     }
-    if (!decode(text.substr(2).data(), out.size(), out.data())) throw BadData("hex has a character that is no digit");
+    if (!decode(text.begin() + 2, out.size(), out.data())) throw BadData("hex has a character that is no digit");
 }
 
 ByteView read_hex(std::string_view text, Arena& arena) {

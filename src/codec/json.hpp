@@ -41,7 +41,7 @@ class Json {
 
   private:
     friend class JsonDocument;
-    std::array<uintptr_t, 2> element_{};
+    [[maybe_unused]] std::array<uintptr_t, 2> element_{};
 };
 
 /// Parsed and validated JSON. It does not refer to the text that it came from.

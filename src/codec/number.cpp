@@ -22,7 +22,7 @@ Wide widen(const Uint256& value) {
 }
 
 std::optional<Uint256> narrow(const Wide& wide) {
-    if (wide >> 256 != 0) return std::nullopt;
+    if ((wide >> 256) != 0) return std::nullopt;
     Uint256 value;
     export_bits(wide, value.big_endian.rbegin(), 8, /*msv_first=*/false);
     return value;

@@ -36,6 +36,17 @@ Block decode_json(std::string_view reply, const ChainSpec& spec, Arena& arena) {
 
 }  // namespace
 
+const ExecutionPayloadBid* Block::bid() const {
+    const auto& signed_bid = message.body.signed_execution_payload_bid;
+    return signed_bid ? &signed_bid->message : nullptr;
+}
+
+const ExecutionPayload* Block::payload() const {
+    if (envelope) return &envelope->payload;
+    const auto& own = message.body.execution_payload;
+    return own && own->block_hash != Hash{} ? &*own : nullptr;
+}
+
 Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Arena& arena) {
     return wire == Wire::ssz ? decode_ssz(as_bytes(reply), spec) : decode_json(reply, spec, arena);
 }
@@ -52,8 +63,14 @@ HeaderReply decode_header(std::string_view reply) {
     return {{std::to_underlying(header.slot), root, header.parent_root}, optimistic && optimistic->boolean()};
 }
 
+Hash versioned_hash(const KzgCommitment& commitment) {
+    Hash hash = sha256(commitment);
+    hash[0] = 0x01;
+    return hash;
+}
+
 std::string requests_json(const Block& block) {
-    return ssz::to_json(block.message.body.execution_requests, *block.preset);
+    return ssz::to_json(block.requests(), *block.preset);
 }
 
 }  // namespace chainkeep::consensus

@@ -18,8 +18,21 @@ struct Block {
     const Preset* preset = nullptr;
     Root body_root{};
     Root root{};
+    /// From Gloas: its payload, if that became canonical.
+    std::optional<ExecutionPayloadEnvelope> envelope;
 
     Link link() const { return {std::to_underlying(message.slot), root, message.parent_root}; }
+    const ExecutionPayloadBid* bid() const;
+
+    /// These are the same in every fork: what the block brought to the chain, in its body or in its envelope.
+    /// There is no payload before the merge, where blocks carry one that is all zeros.
+    const ExecutionPayload* payload() const;
+    const ExecutionRequests& requests() const {
+        return envelope ? envelope->execution_requests : message.body.execution_requests;
+    }
+    std::span<const KzgCommitment> commitments() const {
+        return envelope ? bid()->blob_kzg_commitments : message.body.blob_kzg_commitments;
+    }
 };
 
 /// Decodes a reply of `/eth/v2/beacon/blocks/{id}` by the fork that the schedule gives for its slot, whatever the
@@ -34,6 +47,9 @@ struct HeaderReply {
 
 /// Decodes a reply of `/eth/v1/beacon/headers/{id}`, whose header must hash to the root beside it. Throws BadData.
 HeaderReply decode_header(std::string_view reply);
+
+/// `kzg_to_versioned_hash` of EIP-4844.
+Hash versioned_hash(const KzgCommitment& commitment);
 
 /// The API's JSON for a block's requests, without white space.
 std::string requests_json(const Block& block);

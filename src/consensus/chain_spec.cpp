@@ -1,6 +1,7 @@
 #include "consensus/chain_spec.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "codec/hex.hpp"
@@ -77,28 +78,37 @@ void ChainSpec::read_forks() {
 /// Some nodes leave out limits that no preset changes. Mainnet's stand in: a wrong one could only fail the root check.
 Preset ChainSpec::read_preset(Fork fork) const {
     const auto limit = [&](const std::string& key, uint64_t mainnet) { return number(key).value_or(mainnet); };
+    const bool progressive = fork >= Fork::gloas;
+    const auto list = [&](const std::string& key, uint64_t mainnet) {
+        return ssz::Limit(limit(key, mainnet), progressive);
+    };
+    const ssz::Limit unlimited(std::numeric_limits<uint32_t>::max(), true);
     const bool electra = fork >= Fork::electra;
     const uint64_t committees = limit("MAX_COMMITTEES_PER_SLOT", 64);
     return {
         .fork = fork,
-        .max_proposer_slashings = limit("MAX_PROPOSER_SLASHINGS", 16),
+        .max_proposer_slashings = list("MAX_PROPOSER_SLASHINGS", 16),
         .max_attester_slashings =
-            electra ? limit("MAX_ATTESTER_SLASHINGS_ELECTRA", 1) : limit("MAX_ATTESTER_SLASHINGS", 2),
-        .max_attestations = electra ? limit("MAX_ATTESTATIONS_ELECTRA", 8) : limit("MAX_ATTESTATIONS", 128),
-        .max_attesters = limit("MAX_VALIDATORS_PER_COMMITTEE", 2048) * (electra ? committees : 1),
+            electra ? list("MAX_ATTESTER_SLASHINGS_ELECTRA", 1) : list("MAX_ATTESTER_SLASHINGS", 2),
+        .max_attestations = electra ? list("MAX_ATTESTATIONS_ELECTRA", 8) : list("MAX_ATTESTATIONS", 128),
+        .max_attesters = {limit("MAX_VALIDATORS_PER_COMMITTEE", 2048) * (electra ? committees : 1), progressive},
         .max_committees_per_slot = committees,
-        .max_deposits = limit("MAX_DEPOSITS", 16),
-        .max_voluntary_exits = limit("MAX_VOLUNTARY_EXITS", 16),
+        .max_deposits = list("MAX_DEPOSITS", 16),
+        .max_voluntary_exits = list("MAX_VOLUNTARY_EXITS", 16),
         .sync_committee_size = limit("SYNC_COMMITTEE_SIZE", 512),
         .max_extra_data_bytes = limit("MAX_EXTRA_DATA_BYTES", 32),
-        .max_transactions = limit("MAX_TRANSACTIONS_PER_PAYLOAD", 1 << 20),
-        .max_transaction_bytes = limit("MAX_BYTES_PER_TRANSACTION", 1 << 30),
-        .max_withdrawals = limit("MAX_WITHDRAWALS_PER_PAYLOAD", 16),
-        .max_bls_changes = limit("MAX_BLS_TO_EXECUTION_CHANGES", 16),
-        .max_blob_commitments = limit("MAX_BLOB_COMMITMENTS_PER_BLOCK", 4096),
-        .max_deposit_requests = limit("MAX_DEPOSIT_REQUESTS_PER_PAYLOAD", 8192),
-        .max_withdrawal_requests = limit("MAX_WITHDRAWAL_REQUESTS_PER_PAYLOAD", 16),
-        .max_consolidation_requests = limit("MAX_CONSOLIDATION_REQUESTS_PER_PAYLOAD", 2),
+        .max_transactions = list("MAX_TRANSACTIONS_PER_PAYLOAD", 1 << 20),
+        .max_transaction_bytes = list("MAX_BYTES_PER_TRANSACTION", 1 << 30),
+        .max_withdrawals = list("MAX_WITHDRAWALS_PER_PAYLOAD", 16),
+        .max_bls_changes = list("MAX_BLS_TO_EXECUTION_CHANGES", 16),
+        .max_blob_commitments = list("MAX_BLOB_COMMITMENTS_PER_BLOCK", 4096),
+        .max_deposit_requests = progressive ? unlimited : list("MAX_DEPOSIT_REQUESTS_PER_PAYLOAD", 8192),
+        .max_withdrawal_requests = list("MAX_WITHDRAWAL_REQUESTS_PER_PAYLOAD", 16),
+        .max_consolidation_requests = list("MAX_CONSOLIDATION_REQUESTS_PER_PAYLOAD", 2),
+        .max_builder_deposit_requests = list("MAX_BUILDER_DEPOSIT_REQUESTS_PER_PAYLOAD", 64),
+        .max_builder_exit_requests = list("MAX_BUILDER_EXIT_REQUESTS_PER_PAYLOAD", 16),
+        .max_payload_attestations = list("MAX_PAYLOAD_ATTESTATIONS", 4),
+        .payload_committee_size = limit("PTC_SIZE", 512),
     };
 }
 
@@ -130,6 +140,17 @@ const ScheduledFork& ChainSpec::fork_at(Slot slot) const {
 const ScheduledFork* ChainSpec::first_unknown_fork() const {
     const auto found = std::ranges::find_if(forks_, [](const ScheduledFork& fork) { return !fork.known && fork.slot; });
     return found == forks_.end() ? nullptr : &*found;
+}
+
+Range ChainSpec::known_slots() const {
+    const ScheduledFork* unknown = first_unknown_fork();
+    return {0, unknown != nullptr ? std::to_underlying(*unknown->slot) : no_end};
+}
+
+Position ChainSpec::start_of(Fork fork) const {
+    const auto found =
+        std::ranges::find_if(forks_, [&](const ScheduledFork& one) { return one.slot && one.known >= fork; });
+    return found == forks_.end() ? no_end : std::to_underlying(*found->slot);
 }
 
 const Preset& ChainSpec::preset_at(Slot slot) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/range.hpp"
 #include "base/time.hpp"
 #include "consensus/fork.hpp"
 
@@ -61,11 +62,19 @@ class ChainSpec {
     const ScheduledFork& fork_at(Slot slot) const;
     /// The first scheduled fork that we cannot decode, if any.
     const ScheduledFork* first_unknown_fork() const;
+    /// Those before it.
+    Range known_slots() const;
+    /// Where `fork`, or a later one in its place, starts; `no_end` if none is scheduled.
+    Position start_of(Fork fork) const;
+    /// From Gloas a block holds a bid, and its payload counts only if the next block builds on it.
+    bool has_bids_at(Slot slot) const { return std::to_underlying(slot) >= start_of(Fork::gloas); }
     /// Throws BadData for a slot of a fork that we cannot decode.
     const Preset& preset_at(Slot slot) const;
 
-  private:
+    /// Nothing for a key that the node left out.
     std::optional<uint64_t> number(const std::string& key) const;
+
+  private:
     void read_timing();
     void read_forks();
     Preset read_preset(Fork fork) const;

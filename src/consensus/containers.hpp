@@ -14,6 +14,11 @@ using BlsPubkey = FixedBytes<48>;
 using BlsSignature = FixedBytes<96>;
 using KzgCommitment = FixedBytes<48>;
 
+/// The base of the containers whose trees are progressive from Gloas.
+struct Progressive : ssz::Fields {
+    static bool is_progressive(const Preset& preset) { return preset.fork >= Fork::gloas; }
+};
+
 struct Checkpoint : ssz::Fields {
     Epoch epoch{};
     Root root{};
@@ -89,7 +94,7 @@ struct AttestationData : ssz::Fields {
     }
 };
 
-struct IndexedAttestation : ssz::Fields {
+struct IndexedAttestation : Progressive {
     std::vector<uint64_t> attesting_indices;
     AttestationData data;
     BlsSignature signature{};
@@ -111,7 +116,7 @@ struct AttesterSlashing : ssz::Fields {
     }
 };
 
-struct Attestation : ssz::Fields {
+struct Attestation : Progressive {
     ByteView aggregation_bits;
     AttestationData data;
     BlsSignature signature{};
@@ -184,7 +189,7 @@ struct Withdrawal : ssz::Fields {
     }
 };
 
-struct ExecutionPayload : ssz::Fields {
+struct ExecutionPayload : Progressive {
     Hash parent_hash{};
     Address fee_recipient{};
     Hash state_root{};
@@ -202,6 +207,8 @@ struct ExecutionPayload : ssz::Fields {
     std::vector<Withdrawal> withdrawals;
     std::optional<uint64_t> blob_gas_used;
     std::optional<uint64_t> excess_blob_gas;
+    std::optional<ByteView> block_access_list;
+    std::optional<uint64_t> slot_number;
 
     void fields(this auto& self, auto&& field, const Preset& preset) {
         field("parent_hash", self.parent_hash);
@@ -224,6 +231,9 @@ struct ExecutionPayload : ssz::Fields {
         if (preset.fork < Fork::deneb) return;
         field("blob_gas_used", self.blob_gas_used);
         field("excess_blob_gas", self.excess_blob_gas);
+        if (preset.fork < Fork::gloas) return;
+        field("block_access_list", self.block_access_list, ssz::ByteList{preset.max_transaction_bytes});
+        field("slot_number", self.slot_number);
     }
 };
 
@@ -279,21 +289,125 @@ struct ConsolidationRequest : ssz::Fields {
     }
 };
 
-struct ExecutionRequests : ssz::Fields {
+struct BuilderDepositRequest : ssz::Fields {
+    BlsPubkey pubkey{};
+    Hash withdrawal_credentials{};
+    uint64_t amount = 0;
+    BlsSignature signature{};
+
+    void fields(this auto& self, auto&& field, const Preset& /*preset*/) {
+        field("pubkey", self.pubkey);
+        field("withdrawal_credentials", self.withdrawal_credentials);
+        field("amount", self.amount);
+        field("signature", self.signature);
+    }
+};
+
+struct BuilderExitRequest : ssz::Fields {
+    Address source_address{};
+    BlsPubkey pubkey{};
+
+    void fields(this auto& self, auto&& field, const Preset& /*preset*/) {
+        field("source_address", self.source_address);
+        field("pubkey", self.pubkey);
+    }
+};
+
+struct ExecutionRequests : Progressive {
     std::vector<DepositRequest> deposits;
     std::vector<WithdrawalRequest> withdrawals;
     std::vector<ConsolidationRequest> consolidations;
+    std::vector<BuilderDepositRequest> builder_deposits;
+    std::vector<BuilderExitRequest> builder_exits;
 
-    size_t count() const { return deposits.size() + withdrawals.size() + consolidations.size(); }
+    size_t count() const {
+        return deposits.size() + withdrawals.size() + consolidations.size() + builder_deposits.size() +
+               builder_exits.size();
+    }
 
     void fields(this auto& self, auto&& field, const Preset& preset) {
         field("deposits", self.deposits, ssz::List{preset.max_deposit_requests});
         field("withdrawals", self.withdrawals, ssz::List{preset.max_withdrawal_requests});
         field("consolidations", self.consolidations, ssz::List{preset.max_consolidation_requests});
+        if (preset.fork < Fork::gloas) return;
+        field("builder_deposits", self.builder_deposits, ssz::List{preset.max_builder_deposit_requests});
+        field("builder_exits", self.builder_exits, ssz::List{preset.max_builder_exit_requests});
     }
 };
 
-struct BeaconBlockBody : ssz::Fields {
+struct ExecutionPayloadBid : Progressive {
+    Hash parent_block_hash{};
+    Root parent_block_root{};
+    Hash block_hash{};
+    Hash prev_randao{};
+    Address fee_recipient{};
+    uint64_t gas_limit = 0;
+    uint64_t builder_index = 0;
+    Slot slot{};
+    uint64_t value = 0;
+    uint64_t execution_payment = 0;
+    std::vector<KzgCommitment> blob_kzg_commitments;
+    Root execution_requests_root{};
+
+    void fields(this auto& self, auto&& field, const Preset& preset) {
+        field("parent_block_hash", self.parent_block_hash);
+        field("parent_block_root", self.parent_block_root);
+        field("block_hash", self.block_hash);
+        field("prev_randao", self.prev_randao);
+        field("fee_recipient", self.fee_recipient);
+        field("gas_limit", self.gas_limit);
+        field("builder_index", self.builder_index);
+        field("slot", self.slot);
+        field("value", self.value);
+        field("execution_payment", self.execution_payment);
+        field("blob_kzg_commitments", self.blob_kzg_commitments, ssz::List{preset.max_blob_commitments});
+        field("execution_requests_root", self.execution_requests_root);
+    }
+};
+
+struct ExecutionPayloadEnvelope : Progressive {
+    ExecutionPayload payload;
+    ExecutionRequests execution_requests;
+    uint64_t builder_index = 0;
+    Root beacon_block_root{};
+    Root parent_beacon_block_root{};
+
+    void fields(this auto& self, auto&& field, const Preset& /*preset*/) {
+        field("payload", self.payload);
+        field("execution_requests", self.execution_requests);
+        field("builder_index", self.builder_index);
+        field("beacon_block_root", self.beacon_block_root);
+        field("parent_beacon_block_root", self.parent_beacon_block_root);
+    }
+};
+
+struct PayloadAttestationData : ssz::Fields {
+    Root beacon_block_root{};
+    Slot slot{};
+    bool payload_present = false;
+    bool blob_data_available = false;
+
+    void fields(this auto& self, auto&& field, const Preset& /*preset*/) {
+        field("beacon_block_root", self.beacon_block_root);
+        field("slot", self.slot);
+        field("payload_present", self.payload_present);
+        field("blob_data_available", self.blob_data_available);
+    }
+};
+
+struct PayloadAttestation : Progressive {
+    ByteView aggregation_bits;
+    PayloadAttestationData data;
+    BlsSignature signature{};
+
+    void fields(this auto& self, auto&& field, const Preset& preset) {
+        field("aggregation_bits", self.aggregation_bits, ssz::Bitvector{preset.payload_committee_size});
+        field("data", self.data);
+        field("signature", self.signature);
+    }
+};
+
+struct BeaconBlockBody : Progressive {
     BlsSignature randao_reveal{};
     Eth1Data eth1_data;
     FixedBytes<32> graffiti{};
@@ -307,6 +421,9 @@ struct BeaconBlockBody : ssz::Fields {
     std::vector<Signed<BlsToExecutionChange>> bls_to_execution_changes;
     std::vector<KzgCommitment> blob_kzg_commitments;
     ExecutionRequests execution_requests;
+    std::optional<Signed<ExecutionPayloadBid>> signed_execution_payload_bid;
+    std::vector<PayloadAttestation> payload_attestations;
+    ExecutionRequests parent_execution_requests;
 
     void fields(this auto& self, auto&& field, const Preset& preset) {
         field("randao_reveal", self.randao_reveal);
@@ -320,9 +437,15 @@ struct BeaconBlockBody : ssz::Fields {
         if (preset.fork < Fork::altair) return;
         field("sync_aggregate", self.sync_aggregate);
         if (preset.fork < Fork::bellatrix) return;
-        field("execution_payload", self.execution_payload);
+        if (preset.fork < Fork::gloas) field("execution_payload", self.execution_payload);
         if (preset.fork < Fork::capella) return;
         field("bls_to_execution_changes", self.bls_to_execution_changes, ssz::List{preset.max_bls_changes});
+        if (preset.fork >= Fork::gloas) {
+            field("signed_execution_payload_bid", self.signed_execution_payload_bid);
+            field("payload_attestations", self.payload_attestations, ssz::List{preset.max_payload_attestations});
+            field("parent_execution_requests", self.parent_execution_requests);
+            return;
+        }
         if (preset.fork < Fork::deneb) return;
         field("blob_kzg_commitments", self.blob_kzg_commitments, ssz::List{preset.max_blob_commitments});
         if (preset.fork < Fork::electra) return;

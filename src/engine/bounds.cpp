@@ -13,8 +13,9 @@ void Bounds::resolve_times(Source& source, const Effort& effort) {
 Position Bounds::safe_end(const ChainView& view) const {
     if (finalized_only && !view.finalized)
         throw Error("the node reports no finalized block; use --confirmations in place of --finalized-only");
-    const Position confirmed = view.head.position + 1 - std::min(confirmations, view.head.position + 1);
-    return finalized_only ? std::min(confirmed, view.finalized->position + 1) : confirmed;
+    const Position confirmed =
+        std::min(view.end(), view.head.position + 1 - std::min(confirmations, view.head.position + 1));
+    return finalized_only ? std::min(confirmed, view.settled_end()) : confirmed;
 }
 
 }  // namespace chainkeep

@@ -39,7 +39,7 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
         try {
             return fetch(job, tries.failures(), effort);
         } catch (const LinkConflict& conflict) {
-            if (on_conflict == OnConflict::refuse) throw;
+            if (on_conflict == OnConflict::refuse && (job.reorg || !conflict.only_payloads)) throw;
             if (!reach.contains(conflict.neighbour)) {
                 tries.after_failure(conflict.what());
                 continue;

@@ -18,10 +18,10 @@ Job plan_derive(const Goal& goal, Range due, const Span& loaded, const std::vect
         if (!is_current(span, goal) || !span.range.overlaps(job.input)) continue;
         if (span.range.end <= due.begin) {
             job.input.begin = span.range.end;
-            job.edges.parent = span.edges.last;
+            job.edges.begin_after(span.edges);
         } else {
             job.input.end = span.range.begin;
-            job.edges.last = span.edges.parent;
+            job.edges.end_before(span.edges);
         }
     }
     job.basis = completed_within(spans, job.range);

@@ -50,13 +50,52 @@ class Descent {
     Link at_;
 };
 
-[[noreturn]] void refuse_below_finality(Layer layer, Position position, Position finalized) {
-    throw Error(
-        "the node's chain differs from the store's at {0} {1}, and the store has {0} {2} as finalized; nothing was "
-        "changed: "
-        "is the node on the right chain?",
-        unit_of(layer), position, finalized);
-}
+/// Holds stored spans, from the top down, against the node's chain until they meet.
+class Comparison {
+  public:
+    Comparison(Store& store, const LoaderInfo& loader, Descent& descent)
+        : store_(store), loader_(loader), descent_(descent), finalized_(store.checkpoint(loader.name)->finalized) {}
+
+    void compare(const Span& span, const Link& head) {
+        descent_.go_below(span.range.end, std::nullopt);
+        const Link& at = descent_.at();
+        const auto hashes =
+            at.hash == span.edges.last ? std::map<Position, Hash>() : stored_hashes(store_, loader_, span.range);
+        const auto is_stored = [&] { return hashes.contains(at.position) && hashes.at(at.position) == at.hash; };
+        if (at.hash == span.edges.last || (at.hash == head.hash && is_stored())) {
+            ancestor = at.hash;
+            return;
+        }
+        while (at.position >= span.range.begin && !is_stored()) {
+            mark_wrong(at.position);
+            // The node need not have the parent: it may be the first that it has pruned.
+            if (at.position == span.range.begin && at.parent == span.edges.parent) ancestor = at.parent;
+            if (ancestor || !descent_.step()) return;
+        }
+        if (is_stored() || at.hash == span.edges.parent) ancestor = at.hash;
+        mark_wrong(is_stored() ? at.position + 1 : span.range.begin);
+    }
+
+    std::optional<Position> first_wrong;
+    std::optional<Hash> ancestor;
+
+  private:
+    void mark_wrong(Position position) {
+        if (position <= finalized_) {
+            throw Error(
+                "the node's chain differs from the store's at {0} {1}, and the store has {0} {2} as finalized; nothing "
+                "was changed: "
+                "is the node on the right chain?",
+                unit_of(loader_.layer), position, *finalized_);
+        }
+        first_wrong = position;
+    }
+
+    Store& store_;
+    const LoaderInfo& loader_;
+    Descent& descent_;
+    std::optional<Position> finalized_;
+};
 
 /// A node that has pruned the stored blocks cannot speak against them.
 bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& view, const Effort& effort) {
@@ -66,9 +105,14 @@ bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& vie
 
 void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
-    const Range orphaned{reorg.range.begin, no_end};
+    Range orphaned{reorg.range.begin, no_end};
+    // The ancestor has a new child, which may have decided otherwise about its payload.
+    if (pipeline.loader.depends_on_child(orphaned.begin)) {
+        if (const auto span = pipeline.store.last_completed(info.name, Stage::load, orphaned.begin))
+            orphaned.begin = span->range.end < orphaned.begin ? orphaned.begin : span->range.begin;
+    }
     Job job{.from = Job::From::node,
-            .range = {reorg.range.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
+            .range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
             .basis = completed_within(pipeline.store.spans(info.name, orphaned), orphaned),
             .reorg = reorg};
     if (job.basis.empty() ||
@@ -84,10 +128,10 @@ void record_finality(const Pipeline& pipeline, const ChainView& view) {
     const LoaderInfo& info = pipeline.loader.info();
     const auto checkpoint = pipeline.store.checkpoint(info.name);
     if (!checkpoint || view.finalized_position() <= checkpoint->finalized) return;
-    const Range newly{checkpoint->finalized ? *checkpoint->finalized + 1 : 0, view.finalized->position + 1};
+    const Range newly{checkpoint->finalized ? *checkpoint->finalized + 1 : 0, *view.finalized_position() + 1};
     try {
         pipeline.layers.commit_if_agreed(info.layer, pipeline.layers.stored(info.layer, newly), [&] {
-            pipeline.store.draft()->commit({.loader = &info, .finalized = view.finalized->position});
+            pipeline.store.draft()->commit({.loader = &info, .finalized = *view.finalized_position()});
         });
     } catch (const BadData& disagreement) {
         throw Error("{}", disagreement.what());
@@ -106,39 +150,17 @@ std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainRea
                     : top;
     if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
 
-    const auto finalized = store.checkpoint(loader.name)->finalized;
-    std::optional<Position> first_wrong;
-    std::optional<Hash> ancestor;
-    const auto mark_wrong = [&](Position position) {
-        if (position <= finalized) refuse_below_finality(loader.layer, position, *finalized);
-        first_wrong = position;
-    };
-    for (; span && !ancestor; span = store.last_completed(loader.name, Stage::load, span->range.begin)) {
-        descent.go_below(span->range.end, std::nullopt);
-        if (descent.at().hash == span->edges.last) {
-            ancestor = span->edges.last;
-            break;
-        }
-        const auto hashes = stored_hashes(store, loader, span->range);
-        const auto is_stored = [&](const Link& link) {
-            return hashes.contains(link.position) && hashes.at(link.position) == link.hash;
-        };
-        if (is_stored(head)) return std::nullopt;
-        while (descent.at().position >= span->range.begin && !is_stored(descent.at())) {
-            mark_wrong(descent.at().position);
-            if (descent.at().position == span->range.begin && descent.at().parent == span->edges.parent) {
-                ancestor = span->edges.parent;
-                break;
-            }
-            if (!descent.step()) break;
-        }
-        if (is_stored(descent.at()) || descent.at().hash == span->edges.parent) ancestor = descent.at().hash;
-        mark_wrong(is_stored(descent.at()) ? descent.at().position + 1 : span->range.begin);
-    }
-    if (!first_wrong) return std::nullopt;
-
-    return Reorg{0,         std::string(loader.name), {*first_wrong, top->range.end}, ancestor, top->edges.last,
-                 head.hash, Timestamp::now()};
+    Comparison comparison(store, loader, descent);
+    for (; span && !comparison.ancestor; span = store.last_completed(loader.name, Stage::load, span->range.begin))
+        comparison.compare(*span, head);
+    if (!comparison.first_wrong) return std::nullopt;
+    return Reorg{0,
+                 std::string(loader.name),
+                 {*comparison.first_wrong, top->range.end},
+                 comparison.ancestor,
+                 top->edges.last,
+                 head.hash,
+                 Timestamp::now()};
 }
 
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
@@ -149,7 +171,7 @@ void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, co
         pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
                                       effort);
     }
-    if (reorg) replace_orphans(pipeline, *reorg, std::min(end, view.head.position + 1), effort);
+    if (reorg) replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
     record_finality(pipeline, view);
 }
 

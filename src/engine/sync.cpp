@@ -47,7 +47,7 @@ class Sync {
     Position find_end(const ChainView& view) {
         const Position safe_end = bounds_.safe_end(view);
         // On a chain without finality, the next run mends what a reorg does to this one's last blocks.
-        Position end = std::min(safe_end, view.finalized_position().value_or(view.head.position) + 1);
+        Position end = std::min(safe_end, view.finalized ? view.settled_end() : view.end());
         if (bounds_.end || bounds_.until) end = bounds_.end.value_or(no_end);
         if (end > safe_end) {
             end = safe_end;

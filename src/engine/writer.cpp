@@ -23,7 +23,8 @@ JobWriter::JobWriter(Store& store, const Loader& loader, const Job& job, uint64_
       draft_(store.draft()),
       next_(job.range.begin),
       pieces_(split_on_grid(job.range, chunk_size)),
-      last_hashes_(pieces_.size()) {}
+      last_hashes_(pieces_.size()),
+      payloads_(pieces_.size()) {}
 
 void JobWriter::add(Record& record) {
     const Link link = record.link();
@@ -32,6 +33,7 @@ void JobWriter::add(Record& record) {
     ++next_;
     while (!pieces_.at(piece_).contains(link.position)) ++piece_;
     last_hashes_[piece_] = link.hash;
+    payloads_[piece_] = payloads_[piece_].then(record.payload_edges());
     flush(Rows::full_bytes);
 }
 
@@ -62,7 +64,8 @@ void JobWriter::commit(const Edges& edges) {
                   .reorg = job_.reorg};
     Hash parent = edges.parent;
     for (size_t i = 0; i < pieces_.size(); ++i) {
-        const Edges own{parent, last_hashes_[i].value_or(parent)};
+        const Edges own{parent, last_hashes_[i].value_or(parent), payloads_[i]};
+        commit.edges.payloads = commit.edges.payloads.then(own.payloads);
         const auto complete = [&](Stage stage, Scope scope) {
             Span& span = commit.spans.emplace_back(new_span(*commit.loader, stage, pieces_[i], Status::completed));
             span.scope = scope;

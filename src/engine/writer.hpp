@@ -26,6 +26,7 @@ class JobWriter {
     /// The job's range on the chunk grid, and the last hash that each piece holds.
     std::vector<Range> pieces_;
     std::vector<std::optional<Hash>> last_hashes_;
+    std::vector<PayloadEdges> payloads_;
     size_t piece_ = 0;
 };
 

@@ -5,6 +5,7 @@
 namespace chainkeep {
 namespace {
 
+using consensus::BlockRecord;
 using consensus::Wire;
 
 Query json_query(std::string path) {
@@ -24,18 +25,20 @@ std::optional<consensus::HeaderReply> get_header(Route& route, std::string_view 
     return consensus::decode_header(reply.body);
 }
 
+std::string block_path(const auto& id) {
+    return fmt::format("/eth/v2/beacon/blocks/{}", id);
+}
+
 class BeaconReader : public ChainReader {
   public:
-    BeaconReader(Route& route, Range range, const consensus::BeaconLoader& loader, Wire wire)
-        : route_(route),
-          range_(range),
-          loader_(loader),
-          wire_(wire),
-          prefetcher_(route, range.end, [this](Position slot) { return query(std::to_string(slot)); }) {}
+    BeaconReader(Route& route, Range range, const consensus::ChainSpec& spec, Wire wire)
+        : route_(route), range_(range), spec_(spec), wire_(wire), prefetcher_(route, range.end, [this](Position slot) {
+              return query(block_path(slot));
+          }) {}
 
     std::unique_ptr<Record> block_at(Position slot) override {
         auto record = route_.retry(fmt::format("slot {}", slot),
-                                   [&] { return decode(prefetcher_.take(slot), std::to_string(slot)); });
+                                   [&] { return decode(prefetcher_.take(slot), block_path(slot)); });
         // Some nodes answer a missed slot with the block before it.
         return record && record->link().position == slot ? std::move(record) : nullptr;
     }
@@ -43,10 +46,25 @@ class BeaconReader : public ChainReader {
     std::unique_ptr<Record> block_of(const Link& link) override {
         const std::string root = to_hex(link.hash);
         return route_.retry(fmt::format("slot {}", link.position), [&] {
-            auto record = decode(route_.ask(query(root)), root);
+            auto record = decode(route_.ask(query(block_path(root))), block_path(root));
             if (!record) throw Retryable("HTTP 404, though it has the header of {}", root);
             if (record->link().hash != link.hash) throw BadData("the block does not hash to its root, {}", root);
             return record;
+        });
+    }
+
+    /// Only an envelope that the child built on is asked for, so a 404 never has to be guessed at.
+    void complete(Record& record, const Link& child_link, const Record* child) override {
+        auto& block = static_cast<BlockRecord&>(record);
+        if (block.block().bid() == nullptr) return;
+        if (child_link.hash == Hash{}) throw BadData("no block follows slot {} yet", block.link().position);
+        const auto fetched = child == nullptr ? block_of(child_link) : nullptr;
+        if (!block.is_built_on_by(static_cast<const BlockRecord&>(child != nullptr ? *child : *fetched))) return;
+        const std::string path = "/eth/v1/beacon/execution_payload_envelopes/" + to_hex(block.link().hash);
+        route_.retry(fmt::format("the payload of slot {}", block.link().position), [&] {
+            auto reply = body_of(route_.ask(query(path)), path);
+            if (!reply) throw Retryable("HTTP 404, though the next block builds on it");
+            block.add_envelope(std::move(*reply));
         });
     }
 
@@ -69,25 +87,31 @@ class BeaconReader : public ChainReader {
     Link tip() override { return route_.endpoint().view()->tip_for(range_); }
 
   private:
-    Query query(std::string_view block_id) const {
-        if (wire_ == Wire::json || route_.endpoint().refuses_ssz) return json_query(loader_.path(block_id));
-        return {loader_.path(block_id), {"Accept: application/octet-stream;q=1.0,application/json;q=0.9"}};
+    Query query(const std::string& path) const {
+        if (wire_ == Wire::json || route_.endpoint().refuses_ssz) return json_query(path);
+        return {path, {"Accept: application/octet-stream;q=1.0,application/json;q=0.9"}};
     }
 
-    std::unique_ptr<Record> decode(HttpReply reply, std::string_view block_id) {
+    /// Nothing for a 404.
+    std::optional<consensus::Reply> body_of(HttpReply reply, const std::string& path) {
         if (wire_ == Wire::ssz && (reply.status == 406 || reply.status == 415)) {
             route_.endpoint().refuses_ssz = true;
-            reply = route_.ask(query(block_id));
+            reply = route_.ask(query(path));
         }
-        if (reply.status == 404) return nullptr;
+        if (reply.status == 404) return std::nullopt;
         if (reply.status != 200) route_.endpoint().reject(reply);
         const bool binary = to_lower(reply.content_type).starts_with("application/octet-stream");
-        return loader_.decode(std::move(reply.body), binary ? Wire::ssz : Wire::json);
+        return consensus::Reply{std::move(reply.body), binary ? Wire::ssz : Wire::json};
+    }
+
+    std::unique_ptr<Record> decode(HttpReply reply, const std::string& path) {
+        auto body = body_of(std::move(reply), path);
+        return body ? std::make_unique<BlockRecord>(std::move(*body), spec_) : nullptr;
     }
 
     Route& route_;
     Range range_;
-    const consensus::BeaconLoader& loader_;
+    const consensus::ChainSpec& spec_;
     Wire wire_;
     Prefetcher prefetcher_;
 };
@@ -156,12 +180,13 @@ ChainView BeaconNodes::ask_view(Route& route) {
         const auto trusted = head->optimistic ? finalized : head;
         if (!trusted || trusted->optimistic)
             throw Retryable("its blocks are optimistic, as its execution client has not caught up");
-        return ChainView{trusted->link, finalized ? std::optional(finalized->link) : std::nullopt};
+        return ChainView{trusted->link, finalized ? std::optional(finalized->link) : std::nullopt,
+                         spec_ ? spec_->start_of(consensus::Fork::gloas) : no_end};
     });
 }
 
 std::unique_ptr<ChainReader> BeaconNodes::read(Route& route, Range range) {
-    return std::make_unique<BeaconReader>(route, range, *blocks_, wire_);
+    return std::make_unique<BeaconReader>(route, range, *spec_, wire_);
 }
 
 Position BeaconNodes::ask_oldest(Route& route, Position from) {

@@ -100,6 +100,7 @@ class Walk {
         if (!released_) edges_.parent = link.parent;
         edges_.last = link.hash;
         released_ = link;
+        reader_.complete(*tail_.front().record, tail_.at(1).link, tail_.at(1).record.get());
         visit_(*tail_.front().record);
         tail_.pop_front();
     }

@@ -17,6 +17,8 @@ class ChainReader {
     virtual std::unique_ptr<Record> block_of(const Link& link) = 0;
     virtual std::optional<Link> header_at(Position position) = 0;
     virtual std::optional<Link> header_of(const Hash& hash) = 0;
+    /// Finishes a record once its child is known, if it depends on that. `child` is null past the range.
+    virtual void complete(Record& /*record*/, const Link& /*child_link*/, const Record* /*child*/) {}
     /// A block, at the range's last position or later, that the node calls finalized or its head.
     virtual Link tip() = 0;
 };

@@ -17,16 +17,24 @@ struct ChainView {
     Link head;
     std::optional<Link> finalized;
 
+    /// From this position on a block's rows depend on its child, so the last block can be neither stored nor final.
+    Position child_decides_from = no_end;
+
+    /// The position after the last that can be stored.
+    Position end() const { return end_at(head); }
     std::optional<Position> finalized_position() const {
-        return finalized ? std::optional(finalized->position) : std::nullopt;
+        return finalized && end_at(*finalized) > 0 ? std::optional(end_at(*finalized) - 1) : std::nullopt;
     }
     /// The position after the last that no reorg is expected to reach.
     Position settled_end() const {
         constexpr uint64_t deepest_without_finality = 256;
-        return finalized ? finalized->position + 1 : head.position - std::min(head.position, deepest_without_finality);
+        return finalized ? end_at(*finalized) : head.position - std::min(head.position, deepest_without_finality);
     }
     /// The surest block that a walk over `range` can end at.
-    Link tip_for(Range range) const { return finalized && range.end <= finalized->position + 1 ? *finalized : head; }
+    Link tip_for(Range range) const { return finalized && range.end <= end_at(*finalized) ? *finalized : head; }
+
+  private:
+    Position end_at(const Link& last) const { return last.position + (last.position < child_decides_from ? 1 : 0); }
 };
 
 /// What to ask, of whichever node.

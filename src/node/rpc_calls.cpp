@@ -37,6 +37,25 @@ RpcAnswer answer_of(const RawMembers& reply, const NodeUrl& url) {
                         "error " + document.root().compact(), url);
 }
 
+/// Each answer with its call. An error that names no call is about the whole request, and so has one only if that
+/// request was a single call.
+using Answers = std::vector<std::pair<std::optional<RpcCalls::Id>, RpcAnswer>>;
+
+Answers match_answers(std::map<uint64_t, RpcCalls::Id> waiting, HttpReply& reply, const Endpoint& endpoint) {
+    const auto only_call = waiting.size() == 1 ? std::optional(waiting.begin()->second) : std::nullopt;
+    if (reply.status != 200)
+        return {{only_call, {.fault = classify(reply.status, reply.body), .error = endpoint.describe(reply)}}};
+    Answers answers;
+    for (const RawMembers& item : split_objects(reply.body)) {
+        RpcAnswer answer = answer_of(item, endpoint.url());
+        // No call has the serial number 0.
+        const auto id = waiting.extract(item.contains("id") ? integer_in<uint64_t>(item.at("id")).value_or(0) : 0);
+        if (!id && !answer.fault) throw BadData("a reply has an id that was not asked for, or has it twice");
+        answers.emplace_back(id ? id.mapped() : only_call, std::move(answer));
+    }
+    return answers;
+}
+
 }  // namespace
 
 std::string RpcAnswer::value() && {
@@ -129,31 +148,17 @@ void RpcCalls::receive(Sent sent) {
     }
 }
 
-void RpcCalls::settle(std::map<uint64_t, Id> waiting, HttpReply reply) {
+void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
     Endpoint& endpoint = route_.endpoint();
-    const size_t size = waiting.size();
+    const size_t size = ids.size();
     std::optional<std::string> rate_limit;
-    const auto deliver = [&](std::optional<Id> id, RpcAnswer answer) {
-        if (answer.fault == RpcFault::rate_limited) rate_limit = answer.error;
-        if (!id || answer.fault == RpcFault::rate_limited || (answer.fault == RpcFault::too_large && size > 1))
-            return false;
-        if (unsent_.erase(*id) > 0) calls_.at(*id).answer = std::move(answer);
-        return true;
-    };
-    // An error that names no call is about the whole request.
-    const auto only_call = size == 1 ? std::optional(waiting.begin()->second) : std::nullopt;
-
     size_t answered = 0;
-    if (reply.status != 200) {
-        RpcAnswer refusal{.fault = classify(reply.status, reply.body), .error = endpoint.describe(reply)};
-        answered += deliver(only_call, std::move(refusal)) ? 1 : 0;
-    } else {
-        for (const RawMembers& item : split_objects(reply.body)) {
-            const auto serial = item.contains("id") ? integer_in<uint64_t>(item.at("id")) : std::nullopt;
-            RpcAnswer answer = answer_of(item, endpoint.url());
-            const auto id = serial ? waiting.extract(*serial) : decltype(waiting)::node_type();
-            if (!id && !answer.fault) throw BadData("a reply has an id that was not asked for, or has it twice");
-            answered += deliver(id ? id.mapped() : only_call, std::move(answer)) ? 1 : 0;
+    for (auto& [id, answer] : match_answers(ids, reply, endpoint)) {
+        if (answer.fault == RpcFault::rate_limited) {
+            rate_limit = answer.error;
+        } else if (id && (answer.fault != RpcFault::too_large || size == 1)) {
+            ++answered;
+            if (unsent_.erase(*id) > 0) calls_.at(*id).answer = std::move(answer);
         }
     }
     if (rate_limit) {

@@ -55,7 +55,7 @@ class RpcCalls {
     bool send_batch(bool even_if_short);
     bool receive_finished();
     void receive(Sent sent);
-    void settle(std::map<uint64_t, Id> waiting, HttpReply reply);
+    void settle(const std::map<uint64_t, Id>& ids, HttpReply reply);
 
     Route& route_;
     uint64_t last_serial_ = 0;

@@ -37,12 +37,12 @@ std::vector<Span> survivors(const std::vector<Span>& stored, const Commit& commi
         if (span.range.begin < commit.range.begin) {
             Span& before = kept.emplace_back(span);
             before.range.end = commit.range.begin;
-            before.edges.last = commit.edges.parent;
+            before.edges.end_before(commit.edges);
         }
         if (span.range.end > commit.range.end) {
             Span& after = kept.emplace_back(span);
             after.range.begin = commit.range.end;
-            after.edges.parent = commit.edges.last;
+            after.edges.begin_after(commit.edges);
         }
     }
     return kept;
@@ -60,12 +60,13 @@ void check_links(const std::vector<Span>& stored, const Commit& commit) {
         if (!added.completed(Stage::load)) continue;
         for (const Span& old : stored) {
             if (!old.completed(Stage::load) || old.range.overlaps(commit.range)) continue;
-            if (old.range.end == added.range.begin && old.edges.last != added.edges.parent) {
-                throw LinkConflict(old.range, added.range.begin);
-            }
-            if (added.range.end == old.range.begin && added.edges.last != old.edges.parent) {
-                throw LinkConflict(old.range, added.range.end);
-            }
+            const bool old_is_first = old.range.begin < added.range.begin;
+            const Span& first = old_is_first ? old : added;
+            const Span& second = old_is_first ? added : old;
+            if (first.range.end != second.range.begin) continue;
+            const bool blocks_link = first.edges.last == second.edges.parent;
+            if (!blocks_link || !first.edges.payloads.leads_to(second.edges.payloads))
+                throw LinkConflict(old.range, first.range.end, blocks_link);
         }
     }
 }
@@ -84,6 +85,7 @@ std::vector<Span> merged(std::vector<Span> spans, uint64_t chunk_size) {
         }
         before->range.end = span.range.end;
         before->edges.last = span.edges.last;
+        before->edges.payloads = before->edges.payloads.then(span.edges.payloads);
         before->created_at = std::min(before->created_at, span.created_at);
         if (span.updated_at >= before->updated_at)
             std::tie(before->updated_at, before->worker) = std::tie(span.updated_at, span.worker);

@@ -139,10 +139,14 @@ struct StaleBasis : Conflict {
 };
 
 struct LinkConflict : Conflict {
-    LinkConflict(Range stored, Position boundary)
-        : Conflict("the blocks before and from {} do not link", boundary), neighbour(stored) {}
+    LinkConflict(Range stored, Position boundary, bool of_payloads)
+        : Conflict("the {} before and from {} do not link", of_payloads ? "payloads" : "blocks", boundary),
+          neighbour(stored),
+          only_payloads(of_payloads) {}
 
     Range neighbour;
+    /// The blocks link, so this is no reorg of stored ones.
+    bool only_payloads;
 };
 
 }  // namespace chainkeep

@@ -23,7 +23,7 @@ bool exists_as_ours(const std::map<std::string, std::string>& comments, const st
 /// Retries work on a database that is out of reach, restarting or busy.
 class Persistence {
   public:
-    explicit Persistence(const StoreOptions& options) : options_(options) {}
+    explicit Persistence(StoreOptions options) : options_(std::move(options)) {}
 
     const std::stop_token& stop() const { return options_.stop; }
     void note_contact() { reached_ = true; }

@@ -18,9 +18,12 @@ Enum named(std::string_view name, std::initializer_list<Enum> values) {
     throw Error("a state table holds '{}', which chainkeep does not write", excerpt(name));
 }
 
-template <class Value>
-std::optional<Value> if_completed(const Span& span, const Value& value) {
-    return span.status == Status::completed ? std::optional(value) : std::nullopt;
+std::optional<Hash> unless_zero(const Hash& hash) {
+    return hash == Hash{} ? std::nullopt : std::optional(hash);
+}
+
+Hash hash_or_zero(const StoredRow& row, std::string_view column) {
+    return row.is_null(column) ? Hash{} : row.hash(column);
 }
 
 void add_shared_fields(TableOf<Span>& table) {
@@ -28,9 +31,12 @@ void add_shared_fields(TableOf<Span>& table) {
     table.add_fields({
         {"error_message", "Why it is not completed.",
          [](Row r) { return r.error.empty() ? std::nullopt : std::optional<std::string_view>(r.error); }},
-        {"parent_hash", "The hash of the last block before the range.",
-         [](Row r) { return if_completed(r, r.edges.parent); }},
-        {"last_hash", "The hash of the last block up to its end.", [](Row r) { return if_completed(r, r.edges.last); }},
+        {"parent_hash", "Of `blocks`: the hash of the last block before the range.",
+         [](Row r) { return unless_zero(r.edges.parent); }},
+        {"last_hash", "The hash of the last block up to its end.", [](Row r) { return unless_zero(r.edges.last); }},
+        {"parent_payload_hash", "From Gloas: the execution chain's head before the range.",
+         [](Row r) { return unless_zero(r.edges.payloads.parent); }},
+        {"last_payload_hash", "The same after it.", [](Row r) { return unless_zero(r.edges.payloads.last); }},
         {"worker_id", "The host and process that wrote it.", [](Row r) { return r.worker; }},
     });
 }
@@ -143,7 +149,9 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
               .range = {row.number(start_column), row.number(end_column) + 1},
               .status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable}),
               .worker = std::string(row.text("worker_id"))};
-    if (span.status == Status::completed) span.edges = {row.hash("parent_hash"), row.hash("last_hash")};
+    span.edges = {hash_or_zero(row, "parent_hash"),
+                  hash_or_zero(row, "last_hash"),
+                  {hash_or_zero(row, "parent_payload_hash"), hash_or_zero(row, "last_payload_hash")}};
     if (!row.is_null("error_message")) span.error = row.text("error_message");
     if (stage == Stage::load) {
         span.loader = row.text("loader_name");

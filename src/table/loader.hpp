@@ -25,12 +25,40 @@ struct ExecutionBlockId {
     Hash hash{};
 };
 
+/// From Gloas, whether a block's payload counts is up to the next block, so beacon roots alone do not fix a range's
+/// rows. These are the execution chain's head before it and after it; zeros say nothing.
+struct PayloadEdges {
+    Hash parent{};
+    Hash last{};
+
+    bool leads_to(const PayloadEdges& next) const {
+        return last == next.parent || last == Hash{} || next.parent == Hash{};
+    }
+    /// The edges of this and the range that follows it together.
+    PayloadEdges then(const PayloadEdges& next) const {
+        return {parent == Hash{} ? next.parent : parent, next.last == Hash{} ? last : next.last};
+    }
+
+    bool operator==(const PayloadEdges&) const = default;
+};
+
 /// What ties a range to its neighbours. With no block in the range, the two hashes are the same.
 struct Edges {
     /// The hash of the last block before the range.
     Hash parent{};
     /// The hash of the last block before the range's end.
     Hash last{};
+    PayloadEdges payloads;
+
+    /// Cuts the range short, so that `next` follows it or `before` leads to it.
+    void end_before(const Edges& next) {
+        last = next.parent;
+        payloads.last = next.payloads.parent;
+    }
+    void begin_after(const Edges& before) {
+        parent = before.last;
+        payloads.parent = before.payloads.last;
+    }
 
     bool operator==(const Edges&) const = default;
 };
@@ -59,6 +87,7 @@ class Record {
     virtual ~Record() = default;
 
     virtual Link link() const = 0;
+    virtual PayloadEdges payload_edges() const { return {}; }
     /// The execution block that it is, or holds.
     virtual std::optional<ExecutionBlockId> execution_block() const { return std::nullopt; }
     /// Adds its raw row and its derived rows, as far as `scope` asks.
@@ -100,6 +129,9 @@ class Loader {
     virtual Range supported() const { return all_positions; }
     /// Why it cannot go past `supported()`.
     virtual std::string unsupported_reason() const { return {}; }
+
+    /// Whether the rows of a block here can be known only from the block after it.
+    virtual bool depends_on_child(Position /*position*/) const { return false; }
 
     /// The record that wrote this row of the raw table.
     virtual std::unique_ptr<Record> restore(const StoredRow& raw) const = 0;

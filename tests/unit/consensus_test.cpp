@@ -63,7 +63,7 @@ TEST(Recorded, EverySignedBlockGivesItsListedRootFromBothWires) {
     std::map<Wire, size_t> read;
     for (const auto& row : test::recorded_index("beacon")) {
         const std::string& file = row.at("file");
-        if (!file.contains("/blocks/") || row.at("fork") == "gloas") continue;
+        if (!file.contains("/blocks/")) continue;
         const ChainSpec spec = spec_with(
             fmt::format(R"("SECONDS_PER_SLOT": "12", "{}_FORK_EPOCH": "0", "MAX_WITHDRAWALS_PER_PAYLOAD": "{}")",
                         to_upper(row.at("fork")), row.at("network") == "gnosis" ? 8 : 16));
@@ -73,8 +73,8 @@ TEST(Recorded, EverySignedBlockGivesItsListedRootFromBothWires) {
         EXPECT_EQ(to_hex(decode_block(reply, wire, spec, arena).root), row.at("block_root")) << file;
         ++read[wire];
     }
-    EXPECT_EQ(read[Wire::json], 175);
-    EXPECT_EQ(read[Wire::ssz], 175);
+    EXPECT_EQ(read[Wire::json], 177);
+    EXPECT_EQ(read[Wire::ssz], 177);
 }
 
 TEST(Recorded, AHeaderMustHashToTheRootBesideIt) {

@@ -10,11 +10,9 @@ using Settings = std::map<std::string, std::string>;
 
 TEST(Dotenv, IsReadAsPeopleWriteIt) {
     const Settings expected{{"A", "1"}, {"B", "two words"}};
-    for (const char* text : {"A=1\nB=two words",
-                             "\xEF\xBB\xBF"
-                             "A=1\r\nB=two words\r\n",
-                             "A=1\rB=two words\r", "# note\n\n  export a = 1 # note\nb='two words' # note\n",
-                             "A=0\nA=\"1\"\nB=\ttwo words  "}) {
+    for (const char* text :
+         {"A=1\nB=two words", "\uFEFFA=1\r\nB=two words\r\n", "A=1\rB=two words\r",
+          "# note\n\n  export a = 1 # note\nb='two words' # note\n", "A=0\nA=\"1\"\nB=\ttwo words  "}) {
         EXPECT_EQ(parse_dotenv(text), expected) << text;
     }
 }

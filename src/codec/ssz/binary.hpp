@@ -21,6 +21,7 @@ class BinaryReader {
         requires(!Container<Type>)
     void read(ByteView in, Type& out, Plain /*shape*/) const {
         if (in.size() != sizeof out) throw BadData("expected {} bytes, got {}", sizeof out, in.size());
+        if (std::is_same_v<Type, bool> && in[0] > 1) throw BadData("expected true or false");
         if constexpr (std::is_same_v<Type, Uint256>) {
             std::ranges::reverse_copy(in, out.big_endian.begin());
         } else {
@@ -33,9 +34,9 @@ class BinaryReader {
         read(in, out.emplace(), shape);
     }
 
-    void read(ByteView in, std::optional<ByteView>& out, Bitvector shape) const { read(in, out.emplace(), shape); }
+    void read(ByteView in, std::optional<ByteView>& out, OfBytes auto shape) const { read(in, out.emplace(), shape); }
 
-    void read(ByteView in, ByteView& out, auto shape) const {
+    void read(ByteView in, ByteView& out, OfBytes auto shape) const {
         check(in, shape);
         out = in;
     }

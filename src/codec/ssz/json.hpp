@@ -19,6 +19,8 @@ class JsonReader {
         out = Type{parse_uint64(in.text())};
     }
 
+    void read(Json in, bool& out, Plain /*shape*/) const { out = in.boolean(); }
+
     void read(Json in, Uint256& out, Plain /*shape*/) const { out = Uint256::from_decimal(in.text()); }
 
     template <size_t Size>

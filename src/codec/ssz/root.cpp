@@ -23,7 +23,7 @@ const std::vector<Hash>& zero_roots() {
 // The first nodes are the zero roots, so the one of a depth has that index.
 Tree::Tree() : nodes_(zero_roots()) {}
 
-Tree::Node Tree::of_bytes(ByteView packed, uint64_t max_chunks) {
+Tree::Node Tree::of_bytes(ByteView packed, Limit max_chunks) {
     const size_t first = nodes_.size();
     nodes_.resize(first + (packed.size() + 31) / 32);
     if (!packed.empty()) std::memcpy(&nodes_[first], packed.data(), packed.size());
@@ -32,8 +32,9 @@ Tree::Node Tree::of_bytes(ByteView packed, uint64_t max_chunks) {
     return of_nodes(leaves_, max_chunks);
 }
 
-Tree::Node Tree::of_nodes(std::span<Node> level, uint64_t max_chunks) {
-    const uint32_t depth = max_chunks > 1 ? std::bit_width(max_chunks - 1) : 0;
+Tree::Node Tree::of_nodes(std::span<Node> level, Limit max_chunks) {
+    if (max_chunks.progressive) return progressive(level, 1);
+    const uint32_t depth = max_chunks.most > 1 ? std::bit_width(max_chunks.most - 1) : 0;
     if (level.empty()) return {depth, 0};
     for (uint32_t height = 0; height < depth; ++height) {
         for (size_t i = 0; i < level.size(); i += 2) {
@@ -44,8 +45,16 @@ Tree::Node Tree::of_nodes(std::span<Node> level, uint64_t max_chunks) {
     return level.front();
 }
 
-Tree::Node Tree::with_length(Node root, uint64_t length) {
-    return join(root, of_bytes(std::bit_cast<FixedBytes<8>>(length), 1));
+/// A tree of `width` chunks, beside the same for the rest at four times the width.
+Tree::Node Tree::progressive(std::span<Node> chunks, uint64_t width) {
+    if (chunks.empty()) return {0, 0};
+    const size_t taken = std::min<size_t>(width, chunks.size());
+    const Node first = of_nodes(chunks.first(taken), width);
+    return join(first, progressive(chunks.subspan(taken), 4 * width));
+}
+
+Tree::Node Tree::mix_in(Node root, uint64_t number) {
+    return join(root, of_bytes(std::bit_cast<FixedBytes<8>>(number), 1));
 }
 
 Tree::Node Tree::join(Node left, Node right) {

@@ -19,14 +19,16 @@ class Tree {
     Tree();
 
     /// The root of `packed`, cut into 32-byte chunks and padded with zeros to a tree that can hold `max_chunks`.
-    Node of_bytes(ByteView packed, uint64_t max_chunks);
+    Node of_bytes(ByteView packed, Limit max_chunks);
     /// The same for chunks that are roots themselves. It uses `level` up.
-    Node of_nodes(std::span<Node> level, uint64_t max_chunks);
-    Node with_length(Node root, uint64_t length);
+    Node of_nodes(std::span<Node> level, Limit max_chunks);
+    /// A list's length, or a progressive container's active fields.
+    Node mix_in(Node root, uint64_t number);
 
     Hash hash_of(Node node);
 
   private:
+    Node progressive(std::span<Node> chunks, uint64_t width);
     Node join(Node left, Node right);
 
     std::vector<Hash> nodes_;
@@ -44,28 +46,26 @@ class Merkleizer {
 
     /// Integers and arrays are their own chunks.
     template <class Type>
-        requires(!Container<Type>)
+        requires(!Container<Type> && !requires(Type maybe) { maybe.has_value(); })
     Node root(const Type& value, Plain /*shape*/) const {
         if constexpr (std::is_same_v<Type, Uint256>) {
             Hash chunk;
             std::ranges::reverse_copy(value.big_endian, chunk.begin());
             return tree_.of_bytes(chunk, 1);
         } else {
-            return tree_.of_bytes(packed(std::span(&value, 1)), chunks(sizeof value));
+            return tree_.of_bytes(packed(std::span(&value, 1)), chunks(sizeof value, 8));
         }
     }
 
     template <class Type>
-    Node root(const std::optional<Type>& value, Plain shape) const {
+    Node root(const std::optional<Type>& value, auto shape) const {
         return root(*value, shape);
     }
 
-    Node root(const std::optional<ByteView>& bits, Bitvector shape) const {
-        return tree_.of_bytes(*bits, chunks((shape.bits + 7) / 8));
-    }
+    Node root(ByteView bits, Bitvector shape) const { return tree_.of_bytes(bits, chunks(shape.bits, 1)); }
 
     Node root(ByteView bytes, ByteList shape) const {
-        return tree_.with_length(tree_.of_bytes(bytes, chunks(shape.max_bytes)), bytes.size());
+        return tree_.mix_in(tree_.of_bytes(bytes, chunks(shape.max_bytes, 8)), bytes.size());
     }
 
     Node root(ByteView bitlist, Bitlist shape) const {
@@ -73,19 +73,18 @@ class Merkleizer {
         std::vector<uint8_t> bits(bitlist.begin(), bitlist.end());
         bits.back() ^= static_cast<uint8_t>(1U << length % 8);
         bits.resize((length + 7) / 8);
-        return tree_.with_length(tree_.of_bytes(bits, chunks((shape.max_bits + 7) / 8)), length);
+        return tree_.mix_in(tree_.of_bytes(bits, chunks(shape.max_bits, 1)), length);
     }
 
     template <class Type, class Item>
     Node root(const std::vector<Type>& items, List<Item> shape) const {
         if constexpr (Uint64<Type>) {
-            return tree_.with_length(tree_.of_bytes(packed(items), chunks(shape.max_items * sizeof(Type))),
-                                     items.size());
+            return tree_.mix_in(tree_.of_bytes(packed(items), chunks(shape.max_items, 64)), items.size());
         } else {
             std::vector<Node> roots;
             roots.reserve(items.size());
             for (const Type& item : items) roots.push_back(root(item, shape.item));
-            return tree_.with_length(tree_.of_nodes(roots, shape.max_items), items.size());
+            return tree_.mix_in(tree_.of_nodes(roots, shape.max_items), items.size());
         }
     }
 
@@ -94,11 +93,15 @@ class Merkleizer {
         each_field(container, preset_, [&](std::string_view /*name*/, const auto& member, auto shape) {
             roots.push_back(root(member, shape));
         });
-        return tree_.of_nodes(roots, roots.size());
+        if (!container.is_progressive(preset_)) return tree_.of_nodes(roots, roots.size());
+        const uint64_t all_active = (uint64_t{1} << roots.size()) - 1;
+        return tree_.mix_in(tree_.of_nodes(roots, {roots.size(), true}), all_active);
     }
 
   private:
-    static uint64_t chunks(uint64_t bytes) { return (bytes + 31) / 32; }
+    static Limit chunks(Limit items, uint64_t item_bits) {
+        return {(items.most * item_bits + 255) / 256, items.progressive};
+    }
 
     static ByteView packed(const auto& values) {
         return {reinterpret_cast<const uint8_t*>(values.data()), std::span(values).size_bytes()};

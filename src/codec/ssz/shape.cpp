@@ -6,8 +6,8 @@
 
 namespace chainkeep::ssz {
 
-void check_limit(uint64_t count, uint64_t limit, std::string_view unit) {
-    if (count > limit) throw BadData("{} {} is over the limit of {}", count, unit, limit);
+void check_limit(uint64_t count, Limit limit, std::string_view unit) {
+    if (count > limit.most) throw BadData("{} {} is over the limit of {}", count, unit, limit.most);
 }
 
 void check(ByteView bytes, ByteList shape) {

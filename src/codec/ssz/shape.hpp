@@ -23,21 +23,33 @@ namespace chainkeep::ssz {
 /// The C++ type says it all: an integer, an array or a container.
 struct Plain {};
 
+/// The most that a list may hold.
+struct Limit {
+    Limit(uint64_t most_items = 0, bool is_progressive = false) : most(most_items), progressive(is_progressive) {}
+
+    uint64_t most;
+    /// Its tree grows with its length (EIP-7916), and is not as wide as the limit.
+    bool progressive;
+};
+
 /// Shapes of a ByteView.
 struct ByteList {
-    uint64_t max_bytes;
+    Limit max_bytes;
 };
 struct Bitlist {
-    uint64_t max_bits;
+    Limit max_bits;
 };
 struct Bitvector {
     uint64_t bits;
 };
 
+template <class Shape>
+concept OfBytes = std::is_same_v<Shape, ByteList> || std::is_same_v<Shape, Bitlist> || std::is_same_v<Shape, Bitvector>;
+
 /// The shape of a std::vector.
 template <class Item = Plain>
 struct List {
-    uint64_t max_items;
+    Limit max_items;
     Item item{};
 };
 
@@ -50,6 +62,9 @@ concept Container = requires { typename Type::IsContainer; };
 /// The base of every container.
 struct Fields {
     using IsContainer = void;
+
+    /// A container hides this to say at which forks its tree is progressive (EIP-7495).
+    static bool is_progressive(const auto& /*preset*/) { return false; }
 };
 
 /// Calls `visit(name, member, shape)` for each field.
@@ -59,7 +74,7 @@ void each_field(Container auto& container, const auto& preset, auto&& visit) {
         preset);
 }
 
-void check_limit(uint64_t count, uint64_t limit, std::string_view unit);
+void check_limit(uint64_t count, Limit limit, std::string_view unit);
 
 /// Each throws BadData unless the bytes are a value of the shape.
 void check(ByteView bytes, ByteList shape);

@@ -45,9 +45,9 @@ Derivation<BlockSource> blocks() {
             {"withdrawals_count", "Its rows in `withdrawals`.",
              [](Row r) { return r.block.payload() ? count32(r.block.payload()->withdrawals) : 0; }},
             {"blob_kzg_commitments_count", "Its rows in `blob_commitments`.",
-             [](Row r) { return count32(r.block.body().blob_kzg_commitments); }},
-            {"execution_requests_count", "Its requests, of all three kinds.",
-             [](Row r) { return static_cast<uint32_t>(r.block.body().execution_requests.count()); }},
+             [](Row r) { return count32(r.block.block.commitments()); }},
+            {"execution_requests_count", "Its requests, of all kinds.",
+             [](Row r) { return static_cast<uint32_t>(r.block.block.requests().count()); }},
         },
         {"block_root", "proposer_index"});
 }
@@ -65,7 +65,8 @@ Derivation<BlockSource> attestations() {
              [](Row r) { return r.item.committee_bits; }},
             {"signature", "The aggregate signature.", [](Row r) { return r.item.signature; }},
             {"attestation_slot", "The slot of the votes.", [](Row r) { return r.item.data.slot; }},
-            {"committee_index", "The committee; always 0 from Electra.", [](Row r) { return r.item.data.index; }},
+            {"committee_index", "The committee; 0 in Electra and Fulu, and from Gloas 1 if the payload was seen.",
+             [](Row r) { return r.item.data.index; }},
             {"beacon_block_root", "The head voted for.", [](Row r) { return r.item.data.beacon_block_root; }},
             {"source_epoch", "The epoch of the source voted for.", [](Row r) { return r.item.data.source.epoch; }},
             {"source_root", "The root of that source.", [](Row r) { return r.item.data.source.root; }},

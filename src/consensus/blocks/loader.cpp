@@ -4,14 +4,21 @@
 
 #include "codec/hash.hpp"
 #include "consensus/blocks/tables.hpp"
+#include "consensus/envelope.hpp"
 
 namespace chainkeep::consensus {
 namespace {
 
-struct Reply {
-    std::string bytes;
-    Wire wire;
-};
+Payload payload_of(const Reply& reply) {
+    return {reply.bytes, reply.wire == Wire::ssz};
+}
+
+/// No JSON starts as hex does.
+Reply reply_in(std::string_view payload) {
+    Arena arena;
+    return payload.starts_with("0x") ? Reply{std::string(as_text(read_hex(payload, arena))), Wire::ssz}
+                                     : Reply{std::string(payload), Wire::json};
+}
 
 struct SlotSource {
     Slot number;
@@ -22,17 +29,19 @@ struct SlotSource {
 };
 
 const auto raw_blocks = [] {
-    using Row = const BlockItem<Reply>&;
-    return slot_table<BlockSource, Reply>(
+    using Row = const BlockItem<BlockRecord>&;
+    return slot_table<BlockSource, BlockRecord>(
         "raw_blocks", "The node's reply for each canonical block.", {},
         {
             {"block_root", "The block's root, computed by chainkeep.", [](Row r) { return r.block.block.root; }},
             {"encoding", "`json` or `ssz`.",
-             [](Row r) -> std::string_view { return r.item.wire == Wire::ssz ? "ssz" : "json"; }},
+             [](Row r) -> std::string_view { return r.item.reply().wire == Wire::ssz ? "ssz" : "json"; }},
             {"payload", "The reply, byte for byte; SSZ is written as `0x` hex.",
-             [](Row r) { return Payload{r.item.bytes, r.item.wire == Wire::ssz}; }},
+             [](Row r) { return payload_of(r.item.reply()); }},
             {"payload_hash", "The first 16 hex digits of the reply's SHA-256.",
-             [](Row r) { return to_hex(sha256(as_bytes(r.item.bytes))).substr(2, 16); }},
+             [](Row r) { return to_hex(sha256(as_bytes(r.item.reply().bytes))).substr(2, 16); }},
+            {"envelope", "From Gloas: the same for its payload, if that became canonical.",
+             [](Row r) { return r.item.envelope().transform(payload_of); }},
             {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
         });
 }();
@@ -54,43 +63,49 @@ const auto slots = [] {
 
 const auto derivations = [] {
     Derivations<BlockSource> all;
-    for (const auto& group : {block_tables(), operation_tables(), payload_tables(), request_tables()})
+    for (const auto& group : {block_tables(), operation_tables(), payload_tables(), request_tables(), builder_tables()})
         all.append_range(group);
     return all;
 }();
 
-class BlockRecord : public Record {
-  public:
-    BlockRecord(Reply reply, const ChainSpec& spec)
-        : spec_(spec),
-          reply_(std::move(reply)),
-          arena_(reply_.bytes.size() / 2 + 1),
-          block_(decode_block(reply_.bytes, reply_.wire, spec, arena_)) {}
-
-    Link link() const override { return block_.link(); }
-
-    std::optional<ExecutionBlockId> execution_block() const override {
-        const ExecutionPayload* payload = BlockSource{block_, spec_}.payload();
-        return payload != nullptr ? std::optional(ExecutionBlockId{payload->block_number, payload->block_hash})
-                                  : std::nullopt;
-    }
-
-    void add_rows(Batch& batch, Scope scope) override {
-        const BlockSource source{block_, spec_, scope.senders};
-        if (scope.raw) raw_blocks.append(batch[raw_blocks], {source, reply_, 0});
-        if (!scope.derived) return;
-        slots.append(batch[slots], {{source.slot(), spec_}, &block_, 0});
-        for (const auto& derivation : derivations) derivation.fill(source, batch);
-    }
-
-  private:
-    const ChainSpec& spec_;
-    Reply reply_;
-    Arena arena_;
-    Block block_;
-};
-
 }  // namespace
+
+BlockRecord::BlockRecord(Reply reply, const ChainSpec& spec)
+    : spec_(spec),
+      reply_(std::move(reply)),
+      arena_(reply_.bytes.size() / 2 + 1),
+      block_(decode_block(reply_.bytes, reply_.wire, spec, arena_)) {}
+
+bool BlockRecord::is_built_on_by(const BlockRecord& child) const {
+    const ExecutionPayloadBid& bid = *block_.bid();
+    // A genesis block's bid names the execution genesis, and has no envelope.
+    return link().position > 0 && child.block_.bid()->parent_block_hash == bid.block_hash;
+}
+
+void BlockRecord::add_envelope(Reply reply) {
+    envelope_ = std::move(reply);
+    block_.envelope = decode_envelope(envelope_->bytes, envelope_->wire, block_, arena_);
+}
+
+PayloadEdges BlockRecord::payload_edges() const {
+    const ExecutionPayloadBid* bid = block_.bid();
+    if (bid == nullptr || link().position == 0) return {};
+    return {bid->parent_block_hash, block_.envelope ? bid->block_hash : bid->parent_block_hash};
+}
+
+std::optional<ExecutionBlockId> BlockRecord::execution_block() const {
+    const ExecutionPayload* payload = block_.payload();
+    return payload != nullptr ? std::optional(ExecutionBlockId{payload->block_number, payload->block_hash})
+                              : std::nullopt;
+}
+
+void BlockRecord::add_rows(Batch& batch, Scope scope) {
+    const BlockSource source{block_, spec_, scope.senders};
+    if (scope.raw) raw_blocks.append(batch[raw_blocks], {source, *this, 0});
+    if (!scope.derived) return;
+    slots.append(batch[slots], {{source.slot(), spec_}, &block_, 0});
+    for (const auto& derivation : derivations) derivation.fill(source, batch);
+}
 
 const LoaderInfo& blocks_info() {
     static const LoaderInfo info = [] {
@@ -106,19 +121,17 @@ const LoaderInfo& blocks_info() {
     return info;
 }
 
-std::string BlocksLoader::path(std::string_view block_id) const {
-    return fmt::format("/eth/v2/beacon/blocks/{}", block_id);
-}
-
-std::unique_ptr<Record> BlocksLoader::decode(std::string reply, Wire wire) const {
-    return std::make_unique<BlockRecord>(Reply{std::move(reply), wire}, spec_);
+std::string BlocksLoader::unsupported_reason() const {
+    return fmt::format(
+        "the {} fork starts at slot {}, and this version of chainkeep cannot decode it; upgrade to go on",
+        spec_.first_unknown_fork()->name, supported().end);
 }
 
 std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
-    const std::string_view payload = raw.text("payload");
-    if (raw.text("encoding") == "json") return decode(std::string(payload), Wire::json);
-    Arena arena;
-    return decode(std::string(as_text(read_hex(payload, arena))), Wire::ssz);
+    auto record = std::make_unique<BlockRecord>(reply_in(raw.text("payload")), spec_);
+    if (!raw.is_null("envelope") && record->block().bid() != nullptr)
+        record->add_envelope(reply_in(raw.text("envelope")));
+    return record;
 }
 
 void BlocksLoader::add_vacancy(Batch& batch, Position position) const {

@@ -13,7 +13,8 @@ std::span<const ExecutionPayload> payload_of(const BlockSource& source) {
 Derivation<BlockSource> execution_payloads() {
     using Row = const BlockItem<ExecutionPayload>&;
     return block_table<ExecutionPayload>(
-        "execution_payloads", "The execution block inside each block, from the merge on.", {}, payload_of,
+        "execution_payloads", "The execution block that each block brought to the chain, from the merge on.", {},
+        payload_of,
         {
             {"block_number", "Its number.", [](Row r) { return r.item.block_number; }},
             {"block_hash", "Its hash.", [](Row r) { return r.item.block_hash; }},
@@ -32,6 +33,9 @@ Derivation<BlockSource> execution_payloads() {
             {"withdrawals_count", "Its rows in `withdrawals`.", [](Row r) { return r.item.withdrawals.size(); }},
             {"blob_gas_used", "The gas of its blobs, from Deneb.", [](Row r) { return r.item.blob_gas_used; }},
             {"excess_blob_gas", "What sets the blob fee, from Deneb.", [](Row r) { return r.item.excess_blob_gas; }},
+            {"block_access_list_hash", "From Gloas.",
+             [](Row r) { return r.item.block_access_list.transform([](ByteView list) { return keccak256(list); }); }},
+            {"slot_number", "From Gloas.", [](Row r) { return r.item.slot_number; }},
         },
         {"block_hash", "block_number"});
 }
@@ -137,7 +141,8 @@ Derivation<BlockSource> withdrawals() {
             {"block_number", "The payload's number.", [](Row r) { return r.block.payload()->block_number; }},
             {"block_hash", "The payload's hash.", [](Row r) { return r.block.payload()->block_hash; }},
             {"withdrawal_index", "Its number in the whole chain.", [](Row r) { return r.item.index; }},
-            {"validator_index", "The validator.", [](Row r) { return r.item.validator_index; }},
+            {"validator_index", "The validator; with bit 40 set, a builder.",
+             [](Row r) { return r.item.validator_index; }},
             {"address", "Who is paid.", [](Row r) { return r.item.address; }},
             {"amount", "In gwei of the staked token, which on Gnosis is not the native coin.",
              [](Row r) { return r.item.amount; }},
@@ -145,18 +150,11 @@ Derivation<BlockSource> withdrawals() {
         {"validator_index", "address"});
 }
 
-/// `kzg_to_versioned_hash` of EIP-4844.
-Hash versioned_hash(const KzgCommitment& commitment) {
-    Hash hash = sha256(commitment);
-    hash[0] = 0x01;
-    return hash;
-}
-
 Derivation<BlockSource> blob_commitments() {
     using Row = const BlockItem<KzgCommitment>&;
     return block_table<KzgCommitment>(
         "blob_commitments", "Each blob that a block commits to, from Deneb.", {"commitment_index"},
-        [](const BlockSource& source) { return std::span(source.body().blob_kzg_commitments); },
+        [](const BlockSource& source) { return source.block.commitments(); },
         {
             {"commitment_index", "Its position in the block.", [](Row r) { return r.index; }},
             {"commitment", "The KZG commitment.", [](Row r) { return r.item; }},

@@ -8,7 +8,7 @@ Derivation<BlockSource> execution_requests() {
     return block_table<ExecutionRequests>(
         "execution_requests", "All the requests of each block that has any, from Electra.", {},
         [](const BlockSource& source) {
-            const ExecutionRequests& requests = source.body().execution_requests;
+            const ExecutionRequests& requests = source.block.requests();
             return just(requests).first(requests.count() > 0 ? 1 : 0);
         },
         {
@@ -26,7 +26,7 @@ Derivation<BlockSource> deposit_requests() {
     using Row = const BlockItem<DepositRequest>&;
     return block_table<DepositRequest>(
         "deposit_requests", "Each deposit that came with a payload (EIP-6110).", {"request_index"},
-        [](const BlockSource& source) { return std::span(source.body().execution_requests.deposits); },
+        [](const BlockSource& source) { return std::span(source.block.requests().deposits); },
         {
             {"request_index", "Its position in the block's list.", [](Row r) { return r.index; }},
             {"pubkey", "The validator's key.", [](Row r) { return r.item.pubkey; }},
@@ -41,8 +41,7 @@ Derivation<BlockSource> withdrawal_requests() {
     using Row = const BlockItem<WithdrawalRequest>&;
     return block_table<WithdrawalRequest>(
         "withdrawal_requests", "Each request to withdraw or exit (EIP-7002), whether or not it took effect.",
-        {"request_index"},
-        [](const BlockSource& source) { return std::span(source.body().execution_requests.withdrawals); },
+        {"request_index"}, [](const BlockSource& source) { return std::span(source.block.requests().withdrawals); },
         {
             {"request_index", "Its position in the block's list.", [](Row r) { return r.index; }},
             {"source_address", "Who asked.", [](Row r) { return r.item.source_address; }},
@@ -55,8 +54,7 @@ Derivation<BlockSource> consolidation_requests() {
     using Row = const BlockItem<ConsolidationRequest>&;
     return block_table<ConsolidationRequest>(
         "consolidation_requests", "Each request to merge two validators (EIP-7251), whether or not it took effect.",
-        {"request_index"},
-        [](const BlockSource& source) { return std::span(source.body().execution_requests.consolidations); },
+        {"request_index"}, [](const BlockSource& source) { return std::span(source.block.requests().consolidations); },
         {
             {"request_index", "Its position in the block's list.", [](Row r) { return r.index; }},
             {"source_address", "Who asked.", [](Row r) { return r.item.source_address; }},

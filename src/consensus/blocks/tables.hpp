@@ -1,7 +1,7 @@
 #pragma once
 
 #include "consensus/block.hpp"
-#include "consensus/loader.hpp"
+#include "consensus/slot_table.hpp"
 
 namespace chainkeep::consensus {
 
@@ -14,11 +14,7 @@ struct BlockSource {
     Slot slot() const { return block.message.slot; }
     Timestamp time() const { return spec.time_of(slot()); }
     const BeaconBlockBody& body() const { return block.message.body; }
-    /// Nothing before Bellatrix, nor for the all-zero payload that blocks carry until the merge.
-    const ExecutionPayload* payload() const {
-        const auto& payload = body().execution_payload;
-        return payload && payload->block_hash != Hash{} ? &*payload : nullptr;
-    }
+    const ExecutionPayload* payload() const { return block.payload(); }
 };
 
 template <class Item>
@@ -41,6 +37,8 @@ Derivations<BlockSource> operation_tables();
 Derivations<BlockSource> payload_tables();
 /// What the execution layer asks of the consensus layer.
 Derivations<BlockSource> request_tables();
+/// Bids, the votes on payloads, and what builders ask for.
+Derivations<BlockSource> builder_tables();
 
 inline uint32_t count32(const auto& items) {
     return static_cast<uint32_t>(items.size());

@@ -153,8 +153,8 @@ class PostgresStore : public Store {
         for (const auto& [table, spool] : spools) {
             connection.copy(schema_.copy_target(*table), [&](const auto& put) {
                 std::string buffer(256 << 10, '\0');
-                for (uint64_t sent = 0; const size_t size = spool.read_at(sent, buffer); sent += size)
-                    put({buffer.data(), size});
+                for (uint64_t sent = 0, size = spool.size(); sent < size; sent += buffer.size())
+                    put({buffer.data(), spool.read_at(sent, buffer)});
             });
         }
         // Only this last part excludes other commits.

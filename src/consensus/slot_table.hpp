@@ -2,28 +2,9 @@
 
 #include <string>
 
-#include "consensus/block.hpp"
 #include "table/derivation.hpp"
-#include "table/loader.hpp"
 
 namespace chainkeep::consensus {
-
-/// A loader whose replies come from the Beacon API.
-class BeaconLoader : public Loader {
-  public:
-    explicit BeaconLoader(const ChainSpec& spec) : spec_(spec) {}
-
-    /// The path to ask for, given a slot or a block root.
-    virtual std::string path(std::string_view block_id) const = 0;
-    /// Throws BadData.
-    virtual std::unique_ptr<Record> decode(std::string reply, Wire wire) const = 0;
-
-    Range supported() const override;
-    std::string unsupported_reason() const override;
-
-  protected:
-    const ChainSpec& spec_;
-};
 
 /// Declares a table whose rows start with the slot of a `Source`, which has `slot()` and `time()`.
 /// `key` is what tells the rows of one slot apart.
