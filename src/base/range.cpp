@@ -42,6 +42,11 @@ RangeSet RangeSet::clip(Range range) const {
     return clipped;
 }
 
+bool RangeSet::contains(Position position) const {
+    const auto next = ends_.upper_bound(position);
+    return next != ends_.begin() && position < std::prev(next)->second;
+}
+
 uint64_t RangeSet::size() const {
     uint64_t total = 0;
     for (const auto& [begin, end] : ends_) total += end - begin;

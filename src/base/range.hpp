@@ -59,6 +59,7 @@ class RangeSet {
     RangeSet clip(Range range) const;
 
     bool empty() const { return ends_.empty(); }
+    bool contains(Position position) const;
     uint64_t size() const;
     Range front() const { return {ends_.begin()->first, ends_.begin()->second}; }
     Range back() const { return {ends_.rbegin()->first, ends_.rbegin()->second}; }

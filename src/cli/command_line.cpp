@@ -125,7 +125,14 @@ void add_rpc(Settings& settings, Options& options) {
 }
 
 void add_work(Settings& settings, Options& options) {
-    settings.list({"--loaders", "ENABLED_LOADERS"}, "A,B", "The loaders to run (default blocks)", options.loaders);
+    settings.list({"--loaders", "ENABLED_LOADERS"}, "A,B",
+                  "The loaders to run (default: blocks, and rewards and validators if the node has them)",
+                  options.loaders);
+    settings
+        .add({"--validators", "VALIDATORS"}, "LIST",
+             "Keep rows only for these indexes or keys, or those in @FILE, and load their rewards and duties",
+             [&options](const std::string& text) { options.validators.add_argument(text); })
+        ->take_all();
     settings.count<uint32_t>({"--workers", "BACKFILL_WORKERS"}, "Chunks worked on at once (default: cores + 1)",
                              options.workers, 1, 1024);
 }
@@ -145,6 +152,9 @@ void add_fetching(Settings& settings, Options& options) {
     settings.flag("--finalized-only", "Store nothing that is not finalized", options.finalized_only);
     settings.count<uint64_t>({"--confirmations"}, "Keep this many slots and blocks behind the head (default 0)",
                              options.confirmations, 0);
+    settings.choice({"--validator-mode", "VALIDATOR_MODE"}, "When validators are snapshot (default daily)",
+                    options.snapshots,
+                    {{"daily", {.daily = true}}, {"epoch", {.epoch = true}}, {"all_slots", {.all_slots = true}}});
     settings.flag("--strict", "On a chain that chainkeep does not know, a failed check is an error too",
                   options.strict);
     settings.choice({"--wire"}, "How beacon blocks are fetched and kept (default json)", options.wire,

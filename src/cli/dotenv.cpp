@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "base/error.hpp"
+#include "cli/text_file.hpp"
 #include "codec/text.hpp"
 
 namespace chainkeep::cli {
@@ -87,21 +86,14 @@ class Parser {
 }  // namespace
 
 std::map<std::string, std::string> parse_dotenv(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    if (text.contains('\0')) throw UsageError(".env looks like UTF-16; save it as UTF-8");
     return Parser(text).parse();
 }
 
 void load_dotenv() {
     // A Python virtual environment is often a folder of this name.
     if (std::error_code ignored; !std::filesystem::is_regular_file(".env", ignored)) return;
-    const std::ifstream file(".env", std::ios::binary);
-    if (!file) throw UsageError("cannot read .env: {}", std::generic_category().message(errno));
-    std::ostringstream text;
-    text << file.rdbuf();
     // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far
-    for (const auto& [name, value] : parse_dotenv(text.view())) {
+    for (const auto& [name, value] : parse_dotenv(read_text_file(".env"))) {
         const char* present = std::getenv(name.c_str());
         if (present == nullptr || *present == '\0') setenv(name.c_str(), value.c_str(), 1);
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "cli/validator_list.hpp"
 #include "consensus/block.hpp"
 #include "engine/bounds.hpp"
 #include "node/retry.hpp"
@@ -52,6 +53,8 @@ struct Options {
     uint32_t poll_ms = 500;
 
     std::vector<std::string> loaders;
+    ValidatorList validators;
+    Snapshots snapshots{.daily = true};
     bool no_raw = false;
     bool skip_senders = false;
     bool strict = false;

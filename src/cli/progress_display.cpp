@@ -39,7 +39,7 @@ std::string progress_line(uint64_t done, uint64_t total, std::string_view unit, 
     return fmt::format("{}, {:.0f}/s, {} left", count, rate, duration_text(static_cast<double>(total - done) / rate));
 }
 
-ProgressDisplay::ProgressDisplay(const std::deque<Meter>& meters)
+ProgressDisplay::ProgressDisplay(const std::vector<Meter>& meters)
     : meters_(meters), started_(steady_seconds()), thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
 
 void ProgressDisplay::show_until(const std::stop_token& stop) const {

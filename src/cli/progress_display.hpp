@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "engine/progress.hpp"
 
@@ -11,13 +11,13 @@ namespace chainkeep::cli {
 struct Meter {
     /// What is counted, in the plural.
     std::string unit;
-    Progress progress;
+    const Progress& progress;
 };
 
 /// Shows meters on stderr for as long as it lives: as a bar on a terminal, elsewhere as a log line now and then.
 class ProgressDisplay {
   public:
-    explicit ProgressDisplay(const std::deque<Meter>& meters);
+    explicit ProgressDisplay(const std::vector<Meter>& meters);
 
     /// Ends the display, and logs the totals.
     void finish();
@@ -26,7 +26,7 @@ class ProgressDisplay {
     void show_until(const std::stop_token& stop) const;
     void show(bool terminal) const;
 
-    const std::deque<Meter>& meters_;
+    const std::vector<Meter>& meters_;
     double started_;
     std::jthread thread_;
 };

@@ -18,7 +18,8 @@ std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport
             {"claimed", report.claimed},
             {"pending", report.pending},
             {"without_raw", report.without_raw},
-            {"without_senders", report.without_senders}};
+            {"without_senders", report.without_senders},
+            {"narrowed", report.narrowed}};
 }
 
 std::string joined(const auto& items, auto&& to_text, std::string_view separator = ",") {

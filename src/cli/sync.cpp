@@ -1,5 +1,6 @@
 #include "engine/sync.hpp"
 
+#include "cli/selection.hpp"
 #include "cli/verbs.hpp"
 #include "cli/workload.hpp"
 #include "engine/follow.hpp"
@@ -49,26 +50,38 @@ struct Nodes {
     std::optional<ExecutionNodes> rpc;
 };
 
-int fill(const Options& options, Scope scope, bool following, const std::stop_token& stop) {
+int fill(const Options& options, const Scope& scope, bool following, const std::stop_token& stop) {
     if (options.beacon_urls.empty() && options.rpc_urls.empty()) {
         throw UsageError("give a node with --beacon URL or --rpc URL, or set BEACON_NODE_URL or ETH_RPC_URL");
     }
     for (const Layer layer : layers) check_bounds(options, layer);
-    const bool blocks = is_enabled(options, "blocks");
+    const Selection selection = select_loaders(options, {"rewards", "validators"});
+    if (options.beacon_urls.empty() && (!options.validators.empty() || !selection.execution_blocks))
+        throw UsageError("these loaders need a node from --beacon");
     Stores stores(options, stop);
     Nodes nodes(options, stores, stop);
 
     std::vector<Pipeline> pipelines;
-    const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info) {
-        if (!blocks) return;
+    const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info) -> Pipeline& {
         log::info("indexing the {} layer of {} into {}", name_of(store.layer()), info.network_name, store.location());
-        pipelines.push_back({loader, store, &source, stores.check, scope_in(store.layer(), scope), info.chunk_size,
-                             options.worker_count()});
+        return pipelines.emplace_back(loader, store, &source, stores.check, scope_in(store.layer(), scope),
+                                      info.chunk_size, options.worker_count());
     };
-    if (nodes.beacon)
-        add(nodes.beacon->blocks(), *stores.consensus, *nodes.beacon,
-            adopt_network(*stores.consensus, nodes.beacon->spec(), options.chunk_size));
-    if (nodes.rpc)
+    std::optional<Filters> filters;
+    std::optional<Datasets> datasets;
+    if (nodes.beacon) {
+        Store& store = *stores.consensus;
+        const auto validators = resolve_validators(options, &*nodes.beacon, stop);
+        Pipeline& pipeline = add(nodes.beacon->blocks(), store, *nodes.beacon,
+                                 adopt_network(store, nodes.beacon->spec(), options.chunk_size));
+        const Scope narrowed{scope.raw, scope.derived, false, options.snapshots,
+                             filters.emplace(store).id_of(validators)};
+        pipeline.datasets = &datasets.emplace(store, nodes.beacon->spec(), &*nodes.beacon, *filters, selection.datasets,
+                                              narrowed, options.worker_count());
+        // At the head, only the blocks can tell a reorg.
+        pipeline.stores_blocks = selection.consensus_blocks || following;
+    }
+    if (nodes.rpc && selection.execution_blocks)
         add(nodes.rpc->blocks(), *stores.execution, *nodes.rpc,
             adopt_network(*stores.execution, nodes.rpc->chain(), options.chunk_size));
 

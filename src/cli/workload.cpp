@@ -1,13 +1,11 @@
 #include "cli/workload.hpp"
 
 #include <deque>
-#include <set>
 
 #include <fmt/ranges.h>
 
 #include "cli/progress_display.hpp"
-#include "codec/text.hpp"
-#include "engine/catalog.hpp"
+#include "engine/datasets.hpp"
 
 namespace chainkeep::cli {
 
@@ -18,33 +16,22 @@ std::vector<Store*> Stores::existing() const {
     return found;
 }
 
-bool is_enabled(const Options& options, std::string_view loader) {
-    // These two always run, as every other loader needs them.
-    std::set<std::string_view> known{"genesis", "specs"};
-    for (const Layer layer : layers) {
-        for (const LoaderInfo* info : loaders_of(layer)) known.insert(info->name);
-    }
-    bool enabled = options.loaders.empty();
-    for (const std::string& name : options.loaders) {
-        if (!known.contains(to_lower(name)))
-            throw UsageError("there is no loader '{}'; there are {}", excerpt(name), fmt::join(known, ", "));
-        enabled = enabled || to_lower(name) == loader;
-    }
-    return enabled;
-}
-
 void run_pipelines(const std::vector<Pipeline>& pipelines,
                    const std::function<void(const Pipeline&, Progress&, const std::stop_token&)>& work,
                    const std::stop_token& stop) {
-    std::deque<Meter> meters;
+    std::deque<Progress> of_blocks(pipelines.size());
+    std::vector<Meter> meters;
     std::vector<std::string> shortfalls(pipelines.size());
     std::atomic<size_t> running = pipelines.size();
     std::vector<Task> tasks;
     for (size_t i = 0; i < pipelines.size(); ++i) {
-        meters.emplace_back(fmt::format("{}s", unit_of(pipelines[i].store.layer())));
+        if (pipelines[i].stores_blocks)
+            meters.push_back({fmt::format("{}s", unit_of(pipelines[i].store.layer())), of_blocks[i]});
+        if (pipelines[i].datasets != nullptr && !pipelines[i].datasets->empty())
+            meters.push_back({"slots of other loaders", pipelines[i].datasets->progress});
         tasks.emplace_back([&, i](const std::stop_token& group) {
             try {
-                work(pipelines[i], meters[i].progress, group);
+                work(pipelines[i], of_blocks[i], group);
             } catch (const GaveUp& error) {
                 shortfalls[i] = error.what();
             }

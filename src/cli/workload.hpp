@@ -22,9 +22,6 @@ struct Stores {
     LayerCheck check;
 };
 
-/// Whether `--loaders` leaves this loader on. Throws UsageError if it names one that does not exist.
-bool is_enabled(const Options& options, std::string_view loader);
-
 /// Does `work` on each pipeline side by side, and shows the progress. One that gives up does not stop the others;
 /// its GaveUp is thrown when they have ended.
 void run_pipelines(const std::vector<Pipeline>& pipelines,

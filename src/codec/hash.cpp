@@ -10,7 +10,6 @@
 #include "codec/hash_lanes.hpp"
 
 namespace chainkeep {
-namespace {
 
 /// One of OpenSSL's digests, which use the processor's hash instructions where it has them.
 class Hasher {
@@ -19,22 +18,42 @@ class Hasher {
         if (!algorithm_) throw Error("OpenSSL does not provide {}", algorithm);
     }
 
-    Hash operator()(std::initializer_list<ByteView> parts) {
+    void start() { check(EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr)); }
+    void add(ByteView bytes) { check(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size())); }
+    Hash finish() {
         Hash digest;
-        bool done = EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr) == 1;
-        for (const ByteView part : parts)
-            done = done && EVP_DigestUpdate(context_.get(), part.data(), part.size()) == 1;
-        if (!done || EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) != 1)
-            throw Error("OpenSSL failed to hash");
+        check(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
         return digest;
     }
 
+    Hash operator()(std::initializer_list<ByteView> parts) {
+        start();
+        for (const ByteView part : parts) add(part);
+        return finish();
+    }
+
   private:
+    static void check(int result) {
+        if (result != 1) throw Error("OpenSSL failed to hash");
+    }
+
     std::unique_ptr<EVP_MD, decltype(&EVP_MD_free)> algorithm_;
     std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
-}  // namespace
+Sha256Stream::Sha256Stream() : hasher_(std::make_unique<Hasher>("SHA2-256")) {
+    hasher_->start();
+}
+
+Sha256Stream::~Sha256Stream() = default;
+
+void Sha256Stream::add(ByteView bytes) {
+    hasher_->add(bytes);
+}
+
+Hash Sha256Stream::finish() {
+    return hasher_->finish();
+}
 
 Hash sha256(ByteView message) {
     thread_local Hasher hasher("SHA2-256");

@@ -23,6 +23,8 @@ void each_character(ByteView bytes, auto&& visit) {
 }  // namespace
 
 std::string readable_text(ByteView bytes) {
+    if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte > 0 && byte < 0x80; }))
+        return std::string(as_text(bytes));
     std::string text;
     each_character(bytes, [&](UChar32 code, std::string_view character) {
         if (code != 0) text += character;

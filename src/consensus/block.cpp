@@ -7,6 +7,11 @@
 namespace chainkeep::consensus {
 namespace {
 
+BeaconBlockHeader read_header(Json message) {
+    Arena arena;
+    return ssz::from_json<BeaconBlockHeader>(message, Preset(), arena);
+}
+
 Block with_roots(Signed<BeaconBlock> signed_block, const Preset& preset) {
     Block block{std::move(signed_block.message), signed_block.signature, &preset};
     const BeaconBlock& message = block.message;
@@ -54,13 +59,15 @@ Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Are
 HeaderReply decode_header(std::string_view reply) {
     const JsonDocument document(reply);
     const Json data = document.root()["data"];
-    const Preset any_preset;
-    Arena arena;
-    const auto header = ssz::from_json<BeaconBlockHeader>(data["header"]["message"], any_preset, arena);
-    const Root root = ssz::hash_tree_root(header, any_preset);
+    const BeaconBlockHeader header = read_header(data["header"]["message"]);
+    const Root root = ssz::hash_tree_root(header, Preset());
     if (root != data.read("root", from_hex<32>)) throw BadData("the header does not hash to the root beside it");
     const auto optimistic = document.root().find("execution_optimistic");
     return {{std::to_underlying(header.slot), root, header.parent_root}, optimistic && optimistic->boolean()};
+}
+
+Root header_root(Json message) {
+    return ssz::hash_tree_root(read_header(message), Preset());
 }
 
 Hash versioned_hash(const KzgCommitment& commitment) {

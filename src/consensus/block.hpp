@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "codec/hex.hpp"
+#include "codec/json.hpp"
 #include "consensus/chain_spec.hpp"
 #include "consensus/containers.hpp"
 #include "table/loader.hpp"
@@ -47,6 +48,9 @@ struct HeaderReply {
 
 /// Decodes a reply of `/eth/v1/beacon/headers/{id}`, whose header must hash to the root beside it. Throws BadData.
 HeaderReply decode_header(std::string_view reply);
+
+/// The root of a BeaconBlockHeader in the API's JSON.
+Root header_root(Json message);
 
 /// `kzg_to_versioned_hash` of EIP-4844.
 Hash versioned_hash(const KzgCommitment& commitment);

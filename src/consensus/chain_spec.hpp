@@ -51,6 +51,9 @@ class ChainSpec {
 
     uint64_t slot_duration_ms() const { return slot_duration_ms_; }
     uint64_t slots_per_epoch() const { return slots_per_epoch_; }
+    uint64_t epochs_per_sync_period() const {
+        return std::max<uint64_t>(number("EPOCHS_PER_SYNC_COMMITTEE_PERIOD").value_or(256), 1);
+    }
     Timestamp time_of(Slot slot) const;
     Slot first_slot_from(Timestamp time) const;
     Epoch epoch_of(Slot slot) const { return Epoch{std::to_underlying(slot) / slots_per_epoch_}; }

@@ -10,7 +10,7 @@ namespace chainkeep::consensus {
 /// `key` is what tells the rows of one slot apart.
 template <class Source, class Item>
 TableOf<ItemOf<Source, Item>> slot_table(std::string_view name, std::string_view meaning, std::vector<std::string> key,
-                                         Fields<ItemOf<Source, Item>> fields) {
+                                         Fields<ItemOf<Source, Item>> fields, std::vector<std::string> lookups = {}) {
     using Row = const ItemOf<Source, Item>&;
     key.insert(key.begin(), "slot");
     TableOf<ItemOf<Source, Item>> table(
@@ -21,6 +21,7 @@ TableOf<ItemOf<Source, Item>> slot_table(std::string_view name, std::string_view
         });
     table.add_fields(fields);
     table.by_position = true;
+    table.lookups = std::move(lookups);
     return table;
 }
 

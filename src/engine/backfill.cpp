@@ -5,6 +5,7 @@
 #include <malloc.h>
 
 #include "base/stop.hpp"
+#include "engine/writer.hpp"
 
 namespace chainkeep {
 namespace {
@@ -48,13 +49,13 @@ class Queue {
     }
 
     /// Once the workers have ended.
-    void throw_if_failed(const Pipeline& pipeline) const {
+    void throw_if_failed(Layer layer) const {
         if (failures_.empty()) return;
         const auto& [range, cause] = *failures_.begin();
         const std::string others =
             failures_.size() > 1 ? fmt::format(" (and {} more ranges; see chainkeep status)", failures_.size() - 1)
                                  : "";
-        throw GaveUp("{} failed: {}{}", describe(pipeline.store.layer(), range), cause, others);
+        throw GaveUp("{} failed: {}{}", describe(layer, range), cause, others);
     }
 
   private:
@@ -68,14 +69,14 @@ class Queue {
 
 class Worker {
   public:
-    Worker(const Pipeline& pipeline, const Goal& goal, Queue& queue, Progress& progress, Effort effort)
-        : pipeline_(pipeline), goal_(goal), queue_(queue), progress_(progress), effort_(std::move(effort)) {}
+    Worker(const Work& work, Queue& queue, Progress& progress, Effort effort)
+        : work_(work), queue_(queue), progress_(progress), effort_(std::move(effort)) {}
 
     void run() {
         while (const auto next = queue_.pop(chunks_)) {
             const auto [piece, was_held] = *next;
             sleep_seconds(was_held ? claim_poll_seconds : 0, effort_.stop);
-            if (const auto claim = pipeline_.store.claim(goal_.loader->name, piece)) {
+            if (const auto claim = work_.store.claim(work_.loader.name, piece)) {
                 const double started = steady_seconds();
                 complete(piece);
                 resize_pieces(steady_seconds() - started);
@@ -88,35 +89,37 @@ class Worker {
 
   private:
     void resize_pieces(double last_seconds) {
-        const double wanted = pipeline_.store.seconds_between_commits();
+        const double wanted = work_.store.seconds_between_commits();
         if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
         if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
     }
 
     /// Plans from what the store says now, as another process may have been here since the run began.
     void complete(Range piece) {
-        while (const auto job = pipeline_.plan(goal_, piece)) {
+        while (const auto job = piece.empty() ? std::nullopt : work_.plan(piece)) {
             try {
-                pipeline_.run(*job, Pipeline::OnConflict::fetch_both, effort_);
+                piece.begin = work_.run(*job, effort_);
                 queue_.note_success();
             } catch (const StaleBasis&) {
                 continue;
             } catch (const GaveUp& error) {
-                // Only the chunk at fault is to fail.
-                if (const auto chunks = split_on_grid(job->range, pipeline_.chunk_size); chunks.size() > 1) {
-                    for (const Range chunk : chunks) complete(chunk);
-                    piece.begin = job->range.end;
-                    continue;
-                }
-                pipeline_.record_failure(*job, error.what());
-                queue_.note_failure(job->range, error.what(), job->from == Job::From::node);
+                fail(*job, error);
+                piece.begin = job->range.end;
             }
-            piece.begin = job->range.end;
         }
     }
 
-    const Pipeline& pipeline_;
-    const Goal& goal_;
+    /// Only the piece at fault is to fail.
+    void fail(const Job& job, const GaveUp& error) {
+        if (const auto pieces = split_on_grid(job.range, work_.piece_size); pieces.size() > 1) {
+            for (const Range piece : pieces) complete(piece);
+            return;
+        }
+        record_failure(work_.store, work_.loader, job, error.what());
+        queue_.note_failure(job.range, error.what(), job.from == Job::From::node);
+    }
+
+    const Work& work_;
     Queue& queue_;
     Progress& progress_;
     Effort effort_;
@@ -125,17 +128,18 @@ class Worker {
 
 }  // namespace
 
-void backfill(const Pipeline& pipeline, const Goal& goal, RangeSet due, Progress& progress, const Effort& effort) {
+void backfill(const Work& work, RangeSet due, Progress& progress, const Effort& effort) {
     if (due.empty()) return;
     progress.total = progress.done + due.size();
-    Queue queue(std::move(due), pipeline.chunk_size);
-    const Task work = [&](const std::stop_token& group) {
-        Worker(pipeline, goal, queue, progress, {effort.retry_seconds, group}).run();
+    Queue queue(std::move(due), work.piece_size);
+    const Task task = [&](const std::stop_token& group) {
+        Worker(work, queue, progress, {effort.retry_seconds, group}).run();
     };
-    run_together(std::vector(pipeline.workers, work), effort.stop);
+    // One worker needs no thread, and so keeps this one's connections.
+    work.workers == 1 ? task(effort.stop) : run_together(std::vector(work.workers, task), effort.stop);
     // The allocator keeps each thread's freed memory for that thread, and these have ended.
-    malloc_trim(0);
-    queue.throw_if_failed(pipeline);
+    if (work.workers > 1) malloc_trim(0);
+    queue.throw_if_failed(work.loader.layer);
 }
 
 }  // namespace chainkeep

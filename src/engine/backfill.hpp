@@ -1,12 +1,26 @@
 #pragma once
 
-#include "engine/pipeline.hpp"
+#include "engine/plan.hpp"
 #include "engine/progress.hpp"
+#include "node/retry.hpp"
 
 namespace chainkeep {
 
-/// Does all that `goal` lacks in `due`, a chunk at a time on each of the pipeline's workers. It waits for chunks that
-/// other processes hold. Throws GaveUp, after doing the rest, if any chunk failed.
-void backfill(const Pipeline& pipeline, const Goal& goal, RangeSet due, Progress& progress, const Effort& effort);
+/// How one loader's work is planned and done.
+struct Work {
+    Store& store;
+    const LoaderInfo& loader;
+    uint32_t workers;
+    /// Work is claimed, and fails, on a grid of this size.
+    uint64_t piece_size;
+    /// The next job within a piece, from what the store says now.
+    std::function<std::optional<Job>(Range)> plan;
+    /// Gives how far it has got. Throws GaveUp, or StaleBasis if the job is to be planned again.
+    std::function<Position(const Job&, const Effort&)> run;
+};
+
+/// Does all that is lacking in `due`, a piece at a time on each worker. It waits for pieces that other processes hold.
+/// Throws GaveUp, after doing the rest, if any piece failed.
+void backfill(const Work& work, RangeSet due, Progress& progress, const Effort& effort);
 
 }  // namespace chainkeep

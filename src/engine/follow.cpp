@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "base/log.hpp"
+#include "engine/datasets.hpp"
 #include "engine/history.hpp"
 #include "engine/reorg.hpp"
+#include "engine/writer.hpp"
 
 namespace chainkeep {
 namespace {
@@ -33,6 +35,8 @@ class Follower {
         if (start_ >= end())
             throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(info_.layer), start_);
         record_start(pipeline, {start_, end()}, effort);
+        if (pipeline.datasets != nullptr)
+            pipeline.datasets->prepare({start_, std::clamp(view.end(), start_ + 1, end())}, effort);
     }
 
     void keep_up(double poll_seconds, const std::stop_token& stop) {
@@ -54,7 +58,7 @@ class Follower {
             }
             if (!trouble) trouble.emplace(Effort{std::numeric_limits<double>::infinity(), stop}, 1);
             if (job_ && trouble->seconds_spent() >= retry_seconds_ && cause != std::exchange(recorded_cause_, cause))
-                pipeline_.record_failure(*job_, cause);
+                record_failure(pipeline_.store, info_, *job_, cause);
             trouble->after_failure(cause);
         }
     }
@@ -67,9 +71,7 @@ class Follower {
             last = reached_end_;
             const Position frontier = frontier_;
             try {
-                if (frontier > filled)
-                    fill_history(pipeline_, {filled, frontier}, std::exchange(asked_, false), progress,
-                                 {retry_seconds_, stop});
+                if (frontier > filled) fill({filled, frontier}, progress, {retry_seconds_, stop});
                 filled = std::max(filled, frontier);
             } catch (const GaveUp& error) {
                 if (last) throw;
@@ -77,17 +79,38 @@ class Follower {
                 const double retry_at = steady_seconds() + history_retry_seconds;
                 while (!reached_end_ && steady_seconds() < retry_at) sleep_seconds(history_poll_seconds, stop);
             }
-            const Position settled = std::min<Position>(frontier, settled_end_);
-            if (settled < compacted + compaction_step) continue;
-            pipeline_.store.compact(info_, {compacted, settled}, largest_merged_file, stop);
-            compacted = settled;
+            const Range settled{compacted, std::min<Position>(frontier, settled_end_)};
+            if (settled.size() < compaction_step) continue;
+            pipeline_.store.compact(info_, settled, largest_merged_file, stop);
+            if (pipeline_.datasets != nullptr) pipeline_.datasets->compact(settled, largest_merged_file, stop);
+            compacted = settled.end;
         }
         if (end() == pipeline_.loader.supported().end && end() != bounds_.end)
             throw GaveUp("{}", pipeline_.loader.unsupported_reason());
     }
 
+    bool has_reached_end() const { return reached_end_; }
+
   private:
     Position end() const { return std::min(bounds_.end.value_or(no_end), pipeline_.loader.supported().end); }
+
+    /// Where the datasets may still have work from, given that they have done all that they could before `position`.
+    Position unfinished_before(Position position) const {
+        return std::max(start_, position - std::min(position, pipeline_.datasets->longest_wait()));
+    }
+
+    void fill(Range range, Progress& progress, const Effort& effort) {
+        const bool asked = std::exchange(asked_, false);
+        std::exception_ptr failure;
+        try {
+            fill_history(pipeline_, range, asked, progress, effort);
+        } catch (const GaveUp&) {
+            failure = std::current_exception();
+        }
+        if (pipeline_.datasets != nullptr)
+            pipeline_.datasets->fill({unfinished_before(range.begin), range.end}, settled_end_, asked, effort);
+        if (failure) std::rethrow_exception(failure);
+    }
 
     /// Looks at the head, and commits at most a chunk. True if there may be more to do at once.
     bool step(const Effort& effort) {
@@ -105,6 +128,9 @@ class Follower {
         settled_end_ = settled;
         frontier_ = from >= end() ? end() : std::min(from, settled);
         reached_end_ = from >= end();
+        if (pipeline_.datasets != nullptr && top && std::exchange(announced_top_, top->edges.last) != top->edges.last) {
+            pipeline_.datasets->note_head({unfinished_before(frontier_), std::min(end(), top->range.end)}, settled);
+        }
 
         const Range piece = cell_of(from, pipeline_.chunk_size).clip({from, target});
         const auto claim = piece.empty() ? nullptr : pipeline_.store.claim(info_.name, piece);
@@ -113,7 +139,9 @@ class Follower {
         if (!job_) return true;
         pipeline_.run(*job_, Pipeline::OnConflict::refuse, effort);
         log::info("stored {}", describe(info_.layer, job_->range));
-        return piece.end < target || piece.end == end();
+        // The next look tells the datasets of these blocks.
+        return piece.end < target || piece.end == end() ||
+               (pipeline_.datasets != nullptr && !pipeline_.datasets->empty());
     }
 
     const Pipeline& pipeline_;
@@ -126,6 +154,7 @@ class Follower {
     /// What the head was doing, and the last failure of it that the store was told.
     std::optional<Job> job_;
     std::string recorded_cause_;
+    Hash announced_top_{};
 
     /// The head tells history these.
     std::atomic<Position> frontier_ = 0;
@@ -138,9 +167,13 @@ class Follower {
 void follow(const Pipeline& pipeline, const Bounds& bounds, double poll_seconds, Progress& progress,
             const Effort& effort) {
     Follower follower(pipeline, bounds, effort);
-    run_together({[&](const std::stop_token& stop) { follower.keep_up(poll_seconds, stop); },
-                  [&](const std::stop_token& stop) { follower.fill_behind(progress, stop); }},
-                 effort.stop);
+    std::vector<Task> tasks;
+    if (pipeline.datasets != nullptr)
+        tasks = pipeline.datasets->head_tasks([&] { return !follower.has_reached_end(); },
+                                              std::min(head_retry_seconds, effort.retry_seconds));
+    tasks.emplace_back([&](const std::stop_token& stop) { follower.keep_up(poll_seconds, stop); });
+    tasks.emplace_back([&](const std::stop_token& stop) { follower.fill_behind(progress, stop); });
+    run_together(tasks, effort.stop);
 }
 
 }  // namespace chainkeep

@@ -27,7 +27,7 @@ Lost set_aside_pruned(const Pipeline& pipeline, Goal goal, Range range, Position
     Lost lost{to_fetch.clip({0, oldest}), oldest};
     for (const Range gone : lost.ranges.ranges()) {
         record_undone(pipeline.store, *goal.loader, Stage::load, gone, Status::unavailable,
-                      pruned_before(goal.loader->layer, oldest), pipeline.chunk_size);
+                      pruned_before(goal.loader->layer, oldest));
     }
     return lost;
 }
@@ -55,7 +55,7 @@ void fill_history(const Pipeline& pipeline, Range range, bool asked, Progress& p
         RangeSet due = due_ranges(pipeline.store, goal, range);
         due.remove(lost.ranges);
         try {
-            backfill(pipeline, goal, std::move(due), progress, effort);
+            backfill(pipeline.work(goal), std::move(due), progress, effort);
         } catch (const Unavailable& pruned) {
             // The nodes pruned under us, or the first look met only blocks that have no receipts to lose.
             known_oldest = pruned.position + 1;

@@ -13,7 +13,7 @@ namespace {
 void write(const Pipeline& pipeline, const Job& job, const std::function<Edges(const RecordVisitor&)>& produce) {
     const LoaderInfo& info = pipeline.loader.info();
     const auto checkpoint = pipeline.store.checkpoint(info.name);
-    JobWriter writer(pipeline.store, pipeline.loader, job, pipeline.chunk_size);
+    JobWriter writer(pipeline.store, pipeline.loader, job);
     ExecutionHashes finalized;
     const Edges edges = produce([&](Record& record) {
         writer.add(record);
@@ -53,9 +53,16 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
     }
 }
 
-void Pipeline::record_failure(const Job& job, std::string_view cause) const {
-    const Stage stage = job.from == Job::From::node ? Stage::load : Stage::transform;
-    record_undone(store, loader.info(), stage, job.range, Status::failed, cause, chunk_size);
+Work Pipeline::work(const Goal& goal) const {
+    return {store,
+            loader.info(),
+            workers,
+            chunk_size,
+            [this, goal](Range piece) { return plan(goal, piece); },
+            [this](const Job& job, const Effort& effort) {
+                run(job, OnConflict::fetch_both, effort);
+                return job.range.end;
+            }};
 }
 
 void Pipeline::derive(const Job& job, const Effort& effort) const {
@@ -87,7 +94,7 @@ void Pipeline::fetch(const Job& job, size_t attempt, const Effort& effort) const
     });
 }
 
-Job Pipeline::refetch(Scope wanted, Range range) const {
+Job Pipeline::refetch(const Scope& wanted, Range range) const {
     return plan_refetch(wanted, range, store.spans(loader.info().name, cells_over(range, chunk_size)));
 }
 

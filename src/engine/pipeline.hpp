@@ -1,12 +1,14 @@
 #pragma once
 
+#include "engine/backfill.hpp"
 #include "engine/layer_check.hpp"
-#include "engine/plan.hpp"
 #include "node/source.hpp"
 
 namespace chainkeep {
 
-/// One loader, between its nodes and its store.
+class Datasets;
+
+/// A chain's blocks, between their nodes and their store.
 struct Pipeline {
     const Loader& loader;
     Store& store;
@@ -16,6 +18,10 @@ struct Pipeline {
     Scope scope;
     uint64_t chunk_size;
     uint32_t workers;
+    /// The loaders that hang on these blocks, if any can.
+    Datasets* datasets = nullptr;
+    /// False if only those are to be filled.
+    bool stores_blocks = true;
 
     Goal goal(bool retry_unavailable) const { return {&loader.info(), scope, source != nullptr, retry_unavailable}; }
     /// The next job for `piece`, from what the store says now.
@@ -26,12 +32,12 @@ struct Pipeline {
 
     /// Does one job. Throws GaveUp, or a Conflict if the store no longer fits the plan.
     void run(Job job, OnConflict on_conflict, const Effort& effort) const;
-    void record_failure(const Job& job, std::string_view cause) const;
+    Work work(const Goal& goal) const;
 
   private:
     void derive(const Job& job, const Effort& effort) const;
     void fetch(const Job& job, size_t attempt, const Effort& effort) const;
-    Job refetch(Scope wanted, Range range) const;
+    Job refetch(const Scope& wanted, Range range) const;
 };
 
 }  // namespace chainkeep

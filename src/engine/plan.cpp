@@ -7,7 +7,7 @@ namespace {
 
 bool is_current(const Span& span, const Goal& goal) {
     return span.completed(Stage::transform) && span.loader_version == goal.loader->version &&
-           (span.scope.senders || !goal.scope.senders);
+           (span.scope.senders || !goal.scope.senders) && goal.is_wide_enough(span);
 }
 
 /// Derives the part of `due` that is in `loaded`. It reads out to the nearest edges of spans, which know their hashes.
@@ -37,8 +37,16 @@ Scope widened(Scope scope, const std::vector<Span>& basis) {
     return scope;
 }
 
+Job Job::up_to(Position end) const {
+    Job part = *this;
+    part.range.end = end;
+    part.basis = completed_within(basis, part.range);
+    return part;
+}
+
 void DueRanges::add(const Span& span) {
-    if (span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw)) loaded_.add(span.range);
+    if (span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw) && goal_.is_wide_enough(span))
+        loaded_.add(span.range);
     if (is_current(span, goal_)) derived_.add(span.range);
     if (span.status == Status::unavailable && !goal_.retry_unavailable) unavailable_.add(span.range);
 }
@@ -84,7 +92,7 @@ std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Spa
     return plan_refetch(goal.scope, range, spans);
 }
 
-Job plan_refetch(Scope scope, Range range, const std::vector<Span>& spans) {
+Job plan_refetch(const Scope& scope, Range range, const std::vector<Span>& spans) {
     Job job{.from = Job::From::node, .range = range};
     for (const Span& span : spans) {
         if (span.completed(Stage::load) && span.range.overlaps(range)) job.range = job.range.hull(span.range);

@@ -14,6 +14,8 @@ struct Goal {
     /// Without a node, only what is loaded can be due.
     bool has_node = false;
     bool retry_unavailable = false;
+    /// Whether a span has the snapshots and validators that are wanted.
+    std::function<bool(const Span&)> is_wide_enough = [](const Span& /*any*/) { return true; };
 };
 
 /// One commit's worth of work.
@@ -29,6 +31,9 @@ struct Job {
     std::vector<Span> basis;
     /// For a job that mends one: all that is stored from `range.begin` on goes, however far `range` reaches.
     std::optional<Reorg> reorg;
+
+    /// The part of the job that ends at `end`.
+    Job up_to(Position end) const;
 };
 
 /// `scope`, and all that the spans of `basis` have.
@@ -37,7 +42,7 @@ Scope widened(Scope scope, const std::vector<Span>& basis);
 /// Folds spans into the positions that a goal still lacks.
 class DueRanges {
   public:
-    explicit DueRanges(const Goal& goal) : goal_(goal) {}
+    explicit DueRanges(Goal goal) : goal_(std::move(goal)) {}
 
     void add(const Span& span);
     RangeSet within(Range range) const;
@@ -56,6 +61,6 @@ RangeSet due_ranges(Store& store, const Goal& goal, Range range);
 std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans);
 
 /// A job that fetches `range` again, with the spans that it overlaps, and narrows the scope of none.
-Job plan_refetch(Scope scope, Range range, const std::vector<Span>& spans);
+Job plan_refetch(const Scope& scope, Range range, const std::vector<Span>& spans);
 
 }  // namespace chainkeep

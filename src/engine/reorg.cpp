@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "codec/hex.hpp"
+#include "engine/datasets.hpp"
 #include "engine/stored_chain.hpp"
 
 namespace chainkeep {
@@ -106,10 +107,15 @@ bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& vie
 void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     Range orphaned{reorg.range.begin, no_end};
+    Position first_changed = orphaned.begin;
     // The ancestor has a new child, which may have decided otherwise about its payload.
     if (pipeline.loader.depends_on_child(orphaned.begin)) {
-        if (const auto span = pipeline.store.last_completed(info.name, Stage::load, orphaned.begin))
-            orphaned.begin = span->range.end < orphaned.begin ? orphaned.begin : span->range.begin;
+        const auto span = pipeline.store.last_completed(info.name, Stage::load, orphaned.begin);
+        if (span && span->range.end >= orphaned.begin) {
+            const auto before = stored_hashes(pipeline.store, info, {span->range.begin, orphaned.begin});
+            if (!before.empty()) first_changed = before.rbegin()->first;
+            orphaned.begin = span->range.begin;
+        }
     }
     Job job{.from = Job::From::node,
             .range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
@@ -119,6 +125,9 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
         std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
         throw StaleBasis();
     job.scope = widened(pipeline.scope, job.basis);
+    // What hangs on the orphans goes first, so that a kill in between leaves it absent and not wrong.
+    const auto held = pipeline.datasets != nullptr ? pipeline.datasets->roll_back(first_changed, effort.stop)
+                                                   : std::vector<std::unique_ptr<Claim>>();
     pipeline.run(job, Pipeline::OnConflict::refuse, effort);
     log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
                  to_hex(reorg.new_head));

@@ -22,10 +22,11 @@ void add_span(LoaderReport& report, const Span& span) {
         add_setback(report.setbacks, span);
     } else if (span.stage == Stage::load) {
         report.loaded.add(span.range);
-        if (!span.scope.raw) report.without_raw.add(span.range);
+        if (!span.scope.validators.empty()) report.narrowed.add(span.range);
+        if (!span.scope.raw && report.loader->raw != nullptr) report.without_raw.add(span.range);
     } else if (span.loader_version == report.loader->version) {
         report.derived.add(span.range);
-        if (!span.scope.senders) report.without_senders.add(span.range);
+        if (!span.scope.senders && !report.loader->hash_column.empty()) report.without_senders.add(span.range);
     }
 }
 
@@ -53,6 +54,8 @@ bool LoaderReport::has_fault() const {
 std::vector<LoaderReport> report(Store& store) {
     std::vector<LoaderReport> reports;
     for (const LoaderInfo* loader : loaders_of(store.layer())) {
+        // Only blocks are listed before their first run.
+        if (!store.checkpoint(loader->name) && loader->hash_column.empty()) continue;
         LoaderReport& one = reports.emplace_back(LoaderReport{
             .loader = loader, .checkpoint = store.checkpoint(loader->name), .claimed = store.claimed(loader->name)});
         store.visit_spans(loader->name, all_positions, [&](const Span& span) { add_span(one, span); });

@@ -21,6 +21,8 @@ struct LoaderReport {
     RangeSet derived;
     RangeSet without_raw;
     RangeSet without_senders;
+    /// Only for some validators.
+    RangeSet narrowed;
     RangeSet claimed;
     /// Between the store's start and its last loaded position, and never tried.
     RangeSet pending;

@@ -2,11 +2,15 @@
 
 #include <map>
 
+#include "consensus/dataset.hpp"
 #include "store/store.hpp"
 
 namespace chainkeep {
 
 /// The hash of each stored block in `range`, whether it is only loaded, only derived, or both.
 std::map<Position, Hash> stored_hashes(Store& store, const LoaderInfo& loader, Range range);
+
+/// The stored beacon blocks of `range`, from their tables or else from their replies.
+std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::ChainSpec& spec, Range range);
 
 }  // namespace chainkeep

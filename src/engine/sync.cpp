@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/backfill.hpp"
+#include "engine/datasets.hpp"
 #include "engine/history.hpp"
 #include "engine/reorg.hpp"
 
@@ -29,7 +30,7 @@ class Sync {
         const Range range{find_start(), find_end(view)};
         if (range.empty()) {
             explain_empty(range);
-        } else {
+        } else if (pipeline_.stores_blocks) {
             record_start(pipeline_, range, effort_);
         }
         reconcile_until_settled(view);
@@ -45,7 +46,9 @@ class Sync {
     }
 
     Position find_end(const ChainView& view) {
-        const Position safe_end = bounds_.safe_end(view);
+        // Without the blocks, nothing could tell a reorg later.
+        const Position safe_end =
+            std::min(bounds_.safe_end(view), pipeline_.stores_blocks ? no_end : view.settled_end());
         // On a chain without finality, the next run mends what a reorg does to this one's last blocks.
         Position end = std::min(safe_end, view.finalized ? view.settled_end() : view.end());
         if (bounds_.end || bounds_.until) end = bounds_.end.value_or(no_end);
@@ -88,13 +91,26 @@ class Sync {
     }
 
     void fill(Range range, const ChainView& view, Progress& progress) {
-        try {
-            fill_history(pipeline_, range, bounds_.start.has_value(), progress, effort_);
-        } catch (const GaveUp& error) {
-            shortfalls_.insert(shortfalls_.begin(), error.what());
+        const bool asked = bounds_.start.has_value();
+        const Range settled = range.clip({0, view.settled_end()});
+        if (pipeline_.stores_blocks) {
+            collect([&] { fill_history(pipeline_, range, asked, progress, effort_); });
+            if (progress.done > 0) pipeline_.store.compact(info_, settled, largest_merged_file, effort_.stop);
         }
-        if (progress.done > 0)
-            pipeline_.store.compact(info_, range.clip({0, view.settled_end()}), largest_merged_file, effort_.stop);
+        if (Datasets* datasets = pipeline_.datasets) {
+            datasets->prepare(range, effort_);
+            collect([&] { datasets->fill(range, view.settled_end(), asked, effort_); });
+            if (failures_ == 0) datasets->log_waiting(range);
+            if (datasets->progress.done > 0) datasets->compact(settled, largest_merged_file, effort_.stop);
+        }
+    }
+
+    void collect(const std::function<void()>& work) {
+        try {
+            work();
+        } catch (const GaveUp& error) {
+            shortfalls_.insert(shortfalls_.begin() + failures_++, error.what());
+        }
     }
 
     const Pipeline& pipeline_;
@@ -102,7 +118,9 @@ class Sync {
     std::string_view unit_;
     Bounds bounds_;
     const Effort& effort_;
+    /// Failures come first, then what was out of reach.
     std::vector<std::string> shortfalls_;
+    int failures_ = 0;
 };
 
 }  // namespace
@@ -113,12 +131,23 @@ void sync(const Pipeline& pipeline, const Bounds& bounds, Progress& progress, co
 
 void transform(const Pipeline& pipeline, Progress& progress, const std::stop_token& stop) {
     const Goal goal = pipeline.goal(/*retry_unavailable=*/false);
-    const RangeSet due = due_ranges(pipeline.store, goal, all_positions);
-    backfill(pipeline, goal, due, progress, {.stop = stop});
+    const Effort effort{.stop = stop};
+    std::exception_ptr failure;
+    try {
+        if (pipeline.stores_blocks)
+            backfill(pipeline.work(goal), due_ranges(pipeline.store, goal, all_positions), progress, effort);
+    } catch (const GaveUp&) {
+        failure = std::current_exception();
+    }
+    if (pipeline.datasets != nullptr) pipeline.datasets->fill(all_positions, no_end, /*asked=*/false, effort);
+    if (failure) std::rethrow_exception(failure);
+
     const auto checkpoint = pipeline.store.checkpoint(goal.loader->name);
-    if (due.empty() || !checkpoint->finalized) return;
-    pipeline.store.compact(*goal.loader, due.front().hull(due.back()).clip({0, *checkpoint->finalized + 1}),
-                           largest_merged_file, stop);
+    if (!checkpoint || !checkpoint->finalized) return;
+    const Range settled{checkpoint->start, *checkpoint->finalized + 1};
+    if (progress.done > 0) pipeline.store.compact(*goal.loader, settled, largest_merged_file, stop);
+    if (pipeline.datasets != nullptr && pipeline.datasets->progress.done > 0)
+        pipeline.datasets->compact(settled, largest_merged_file, stop);
 }
 
 }  // namespace chainkeep

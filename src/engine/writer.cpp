@@ -17,69 +17,83 @@ Span new_span(const LoaderInfo& loader, Stage stage, Range range, Status status)
 
 }  // namespace
 
-JobWriter::JobWriter(Store& store, const Loader& loader, const Job& job, uint64_t chunk_size)
+RowWriter::RowWriter(Store& store, const LoaderInfo& loader, const Scope& scope)
     : loader_(loader),
-      job_(job),
+      chunk_size_(store.chunk_size()),
       draft_(store.draft()),
-      next_(job.range.begin),
-      pieces_(split_on_grid(job.range, chunk_size)),
-      last_hashes_(pieces_.size()),
-      payloads_(pieces_.size()) {}
+      batch_([this, derived = scope.derived](const Rows& rows) {
+          // A reply may have been read only to check it.
+          if (derived || loader_.is_raw(rows.table)) draft_->add(rows);
+      }) {}
 
-void JobWriter::add(Record& record) {
-    const Link link = record.link();
-    advance_to(link.position);
-    record.add_rows(batch_, job_.scope);
-    ++next_;
-    while (!pieces_.at(piece_).contains(link.position)) ++piece_;
-    last_hashes_[piece_] = link.hash;
-    payloads_[piece_] = payloads_[piece_].then(record.payload_edges());
-    flush(Rows::full_bytes);
-}
-
-void JobWriter::advance_to(Position position) {
-    for (; next_ < position; ++next_) {
-        if (job_.scope.derived) loader_.add_vacancy(batch_, next_);
-    }
-}
-
-void JobWriter::flush(size_t above_bytes) {
-    for (Rows& rows : batch_) {
-        if (rows.size_bytes() <= above_bytes) continue;
-        draft_->add(rows);
-        rows.clear();
-    }
-}
-
-void JobWriter::commit(const Edges& edges) {
-    advance_to(job_.range.end);
-    flush(0);
-
-    const bool fetched = job_.from == Job::From::node;
-    Commit commit{.loader = &loader_.info(),
+void RowWriter::commit(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) {
+    batch_.flush();
+    const bool fetched = job.from == Job::From::node;
+    Commit commit{.loader = &loader_,
                   .replaces = fetched ? Commit::Replaces::all_rows : Commit::Replaces::derived_rows,
-                  .range = {job_.range.begin, job_.reorg ? no_end : job_.range.end},
+                  .range = {job.range.begin, job.reorg ? no_end : job.range.end},
                   .edges = edges,
-                  .basis = job_.basis,
-                  .reorg = job_.reorg};
-    Hash parent = edges.parent;
-    for (size_t i = 0; i < pieces_.size(); ++i) {
-        const Edges own{parent, last_hashes_[i].value_or(parent), payloads_[i]};
-        commit.edges.payloads = commit.edges.payloads.then(own.payloads);
-        const auto complete = [&](Stage stage, Scope scope) {
-            Span& span = commit.spans.emplace_back(new_span(*commit.loader, stage, pieces_[i], Status::completed));
+                  .basis = job.basis,
+                  .reorg = job.reorg};
+    const Scope loaded{.raw = job.scope.raw, .snapshots = job.scope.snapshots, .validators = job.scope.validators};
+    Scope derived = job.scope;
+    derived.raw = false;
+    const std::vector<Range> pieces = split_on_grid(job.range, chunk_size_);
+    for (size_t i = 0; i < pieces.size(); ++i) {
+        const auto complete = [&](Stage stage, const Scope& scope) {
+            Span& span = commit.spans.emplace_back(new_span(loader_, stage, pieces[i], Status::completed));
             span.scope = scope;
-            span.edges = own;
+            if (!of_chunks.empty()) span.edges = of_chunks[i];
         };
-        if (fetched) complete(Stage::load, {.raw = job_.scope.raw});
-        if (job_.scope.derived) complete(Stage::transform, {.derived = true, .senders = job_.scope.senders});
-        parent = own.last;
+        if (fetched) complete(Stage::load, loaded);
+        if (job.scope.derived) complete(Stage::transform, derived);
     }
     draft_->commit(commit);
 }
 
+JobWriter::JobWriter(Store& store, const Loader& loader, const Job& job)
+    : loader_(loader),
+      job_(job),
+      rows_(store, loader.info(), job.scope),
+      next_(job.range.begin),
+      pieces_(split_on_grid(job.range, store.chunk_size())),
+      edges_(pieces_.size()) {}
+
+void JobWriter::add(Record& record) {
+    const Link link = record.link();
+    advance_to(link.position);
+    record.add_rows(rows_.batch(), job_.scope);
+    ++next_;
+    while (!pieces_.at(piece_).contains(link.position)) ++piece_;
+    edges_[piece_].last = link.hash;
+    edges_[piece_].payloads = edges_[piece_].payloads.then(record.payload_edges());
+}
+
+void JobWriter::advance_to(Position position) {
+    for (; next_ < position; ++next_) {
+        if (job_.scope.derived) loader_.add_vacancy(rows_.batch(), next_);
+    }
+}
+
+void JobWriter::commit(Edges edges) {
+    advance_to(job_.range.end);
+    Hash parent = edges.parent;
+    for (Edges& own : edges_) {
+        if (own.last == Hash{}) own.last = parent;
+        own.parent = std::exchange(parent, own.last);
+        edges.payloads = edges.payloads.then(own.payloads);
+    }
+    rows_.commit(job_, edges, edges_);
+}
+
+void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std::string_view cause) {
+    record_undone(store, loader, job.from == Job::From::node ? Stage::load : Stage::transform, job.range,
+                  Status::failed, cause);
+}
+
 void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range range, Status status,
-                   std::string_view why, uint64_t chunk_size) {
+                   std::string_view why) {
+    const uint64_t chunk_size = store.chunk_size();
     // Pruned history can be millions of positions, and a commit's spans are all in memory.
     constexpr uint64_t chunks_a_commit = 2000;
     for (const Range part : split_on_grid(range, chunks_a_commit * chunk_size)) {

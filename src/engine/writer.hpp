@@ -4,34 +4,48 @@
 
 namespace chainkeep {
 
-/// Turns a job's records into rows, streams those into a draft, and commits them with their coverage.
+/// Streams the rows that a scope keeps into a draft, and commits them with their coverage.
+class RowWriter {
+  public:
+    RowWriter(Store& store, const LoaderInfo& loader, const Scope& scope);
+
+    Batch& batch() { return batch_; }
+    /// A chain's job has `edges`, and the same for each of its chunks.
+    void commit(const Job& job, const Edges& edges = {}, std::span<const Edges> of_chunks = {});
+
+  private:
+    const LoaderInfo& loader_;
+    uint64_t chunk_size_;
+    std::unique_ptr<Draft> draft_;
+    Batch batch_;
+};
+
+/// The same for a chain's records, whose hashes it notes at each line of the chunk grid.
 class JobWriter {
   public:
-    JobWriter(Store& store, const Loader& loader, const Job& job, uint64_t chunk_size);
+    JobWriter(Store& store, const Loader& loader, const Job& job);
 
     /// Records come in order. The positions between them are taken to be vacant.
     void add(Record& record);
     /// `edges` must be those of the records added.
-    void commit(const Edges& edges);
+    void commit(Edges edges);
 
   private:
     void advance_to(Position position);
-    void flush(size_t above_bytes);
 
     const Loader& loader_;
     const Job& job_;
-    std::unique_ptr<Draft> draft_;
-    Batch batch_;
+    RowWriter rows_;
     Position next_;
-    /// The job's range on the chunk grid, and the last hash that each piece holds.
+    /// The job's range on the chunk grid, and what each piece holds so far.
     std::vector<Range> pieces_;
-    std::vector<std::optional<Hash>> last_hashes_;
-    std::vector<PayloadEdges> payloads_;
+    std::vector<Edges> edges_;
     size_t piece_ = 0;
 };
 
 /// Records why `range` is not completed, wherever it is not.
 void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range range, Status status,
-                   std::string_view why, uint64_t chunk_size);
+                   std::string_view why);
+void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std::string_view cause);
 
 }  // namespace chainkeep

@@ -45,8 +45,8 @@ void BlockRecord::add_receipts(std::string receipts_json) {
     block_.add_receipts(receipts_json_);
 }
 
-void BlockRecord::add_rows(Batch& batch, Scope scope) {
-    if (scope.raw) raw_blocks.append(batch[raw_blocks], {block_, *this, 0});
+void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
+    if (scope.raw) batch.add(raw_blocks, {block_, *this, 0});
     if (!scope.derived) return;
     for (const auto& derivation : derivations) derivation.fill(block_, batch);
 }

@@ -22,7 +22,7 @@ class BlockRecord : public Record {
     std::optional<ExecutionBlockId> execution_block() const override {
         return {{block_.header.number, block_.header.hash}};
     }
-    void add_rows(Batch& batch, Scope scope) override;
+    void add_rows(Batch& batch, const Scope& scope) override;
 
   private:
     std::string block_json_;

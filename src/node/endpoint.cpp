@@ -37,8 +37,9 @@ Transfer Endpoint::send(const Query& query, uint32_t most_timeout_seconds, const
     return Transfer({.url = url_.with_path(query.path),
                      .headers = query.headers,
                      .body = query.body,
-                     .timeout_seconds = std::min(policy_.timeout_seconds, most_timeout_seconds),
-                     .accept_compression = !url_.is_loopback()});
+                     .timeout_seconds = std::min(policy_.timeout_seconds * query.patience, most_timeout_seconds),
+                     .accept_compression = !url_.is_loopback(),
+                     .is_stream = query.is_stream});
 }
 
 HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {

@@ -44,6 +44,9 @@ struct Query {
     std::string body;
     /// How many it counts as against a rate limit.
     size_t calls = 1;
+    /// How many times `--timeout` the node may stay silent.
+    uint32_t patience = 1;
+    bool is_stream = false;
 };
 
 /// The ways to ask an execution node for a block's receipts, best first.

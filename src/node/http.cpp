@@ -57,12 +57,6 @@ struct Transfer::State {
         }
     }
 
-    /// libcurl starts over when it finds that a kept connection has been closed.
-    static int rewind(State* state, curl_off_t offset, int /*from_the_start*/) noexcept {
-        state->uploaded = offset;
-        return CURL_SEEKFUNC_OK;
-    }
-
     template <class Value>
     Value info(CURLINFO key) const {
         Value value{};
@@ -116,8 +110,6 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(sent.upload->size));
         curl_easy_setopt(easy, CURLOPT_READFUNCTION, &State::send);
         curl_easy_setopt(easy, CURLOPT_READDATA, state_.get());
-        curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, &State::rewind);
-        curl_easy_setopt(easy, CURLOPT_SEEKDATA, state_.get());
     }
     if (sent.accept_compression) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);

@@ -11,7 +11,8 @@
 
 namespace chainkeep {
 
-/// A body that is read as it is sent.
+/// A body that is read as it is sent. Unlike a plain one, libcurl cannot send it a second time by itself when a kept
+/// connection dies, so a write is never repeated behind our back.
 struct Upload {
     uint64_t size = 0;
     /// Fills the buffer from an offset, and gives the count.

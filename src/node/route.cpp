@@ -4,9 +4,13 @@
 
 namespace chainkeep {
 
+void Route::next_endpoint() {
+    std::ranges::rotate(endpoints_, endpoints_.begin() + 1);
+}
+
 void Route::fail_over(Retry& tries, std::string_view what, const Retryable& error) {
     const std::string cause = fmt::format("cannot get {} from {}: {}", what, endpoint().url().label(), error.what());
-    std::ranges::rotate(endpoints_, endpoints_.begin() + 1);
+    next_endpoint();
     const double rest = (*std::ranges::min_element(endpoints_, {}, &Endpoint::rest_seconds))->rest_seconds();
     if (rest > 0) tries.extend_to(patient_seconds_);
     tries.after_failure(cause, rest);
@@ -25,7 +29,7 @@ HttpReply Prefetcher::take(Position position) {
     if (std::exchange(last_taken_, position) == position) {
         std::erase_if(under_way_, [](const auto& entry) { return entry.second.went_wrong(); });
     }
-    const Position horizon = std::min(end_, position + endpoint.window());
+    const Position horizon = std::min(end_, position + std::min(endpoint.window(), most_ahead_));
     for (Position next = position; next < horizon; ++next) {
         if (!under_way_.contains(next)) under_way_.emplace(next, route_.send(query_at_(next)));
     }

@@ -19,6 +19,8 @@ class Route {
     void limit_timeout(uint32_t seconds) { most_timeout_seconds_ = seconds; }
 
     Endpoint& endpoint() const { return *endpoints_.front(); }
+    size_t endpoint_count() const { return endpoints_.size(); }
+    void next_endpoint();
     const std::stop_token& stop() const { return effort_.stop; }
 
     Transfer send(const Query& query) const { return endpoint().send(query, most_timeout_seconds_, stop()); }
@@ -51,8 +53,8 @@ class Route {
 /// Keeps the queries after the one that is being waited for under way.
 class Prefetcher {
   public:
-    Prefetcher(Route& route, Position end, std::function<Query(Position)> query_at)
-        : route_(route), end_(end), query_at_(std::move(query_at)) {}
+    Prefetcher(Route& route, Position end, std::function<Query(Position)> query_at, size_t most_ahead = no_end)
+        : route_(route), end_(end), most_ahead_(most_ahead), query_at_(std::move(query_at)) {}
 
     /// Positions must not go down. Taking the same one again is a retry.
     HttpReply take(Position position);
@@ -60,6 +62,7 @@ class Prefetcher {
   private:
     Route& route_;
     Position end_;
+    size_t most_ahead_;
     std::function<Query(Position)> query_at_;
     const Endpoint* sent_to_ = nullptr;
     std::optional<Position> last_taken_;

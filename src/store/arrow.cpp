@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include <arrow/array/array_binary.h>
+#include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/util/bitmap_builders.h>
 #include <arrow/util/io_util.h>
@@ -21,6 +22,7 @@ TypePointer arrow_type(Type type) {
         case Type::uint32: return arrow::uint32();
         case Type::uint64:
         case Type::unbounded: return arrow::uint64();
+        case Type::int64: return arrow::int64();
         case Type::float64: return arrow::float64();
         // Parquet has no coarser unit.
         case Type::timestamp: return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");
@@ -79,6 +81,12 @@ class ArrowRow : public StoredRow {
         const arrow::Array& values = array(column);
         if (values.type_id() != arrow::Type::STRING) throw Error("column {} does not hold text", column);
         return static_cast<const arrow::StringArray&>(values).GetView(index);
+    }
+
+    std::vector<uint64_t> numbers(std::string_view column) const override {
+        const auto items = dynamic_cast<const arrow::ListArray&>(array(column)).value_slice(index);
+        const uint64_t* first = dynamic_cast<const arrow::UInt64Array&>(*items).raw_values();
+        return {first, first + items->length()};
     }
 
     int64_t index = 0;

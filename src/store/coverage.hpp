@@ -36,7 +36,7 @@ struct Span {
     Stage stage{};
     Range range;
     Status status{};
-    /// Of a completed span. Only `raw` counts in the load stage, and only the rest in the transform stage.
+    /// Of a completed span. `raw` is of the load stage; `derived`, `senders` and `inputs` are of the transform stage.
     Scope scope;
     /// Of a completed span. They fix every block in between, so they are also the digest of a transform's input.
     Edges edges;

@@ -26,17 +26,34 @@ Hash hash_or_zero(const StoredRow& row, std::string_view column) {
     return row.is_null(column) ? Hash{} : row.hash(column);
 }
 
+std::optional<std::string_view> unless_empty(std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
+std::string text_or_empty(const StoredRow& row, std::string_view column) {
+    return std::string(row.is_null(column) ? "" : row.text(column));
+}
+
+std::string_view modes_of(Snapshots snapshots) {
+    if (snapshots.all_slots) return "all_slots";
+    return snapshots.daily ? (snapshots.epoch ? "daily,epoch" : "daily") : (snapshots.epoch ? "epoch" : "");
+}
+
 void add_shared_fields(TableOf<Span>& table) {
     using Row = const Span&;
     table.add_fields({
-        {"error_message", "Why it is not completed.",
-         [](Row r) { return r.error.empty() ? std::nullopt : std::optional<std::string_view>(r.error); }},
+        {"error_message", "Why it is not completed.", [](Row r) { return unless_empty(r.error); }},
         {"parent_hash", "Of `blocks`: the hash of the last block before the range.",
          [](Row r) { return unless_zero(r.edges.parent); }},
         {"last_hash", "The hash of the last block up to its end.", [](Row r) { return unless_zero(r.edges.last); }},
         {"parent_payload_hash", "From Gloas: the execution chain's head before the range.",
          [](Row r) { return unless_zero(r.edges.payloads.parent); }},
         {"last_payload_hash", "The same after it.", [](Row r) { return unless_zero(r.edges.payloads.last); }},
+        {"snapshots", "Of `validators`: the modes whose slots it has.",
+         [](Row r) { return unless_empty(modes_of(r.scope.snapshots)); }},
+        {"validator_filter",
+         "NULL for all validators; else `store_info` has the indexes, under `validator_filter_` and this.",
+         [](Row r) { return unless_empty(r.scope.validators); }},
         {"worker_id", "The host and process that wrote it.", [](Row r) { return r.worker; }},
     });
 }
@@ -79,6 +96,8 @@ TableOf<Span> declare_transformer_progress(const std::string& start, const std::
             {"failed_count", "The range's size, if failed.",
              [](Row r) { return r.status == Status::failed ? r.range.size() : 0; }},
             {"senders", "Whether transactions have their sender.", [](Row r) { return r.scope.senders; }},
+            {"input_digest", "Of `validator_changes`: the slot and filters of what was compared.",
+             [](Row r) { return unless_empty(r.scope.inputs); }},
             {"loader_version", "The version of the loader that derived it.", [](Row r) { return r.loader_version; }},
             {"processed_at", "When it was written.", [](Row r) { return r.updated_at; }},
         });
@@ -139,7 +158,7 @@ StateTables::StateTables(Layer layer)
              }),
       store_info("store_info", "What the store was created with.", {"name"},
                  {
-                     {"name", "`chunk_size`, `format_version`, `network_id` or `network_name`.",
+                     {"name", "`chunk_size`, `format_version`, `network_id`, `network_name`, or a validator filter.",
                       [](const Setting& r) { return r.first; }},
                      {"value", "Its value.", [](const Setting& r) { return r.second; }},
                  }) {}
@@ -152,7 +171,10 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
     span.edges = {hash_or_zero(row, "parent_hash"),
                   hash_or_zero(row, "last_hash"),
                   {hash_or_zero(row, "parent_payload_hash"), hash_or_zero(row, "last_payload_hash")}};
-    if (!row.is_null("error_message")) span.error = row.text("error_message");
+    span.error = text_or_empty(row, "error_message");
+    const std::string modes = text_or_empty(row, "snapshots");
+    span.scope.snapshots = {modes.contains("daily"), modes.contains("epoch"), modes == "all_slots"};
+    span.scope.validators = text_or_empty(row, "validator_filter");
     if (stage == Stage::load) {
         span.loader = row.text("loader_name");
         span.scope.raw = row.number("raw_kept") != 0;
@@ -160,7 +182,9 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
         span.updated_at = row.time("updated_at");
     } else {
         span.loader = row.text("raw_table_name").substr(raw_prefix.size());
-        span.scope = {.derived = span.status == Status::completed, .senders = row.number("senders") != 0};
+        span.scope.derived = span.status == Status::completed;
+        span.scope.senders = row.number("senders") != 0;
+        span.scope.inputs = text_or_empty(row, "input_digest");
         span.loader_version = static_cast<uint32_t>(row.number("loader_version"));
         span.created_at = span.updated_at = row.time("processed_at");
     }

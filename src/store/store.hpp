@@ -59,6 +59,8 @@ class Store {
 
     /// None until the layer is created.
     virtual std::vector<Setting> settings() = 0;
+    /// Adds those that the layer has not.
+    void add_settings(const std::vector<Setting>& added) { create({}, added); }
 
     /// Visits in key order the rows whose position is in `range`, all from one moment.
     virtual void scan(const Table& table, Range range, const RowVisitor& visit) = 0;

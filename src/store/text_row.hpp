@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ranges>
+
 #include "codec/number.hpp"
 #include "table/rows.hpp"
 
@@ -14,6 +16,15 @@ class TextRow : public StoredRow {
     uint64_t number(std::string_view column) const override { return parse_uint64(text(column)); }
     std::string_view text(std::string_view column) const override {
         return cells[table_.index_of(column)].value_or("");
+    }
+
+    /// A list is in brackets or braces.
+    std::vector<uint64_t> numbers(std::string_view column) const override {
+        std::vector<uint64_t> items;
+        const std::string_view list = text(column);
+        for (const auto& item : std::views::split(list.substr(1, list.size() - 2), ','))
+            items.push_back(parse_uint64(std::string_view(item)));
+        return items;
     }
 
     /// In the order of the table's columns.

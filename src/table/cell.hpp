@@ -53,6 +53,8 @@ struct Cell<uint32_t> : NumberCell<Type::uint32, uint32_t> {};
 template <>
 struct Cell<uint64_t> : NumberCell<Type::uint64, uint64_t> {};
 template <>
+struct Cell<int64_t> : NumberCell<Type::int64, int64_t> {};
+template <>
 struct Cell<double> : NumberCell<Type::float64, double> {};
 template <>
 struct Cell<Unbounded> : NumberCell<Type::unbounded, uint64_t> {};

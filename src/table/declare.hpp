@@ -46,6 +46,8 @@ using Fields = std::initializer_list<Field<Row>>;
 template <class Row>
 class TableOf : public Table {
   public:
+    using RowType = Row;
+
     TableOf(std::string_view table_name, std::string_view table_meaning, std::vector<std::string> table_key,
             Fields<Row> fields)
         : Table{std::string(table_name), std::string(table_meaning), std::move(table_key)} {

@@ -34,13 +34,12 @@ Tables tables_of(const Derivations<Block>& derivations) {
 /// A table with a row for each item that `items_of` finds in a block, given in key order.
 template <class Block, class Item>
 Derivation<Block> derive_from(TableOf<ItemOf<Block, Item>> table, auto items_of,
-                              std::vector<std::string> lookups = {}) {
-    table.lookups = std::move(lookups);
+                              const std::vector<std::string>& lookups = {}) {
+    table.lookups.append_range(lookups);
     auto shared = std::make_shared<const decltype(table)>(std::move(table));
     return {shared, [shared, items_of](const Block& block, Batch& batch) {
-                Rows& rows = batch[*shared];
                 uint64_t index = 0;
-                for (const Item& item : items_of(block)) shared->append(rows, {block, item, index++});
+                for (const Item& item : items_of(block)) batch.add(*shared, {block, item, index++});
             }};
 }
 

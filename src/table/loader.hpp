@@ -63,21 +63,47 @@ struct Edges {
     bool operator==(const Edges&) const = default;
 };
 
-/// How much of a reply is stored.
+/// The slots whose validators are kept.
+struct Snapshots {
+    /// The last of each UTC day.
+    bool daily = false;
+    /// The first of each epoch.
+    bool epoch = false;
+    bool all_slots = false;
+
+    Snapshots operator|(Snapshots other) const {
+        if (all_slots || other.all_slots) return {.all_slots = true};
+        return {daily || other.daily, epoch || other.epoch};
+    }
+    bool operator==(const Snapshots&) const = default;
+};
+
+/// How much of a range is stored.
 struct Scope {
     bool raw = false;
     bool derived = false;
     /// Derived transactions have their sender.
     bool senders = false;
+    Snapshots snapshots;
+    /// The id of the filter that its rows are narrowed by; empty for all validators.
+    std::string validators;
+    /// What its rows were derived from, where the chain alone does not fix that.
+    std::string inputs;
 
-    Scope operator|(Scope other) const {
-        return {raw || other.raw, derived || other.derived, senders || other.senders};
+    /// It keeps this one's filter: only the store knows what two of them hold.
+    Scope operator|(const Scope& other) const {
+        return {raw || other.raw,
+                derived || other.derived,
+                senders || other.senders,
+                snapshots | other.snapshots,
+                validators,
+                inputs};
     }
     bool operator==(const Scope&) const = default;
 };
 
 /// Execution nodes tell the sender, so there it costs nothing and is never left out.
-inline Scope scope_in(Layer layer, Scope scope) {
+inline Scope scope_in(Layer layer, const Scope& scope) {
     return scope | Scope{.senders = scope.derived && layer == Layer::execution};
 }
 
@@ -91,7 +117,7 @@ class Record {
     /// The execution block that it is, or holds.
     virtual std::optional<ExecutionBlockId> execution_block() const { return std::nullopt; }
     /// Adds its raw row and its derived rows, as far as `scope` asks.
-    virtual void add_rows(Batch& batch, Scope scope) = 0;
+    virtual void add_rows(Batch& batch, const Scope& scope) = 0;
 };
 
 using RecordVisitor = std::function<void(Record&)>;
@@ -102,23 +128,30 @@ struct LoaderInfo {
     Layer layer{};
     /// Goes up when the same replies give other rows, which makes the old rows due again.
     uint32_t version = 0;
+    /// Null for a loader that derives from others.
     const Table* raw = nullptr;
+    /// Holds the replies that are too long for one value.
+    const Table* raw_parts = nullptr;
     Tables derived;
-    /// The column with a block's hash, in the raw table and in the first derived one, which has a row for each block.
+    /// Of blocks: the column with the hash, in the raw table and in the first derived one, which has a row for each
+    /// block.
     std::string_view hash_column;
 
     Tables tables() const {
         Tables all = derived;
-        all.push_back(raw);
+        for (const Table* table : {raw, raw_parts}) {
+            if (table != nullptr) all.push_back(table);
+        }
         return all;
     }
+    bool is_raw(const Table* table) const { return table == raw || table == raw_parts; }
     /// One of the derived tables.
     const Table& table(std::string_view table_name) const {
         return **std::ranges::find(derived, table_name, &Table::name);
     }
 };
 
-/// A dataset on one network: when it is due, and how its replies become rows. It does no I/O.
+/// A chain's blocks on one network: when it is due, and how its replies become rows. It does no I/O.
 class Loader {
   public:
     virtual ~Loader() = default;

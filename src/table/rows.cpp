@@ -46,9 +46,20 @@ void Rows::clear() {
     }
 }
 
-Rows& Batch::operator[](const Table& table) {
+Rows& Batch::rows_of(const Table& table) {
+    if (last_ != nullptr && last_->table == &table) return *last_;
     const auto found = std::ranges::find(tables_, &table, &Rows::table);
-    return found != tables_.end() ? *found : tables_.emplace_back(table);
+    last_ = found != tables_.end() ? &*found : &tables_.emplace_back(table);
+    return *last_;
+}
+
+void Batch::pass_on(Rows& rows) {
+    if (rows.count > 0) sink_(rows);
+    rows.clear();
+}
+
+void Batch::flush() {
+    for (Rows& rows : tables_) pass_on(rows);
 }
 
 Hash StoredRow::hash(std::string_view column) const {

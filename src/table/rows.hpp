@@ -58,16 +58,32 @@ struct Rows {
     size_t count = 0;
 };
 
-/// Rows of any number of tables.
+/// Rows of any number of tables, which it passes on as each table's fill up.
 class Batch {
   public:
-    Rows& operator[](const Table& table);
+    using Sink = std::function<void(const Rows&)>;
 
-    auto begin() { return tables_.begin(); }
-    auto end() { return tables_.end(); }
+    explicit Batch(Sink sink) : sink_(std::move(sink)) {}
+
+    template <class Of>
+    void add(const Of& table, const typename Of::RowType& row) {
+        Rows& rows = rows_of(table);
+        table.append(rows, row);
+        // A size costs a pass over the columns, so it is taken seldom once the rows have proved to be small.
+        constexpr size_t few = 64;
+        if ((rows.count < few || rows.count % few == 0) && rows.size_bytes() > Rows::full_bytes) pass_on(rows);
+    }
+
+    /// Passes on what is left.
+    void flush();
 
   private:
+    Rows& rows_of(const Table& table);
+    void pass_on(Rows& rows);
+
+    Sink sink_;
     std::deque<Rows> tables_;
+    Rows* last_ = nullptr;
 };
 
 /// A row read back from a store. Its texts last until the next row is read.
@@ -79,6 +95,7 @@ class StoredRow {
     /// An integer, a boolean as 0 or 1, or a timestamp in seconds.
     virtual uint64_t number(std::string_view column) const = 0;
     virtual std::string_view text(std::string_view column) const = 0;
+    virtual std::vector<uint64_t> numbers(std::string_view column) const = 0;
 
     Hash hash(std::string_view column) const;
     Timestamp time(std::string_view column) const { return {static_cast<int64_t>(number(column))}; }

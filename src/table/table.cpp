@@ -26,6 +26,7 @@ std::string_view name_of(Type type) {
         case Type::uint32: return "uint32";
         case Type::uint64: return "uint64";
         case Type::unbounded: return "uint64*";
+        case Type::int64: return "int64";
         case Type::uint256: return "uint256";
         case Type::float64: return "float64";
         case Type::timestamp: return "timestamp";

@@ -28,6 +28,7 @@ enum class Type : uint8_t {
     uint64,
     /// A uint64 that nothing keeps below 2^63.
     unbounded,
+    int64,
     /// Decimal text.
     uint256,
     float64,

@@ -18,7 +18,7 @@ class LinkRecord : public Record {
   public:
     explicit LinkRecord(const Link& link) : link_(link) {}
     Link link() const override { return link_; }
-    void add_rows(Batch& /*batch*/, Scope /*scope*/) override {}
+    void add_rows(Batch& /*batch*/, const Scope& /*scope*/) override {}
 
   private:
     Link link_;

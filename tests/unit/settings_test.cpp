@@ -1,5 +1,9 @@
+#include <fstream>
+
 #include "cli/dotenv.hpp"
 #include "cli/progress_display.hpp"
+#include "cli/text_file.hpp"
+#include "cli/validator_list.hpp"
 #include "cli/values.hpp"
 #include "support.hpp"
 
@@ -11,7 +15,7 @@ using Settings = std::map<std::string, std::string>;
 TEST(Dotenv, IsReadAsPeopleWriteIt) {
     const Settings expected{{"A", "1"}, {"B", "two words"}};
     for (const char* text :
-         {"A=1\nB=two words", "\uFEFFA=1\r\nB=two words\r\n", "A=1\rB=two words\r",
+         {"A=1\nB=two words", "A=1\r\nB=two words\r\n", "A=1\rB=two words\r",
           "# note\n\n  export a = 1 # note\nb='two words' # note\n", "A=0\nA=\"1\"\nB=\ttwo words  "}) {
         EXPECT_EQ(parse_dotenv(text), expected) << text;
     }
@@ -30,10 +34,32 @@ TEST(Dotenv, NamesTheLineThatItCannotRead) {
     EXPECT_REFUSED(parse_dotenv("A=1\nsecret\n"), UsageError, "line 2 of .env is not NAME=value");
     EXPECT_REFUSED(parse_dotenv("A=1\n\nB=\"open\n"), UsageError, "line 3 of .env opens a quote");
     EXPECT_REFUSED(parse_dotenv("A='1' 2"), UsageError, "text after its closing quote");
-    EXPECT_REFUSED(parse_dotenv(std::string("\xFF\xFE"
-                                            "A\0=\0",
-                                            6)),
-                   UsageError, "UTF-16");
+}
+
+TEST(TextFile, LosesItsByteOrderMarkAndIsRefusedInUtf16) {
+    const test::ScratchFolder folder;
+    const std::string path = folder.path() + "/file";
+    EXPECT_REFUSED(read_text_file(path), UsageError, "No such file");
+    std::ofstream(path) << "\uFEFFA=1";
+    EXPECT_EQ(read_text_file(path), "A=1");
+    std::ofstream(path) << test::bytes_of("fffe 4100");
+    EXPECT_REFUSED(read_text_file(path), UsageError, "UTF-16");
+}
+
+TEST(Validators, AreReadAsPeopleListThem) {
+    const std::string key(96, 'a');
+    for (const std::string& text : {"1,2,3,7,0x" + key, "# ours\r\n\r\n7\r\n1-3 # three\r\n0X" + std::string(96, 'A'),
+                                    "[\"1\", \"2\"];3\t7\r'" + key + "',\n"}) {
+        ValidatorList list;
+        list.add(text, "list");
+        EXPECT_THAT(list.indexes.ranges(), testing::ElementsAre(Range{1, 4}, Range{7, 8})) << text;
+        EXPECT_THAT(list.pubkeys, testing::ElementsAre(testing::Each(0xaa))) << text;
+    }
+    EXPECT_REFUSED(ValidatorList().add("1\nindex", "list"), UsageError,
+                   "'index' on line 2 of list is no validator index");
+    for (const char* text : {"0xabcd", "5-1", "1.5", "-1"})
+        EXPECT_REFUSED(ValidatorList().add(text, ""), UsageError, "is no validator index");
+    EXPECT_REFUSED(ValidatorList().add_argument("# nobody"), UsageError, "names no validator");
 }
 
 TEST(Counts, AreReadAsPeopleTypeThem) {

@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 constexpr uint64_t chunk_size = 10;
-constexpr Scope everything{.raw = true, .derived = true, .senders = true};
+const Scope everything{.raw = true, .derived = true, .senders = true};
 
 /// A toy block's hash names its position and its branch.
 Hash hash_of(Position position, uint8_t branch) {
@@ -36,15 +36,15 @@ TableOf<Link> toy_table(std::string_view name) {
 
 const auto raw_toys = toy_table("raw_toys");
 const auto toys = toy_table("toys");
-const LoaderInfo toy_info{"toys", Layer::consensus, 1, &raw_toys, {&toys}};
+const LoaderInfo toy_info{"toys", Layer::consensus, 1, &raw_toys, nullptr, {&toys}};
 
 class Toy : public Record {
   public:
     explicit Toy(const Link& link) : link_(link) {}
     Link link() const override { return link_; }
-    void add_rows(Batch& batch, Scope scope) override {
-        if (scope.raw) raw_toys.append(batch[raw_toys], link_);
-        if (scope.derived) toys.append(batch[toys], link_);
+    void add_rows(Batch& batch, const Scope& scope) override {
+        if (scope.raw) batch.add(raw_toys, link_);
+        if (scope.derived) batch.add(toys, link_);
     }
 
   private:
@@ -85,21 +85,21 @@ class StoreTest : public testing::TestWithParam<std::string> {
         return opened;
     }
 
-    Job plan(Range range, Scope scope = everything) const {
+    Job plan(Range range, const Scope& scope = everything) const {
         return plan_refetch(scope, range, store->spans("toys", all_positions));
     }
 
     /// The parent of the first block is of `parent_branch`.
     static void write(Store& to, const Job& job, uint8_t branch = 0, uint8_t parent_branch = 0) {
         const ToyLoader loader;
-        JobWriter writer(to, loader, job, chunk_size);
+        JobWriter writer(to, loader, job);
         for (const Position position : positions(job.range)) {
             Toy toy({position, hash_of(position, branch)});
             writer.add(toy);
         }
         writer.commit({hash_of(job.range.begin - 1, parent_branch), hash_of(job.range.end - 1, branch)});
     }
-    void write(Range range, Scope scope = everything) const { write(*store, plan(range, scope)); }
+    void write(Range range, const Scope& scope = everything) const { write(*store, plan(range, scope)); }
 
     std::vector<Position> stored(const Table& table, Range range = all_positions) const {
         std::vector<Position> found;
@@ -185,7 +185,7 @@ TEST_P(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
 
 TEST_P(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSuccess) {
     write({3, 6});
-    record_undone(*store, toy_info, Stage::load, {0, 12}, Status::failed, "a 'cause'\n", chunk_size);
+    record_undone(*store, toy_info, Stage::load, {0, 12}, Status::failed, "a 'cause'\n");
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-6 completed", "6-10 failed", "10-12 failed"));
     EXPECT_EQ(store->spans("toys", {0, 1}).front().error, "a 'cause'\n");
     write({6, 11});

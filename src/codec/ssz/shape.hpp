@@ -81,6 +81,10 @@ void check(ByteView bytes, ByteList shape);
 void check(ByteView bytes, Bitlist shape);
 void check(ByteView bytes, Bitvector shape);
 
+inline bool bit_at(ByteView bits, uint64_t index) {
+    return (bits[index / 8] >> index % 8 & 1) != 0;
+}
+
 /// The length of a checked bitlist: its last set bit only marks the end.
 uint64_t bit_count(ByteView bitlist);
 

@@ -99,11 +99,11 @@ std::optional<ExecutionBlockId> BlockRecord::execution_block() const {
                               : std::nullopt;
 }
 
-void BlockRecord::add_rows(Batch& batch, Scope scope) {
+void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
     const BlockSource source{block_, spec_, scope.senders};
-    if (scope.raw) raw_blocks.append(batch[raw_blocks], {source, *this, 0});
+    if (scope.raw) batch.add(raw_blocks, {source, *this, 0});
     if (!scope.derived) return;
-    slots.append(batch[slots], {{source.slot(), spec_}, &block_, 0});
+    batch.add(slots, {{source.slot(), spec_}, &block_, 0});
     for (const auto& derivation : derivations) derivation.fill(source, batch);
 }
 
@@ -135,7 +135,7 @@ std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
 }
 
 void BlocksLoader::add_vacancy(Batch& batch, Position position) const {
-    slots.append(batch[slots], {{Slot{position}, spec_}, nullptr, 0});
+    batch.add(slots, {{Slot{position}, spec_}, nullptr, 0});
 }
 
 }  // namespace chainkeep::consensus

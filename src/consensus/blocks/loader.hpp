@@ -28,7 +28,7 @@ class BlockRecord : public Record {
     Link link() const override { return block_.link(); }
     PayloadEdges payload_edges() const override;
     std::optional<ExecutionBlockId> execution_block() const override;
-    void add_rows(Batch& batch, Scope scope) override;
+    void add_rows(Batch& batch, const Scope& scope) override;
 
   private:
     const ChainSpec& spec_;

@@ -25,8 +25,8 @@ template <class Item>
 Derivation<BlockSource> block_table(std::string_view name, std::string_view meaning, std::vector<std::string> key,
                                     auto items_of, Fields<BlockItem<Item>> fields,
                                     std::vector<std::string> lookups = {}) {
-    return derive_from(slot_table<BlockSource, Item>(name, meaning, std::move(key), fields), items_of,
-                       std::move(lookups));
+    return derive_from(slot_table<BlockSource, Item>(name, meaning, std::move(key), fields, std::move(lookups)),
+                       items_of);
 }
 
 /// The block itself, and the votes in it.

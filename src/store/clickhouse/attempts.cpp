@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "base/stop.hpp"
 #include "store/lease.hpp"
 
 namespace chainkeep::clickhouse {
@@ -33,7 +34,9 @@ void Attempts::replace(const Replacement& replacement, Spools& spools, const std
     // An insert that failed may have landed in part, so the next try is a new attempt and the old one stays hidden.
     client_.persistence().run([&] {
         const uint64_t attempt = open(replacement.written);
-        for (auto& [table, spool] : spools) spool.insert(client_, attempt + (table == replacement.raw ? 1 : 0));
+        for (auto& [table, spool] : spools)
+            spool.insert(client_,
+                         attempt + (replacement.loader != nullptr && replacement.loader->is_raw(table) ? 1 : 0));
         if (!close(attempt, replacement, record))
             throw Retryable("a commit to {} took over {} s", client_.label(), attempt_seconds);
     });
@@ -96,7 +99,6 @@ std::vector<Mark> Attempts::shown_in(const Replacement& replacement, const Head&
     return marks;
 }
 
-/// A mark is dropped by the sweep after the one that deleted its rows, so that no query under way sees them again.
 void Attempts::sweep(const Tables& tables) {
     const std::unique_lock lock(sweeping_, std::try_to_lock);
     if (!lock) return;
@@ -104,21 +106,17 @@ void Attempts::sweep(const Tables& tables) {
     std::vector<Mark> marks = head.superseded;
     std::ranges::copy_if(head.open, std::back_inserter(marks),
                          [&](const Mark& mark) { return age_seconds(mark.attempt, head) > 3 * attempt_seconds; });
-    std::vector<Mark> done = std::exchange(deleted_, {});
-    std::erase_if(marks, [&](const Mark& mark) { return std::ranges::contains(done, mark); });
+    if (marks.empty()) return;
 
-    bool found_rows = false;
-    for (const Table* table : marks.empty() ? Tables() : tables) {
+    for (const Table* table : tables) {
         const std::string rows = fmt::format("FROM {} WHERE {}", schema_.data(table->name), is_marked(*table, marks));
         client_.persistence().run([&] {
-            if (client_.run(fmt::format("SELECT 1 {} LIMIT 1", rows)).empty()) return;
-            found_rows = true;
-            client_.run("DELETE " + rows);
+            if (!client_.run(fmt::format("SELECT 1 {} LIMIT 1", rows)).empty()) client_.run("DELETE " + rows);
         });
     }
-    (found_rows ? deleted_ : done).append_range(marks);
-    if (done.empty()) return;
-    const auto is_done = [&](const Mark& mark) { return std::ranges::contains(done, mark); };
+    // A query that is just starting may have taken its parts before the deletion, and not yet have read the marks.
+    sleep_seconds(1, client_.persistence().stop());
+    const auto is_done = [&](const Mark& mark) { return std::ranges::contains(marks, mark); };
     ledger_.update([&](Entry& entry) {
         return std::erase_if(entry.head.open, is_done) + std::erase_if(entry.head.superseded, is_done) > 0;
     });

@@ -17,8 +17,8 @@ class Attempts {
     struct Replacement {
         Range range;
         Tables tables;
-        /// Its rows get an attempt of their own, as they outlive the derived ones.
-        const Table* raw = nullptr;
+        /// Its raw rows get an attempt of their own, as they outlive the derived ones.
+        const LoaderInfo* loader = nullptr;
         /// Where the new rows are.
         Range written;
     };
@@ -42,7 +42,6 @@ class Attempts {
     Ledger& ledger_;
     std::atomic<bool> needs_sweep_ = false;
     std::mutex sweeping_;
-    std::vector<Mark> deleted_;
 };
 
 }  // namespace chainkeep::clickhouse

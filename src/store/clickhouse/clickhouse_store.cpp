@@ -85,7 +85,7 @@ class ClickHouseStore : public Store {
 
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
-        tables_ = tables;
+        if (!tables.empty()) tables_ = tables;
         retry([&] { schema_.create_missing(client_, tables, location()); });
         ledger_.update([&](Entry& entry) {
             const auto missing = missing_settings(ledger_.settings(), settings);
@@ -108,8 +108,7 @@ class ClickHouseStore : public Store {
                 return store_.ledger_.record(commit, grid, entry);
             };
             if (commit.replaces == Commit::Replaces::nothing) return store_.ledger_.update(record);
-            store_.attempts_.replace({commit.range, commit.tables(), commit.loader->raw, commit.written()}, spools,
-                                     record);
+            store_.attempts_.replace({commit.range, commit.tables(), commit.loader, commit.written()}, spools, record);
             if (store_.attempts_.needs_sweep()) store_.attempts_.sweep(store_.tables_);
         }
 

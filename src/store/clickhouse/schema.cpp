@@ -58,6 +58,7 @@ std::string Schema::column_type(const Column& column) const {
             case Type::uint32: return "UInt32";
             case Type::uint64:
             case Type::unbounded: return "UInt64";
+            case Type::int64: return "Int64";
             case Type::float64: return "Float64";
             case Type::timestamp: return "DateTime64(0, 'UTC')";
             case Type::uint64_list: return "Array(UInt64)";

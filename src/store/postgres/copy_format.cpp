@@ -68,6 +68,7 @@ void put_cell(std::string& out, const Column& column, const Cells& cells, size_t
         case Type::uint64: return put_bigint(out, cells.number<uint64_t>(row), column);
         case Type::unbounded: return put_numeric(out, std::to_string(cells.number<uint64_t>(row)));
         case Type::uint256: return put_numeric(out, cells.text(row));
+        case Type::int64:
         case Type::float64: return put_field(out, cells.number<uint64_t>(row));
         case Type::timestamp: return put_field(out, (cells.number<int64_t>(row) - epoch_ms) * 1000);
         case Type::text:

@@ -12,6 +12,7 @@ constexpr uint64_t partition_size = 1'000'000;
 std::string_view sql_type(Type type) {
     switch (type) {
         case Type::boolean: return "boolean";
+        case Type::int64:
         case Type::uint32:
         case Type::uint64: return "bigint";
         case Type::unbounded: return "numeric(20)";

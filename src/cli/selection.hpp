@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "engine/datasets.hpp"
+
+namespace chainkeep::cli {
+
+/// The loaders that a run is to fill.
+struct Selection {
+    bool consensus_blocks = false;
+    bool execution_blocks = false;
+    std::vector<ChosenDataset> datasets;
+};
+
+/// What `--loaders` and `--validators` ask for, with all that those need. With neither it is the blocks, and
+/// `by_default`. Throws UsageError for a loader that does not exist.
+Selection select_loaders(const Options& options, const std::vector<std::string>& by_default);
+
+/// `--validators` as indexes. Keys need `nodes`.
+consensus::ValidatorFilter resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop);
+
+}  // namespace chainkeep::cli

@@ -1,0 +1,78 @@
+#include "codec/json_stream.hpp"
+
+#include <algorithm>
+
+#include "codec/text.hpp"
+
+namespace chainkeep {
+namespace {
+
+constexpr size_t batch_bytes = 1 << 20;
+/// Of one item, and of all that is outside the array.
+constexpr size_t most_held_bytes = 16 << 20;
+
+}  // namespace
+
+void JsonArrayStream::feed(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const size_t size = scan(bytes);
+        (place_ == Place::inside ? items_ : rest_) += bytes.substr(0, size);
+        if (std::max(items_.size(), rest_.size()) > most_held_bytes)
+            throw BadData("a part of the reply is over {} MB", most_held_bytes >> 20);
+        if (size == bytes.size()) return;
+
+        const char mark = bytes[size];
+        bytes.remove_prefix(size + 1);
+        if (place_ != Place::inside) {
+            if (place_ == Place::before && is_at_key()) place_ = Place::inside;
+            rest_ += mark;
+            continue;
+        }
+        visit_items();
+        if (mark == ',') continue;
+        place_ = Place::after;
+        rest_ += mark;
+    }
+}
+
+/// How far it is to the next bracket outside the array, to the array's end, or to a comma that ends a full batch.
+size_t JsonArrayStream::scan(std::string_view bytes) {
+    const bool inside = place_ == Place::inside;
+    for (size_t at = 0; at < bytes.size(); ++at) {
+        const char byte = bytes[at];
+        if (in_string_) {
+            in_string_ = std::exchange(escaped_, !escaped_ && byte == '\\') || byte != '"';
+        } else if (byte == '"') {
+            in_string_ = true;
+        } else if (!inside) {
+            if (byte == '[') return at;
+        } else if (byte == '{' || byte == '[') {
+            ++depth_;
+        } else if (byte == '}' || byte == ']') {
+            if (depth_ == 0) return at;
+            --depth_;
+        } else if (byte == ',' && depth_ == 0 && items_.size() + at >= batch_bytes) {
+            return at;
+        }
+    }
+    return bytes.size();
+}
+
+bool JsonArrayStream::is_at_key() const {
+    const std::string_view before = trim(rest_);
+    return before.ends_with(':') && trim(before.substr(0, before.size() - 1)).ends_with(quoted_key_);
+}
+
+void JsonArrayStream::visit_items() {
+    items_.insert(0, "[");
+    items_ += ']';
+    visit_(JsonDocument(items_).root().items());
+    items_.clear();
+}
+
+std::string JsonArrayStream::finish() {
+    if (place_ != Place::after) throw BadData("{} is missing or cut short", quoted_key_);
+    return std::move(rest_);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,69 @@
+#include "consensus/dataset.hpp"
+
+#include <charconv>
+
+namespace chainkeep::consensus {
+
+std::string ValidatorFilter::to_json() const {
+    std::string items;
+    for (const Range range : indexes.value_or(RangeSet()).ranges()) {
+        for (uint64_t index = range.begin; index < range.end; ++index)
+            items += fmt::format(R"({}"{}")", items.empty() ? "" : ",", index);
+    }
+    return "[" + items + "]";
+}
+
+RawTable raw_table(std::string_view loader, bool has_parts) {
+    using Row = const SubjectItem<RawReply>&;
+    RawTable table = slot_table<Subject, RawReply>(fmt::format("raw_{}", loader),
+                                                   fmt::format("The node's replies for `{}`.", loader), {}, {});
+    if (has_parts) {
+        table.add_fields({{"payload", "The reply, byte for byte; NULL if it is long, and so kept in parts.", [](Row r) {
+                               return r.item.payload.transform([](std::string_view bytes) { return Payload{bytes}; });
+                           }}});
+    } else {
+        table.add_fields({{"payload", "The reply, byte for byte.", [](Row r) { return Payload{*r.item.payload}; }}});
+    }
+    table.add_fields({
+        {"payload_hash", "The first 16 hex digits of the reply's SHA-256.", [](Row r) { return r.item.hash; }},
+        {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
+    });
+    return table;
+}
+
+RawPartsTable raw_parts_table(std::string_view name) {
+    using Row = const SubjectItem<std::string_view>&;
+    return slot_table<Subject, std::string_view>(
+        name, "The replies that are too long for one value, in parts of about a megabyte.", {"part"},
+        {
+            {"part", "Counts from 0.", [](Row r) { return r.index; }},
+            {"payload", "The next bytes of the reply.", [](Row r) { return Payload{r.item}; }},
+        });
+}
+
+std::vector<Position> snapshot_slots(Range range, Snapshots snapshots, const ChainSpec& spec) {
+    constexpr int64_t day_seconds = 86'400;
+    const auto day_of = [&](Position slot) { return spec.time_of(Slot{slot}).unix_seconds / day_seconds; };
+    std::vector<Position> slots;
+    for (Position slot = range.begin; slot < range.end; ++slot) {
+        if (snapshots.all_slots || (snapshots.epoch && slot % spec.slots_per_epoch() == 0) ||
+            (snapshots.daily && day_of(slot) != day_of(slot + 1)))
+            slots.push_back(slot);
+    }
+    return slots;
+}
+
+int64_t parse_int64(std::string_view decimal) {
+    int64_t value = 0;
+    const auto [end, error] = std::from_chars(decimal.begin(), decimal.end(), value);
+    if (error != std::errc{} || end != decimal.end()) throw BadData("not a signed decimal number of at most 64 bits");
+    return value;
+}
+
+std::vector<uint64_t> parse_indexes(Json array) {
+    std::vector<uint64_t> indexes;
+    for (const Json& item : array.items()) indexes.push_back(parse_uint64(item.text()));
+    return indexes;
+}
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,75 @@
+#include "consensus/reply_reader.hpp"
+
+#include <algorithm>
+
+namespace chainkeep::consensus {
+namespace {
+
+constexpr size_t part_bytes = 1 << 20;
+/// A hundred times mainnet's registry.
+constexpr uint64_t most_validators = 1 << 28;
+
+}  // namespace
+
+ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool keep_raw, Batch& batch)
+    : dataset_(dataset), subject_(subject), keep_raw_(keep_raw), batch_(batch) {
+    if (dataset.streamed.read != nullptr)
+        stream_.emplace(dataset.streamed.array, [this](const std::vector<Json>& items) { read_items(items); });
+}
+
+void ReplyReader::feed(std::string_view bytes) {
+    hash_.add(as_bytes(bytes));
+    if (keep_raw_ || !stream_) held_ += bytes;
+    if (!stream_) return;
+    stream_->feed(bytes);
+    while (held_.size() > part_bytes) {
+        // Each part must be valid text by itself, so it ends before a character's first byte.
+        size_t size = part_bytes;
+        while (size > part_bytes - 3 && (held_[size] & 0xc0) == 0x80) --size;
+        keep_part(size);
+    }
+}
+
+void ReplyReader::keep_part(size_t size) {
+    batch_.add(static_cast<const RawPartsTable&>(*dataset_.info.raw_parts),
+               {subject_, std::string_view(held_).substr(0, size), parts_++});
+    held_.erase(0, size);
+}
+
+/// The API allows any order, and nodes use that of the indexes. Sorting each batch covers the short, filtered replies.
+void ReplyReader::read_items(const std::vector<Json>& items) {
+    std::vector<std::pair<uint64_t, Json>> indexed;
+    indexed.reserve(items.size());
+    for (const Json& item : items) indexed.emplace_back(item.read(dataset_.streamed.index_key, parse_uint64), item);
+    std::ranges::sort(indexed, {}, &std::pair<uint64_t, Json>::first);
+    for (const auto& [index, item] : indexed) {
+        if (index >= most_validators) throw BadData("there is no validator {}", index);
+        if (index >= seen_.size()) seen_.resize(index + 1);
+        if (seen_[index]) throw BadData("validator {} is there twice", index);
+        seen_[index] = true;
+        ++seen_count_;
+        if (subject_.validators.keeps(index))
+            within(index, [&] { dataset_.streamed.read(subject_, index, item, batch_); });
+    }
+}
+
+std::string ReplyReader::finish() {
+    const JsonDocument document(stream_ ? stream_->finish() : held_);
+    if (document.root().find("execution_optimistic").transform(&Json::boolean) == true)
+        throw BadData("the reply is optimistic");
+    if (dataset_.streamed.is_dense && !subject_.validators.indexes &&
+        (seen_count_ == 0 || seen_count_ != seen_.size())) {
+        throw BadData("the reply has {} validators, where its indexes call for {}", seen_count_,
+                      std::max<size_t>(seen_.size(), 1));
+    }
+    if (dataset_.read != nullptr) within("data", [&] { dataset_.read(subject_, document.root()["data"], batch_); });
+
+    std::string hash = to_hex(hash_.finish()).substr(2, 16);
+    if (!keep_raw_) return hash;
+    if (parts_ > 0) keep_part(held_.size());
+    const RawReply raw{parts_ > 0 ? std::nullopt : std::optional<std::string_view>(held_), hash};
+    batch_.add(static_cast<const RawTable&>(*dataset_.info.raw), {subject_, raw, 0});
+    return hash;
+}
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "codec/hash.hpp"
+#include "codec/json_stream.hpp"
+#include "consensus/dataset.hpp"
+
+namespace chainkeep::consensus {
+
+/// Turns one reply of a dataset into its raw and derived rows as its bytes come, in memory that does not depend on the
+/// number of validators. Each call throws BadData or NotKept.
+class ReplyReader {
+  public:
+    /// Without `keep_raw` it adds only derived rows.
+    ReplyReader(const Dataset& dataset, const Subject& subject, bool keep_raw, Batch& batch);
+
+    void feed(std::string_view bytes);
+    /// Gives the reply's `payload_hash`.
+    std::string finish();
+
+  private:
+    void read_items(const std::vector<Json>& items);
+    void keep_part(size_t size);
+
+    const Dataset& dataset_;
+    Subject subject_;
+    bool keep_raw_;
+    Batch& batch_;
+
+    std::optional<JsonArrayStream> stream_;
+    /// A bit for each validator index that the reply has had.
+    std::vector<bool> seen_;
+    uint64_t seen_count_ = 0;
+
+    Sha256Stream hash_;
+    /// What is not yet in a part.
+    std::string held_;
+    uint64_t parts_ = 0;
+};
+
+}  // namespace chainkeep::consensus

@@ -1,0 +1,188 @@
+#include "engine/dataset_job.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "consensus/reply_reader.hpp"
+#include "engine/stored_chain.hpp"
+#include "node/dataset_fetch.hpp"
+
+namespace chainkeep {
+namespace {
+
+using consensus::Cadence;
+using consensus::NotKept;
+using consensus::Subject;
+
+/// The subjects of a range, with the blocks that they point into.
+struct Subjects {
+    Subjects(const DatasetPlan& plan, Range range, const Scope& scope) {
+        const consensus::Dataset& dataset = plan.dataset;
+        const uint64_t span = std::max(dataset.unit(plan.spec), dataset.reach(plan.spec) + 1);
+        if (dataset.cadence == Cadence::each_block || dataset.cadence == Cadence::each_epoch)
+            blocks = stored_blocks(plan.store, plan.spec, {range.begin, range.end + span - dataset.unit(plan.spec)});
+        for (const Position position : positions(plan, range, scope)) {
+            const auto from = [&](Position slot) {
+                return std::ranges::lower_bound(blocks, slot, {}, &consensus::BlockFacts::slot);
+            };
+            const Subject subject{
+                position, plan.spec, plan.filters.of(scope.validators), {from(position), from(position + span)}};
+            if (!dataset.asks_a_node() || !dataset.requests(subject).empty()) list.push_back(subject);
+        }
+    }
+
+    std::vector<Position> positions(const DatasetPlan& plan, Range range, const Scope& scope) const {
+        if (plan.dataset.cadence == Cadence::snapshots) return snapshot_slots(range, scope.snapshots, plan.spec);
+        std::vector<Position> found;
+        if (plan.dataset.cadence == Cadence::each_block) {
+            // Nobody proposed the genesis block, or was paid for it.
+            for (const auto& block : blocks) {
+                if (block.slot > 0) found.push_back(block.slot);
+            }
+        } else {
+            for (Position slot = range.begin; slot < range.end; slot += plan.dataset.unit(plan.spec))
+                found.push_back(slot);
+        }
+        return found;
+    }
+
+    std::vector<consensus::BlockFacts> blocks;
+    std::vector<Subject> list;
+};
+
+void read_reply(DatasetFetch& fetch, size_t index, const DatasetPlan& plan, const Subject& subject, bool keep_raw,
+                Batch& batch) {
+    consensus::ReplyReader reader(plan.dataset, subject, keep_raw, batch);
+    within(fmt::format("{} for slot {}", plan.dataset.info.name, subject.position), [&] {
+        fetch.fetch(index, [&](std::string_view bytes) { reader.feed(bytes); });
+        reader.finish();
+    });
+}
+
+/// Why no node has this subject's reply. Of a large one, only the start is waited for.
+std::optional<std::string> lack_of(DatasetFetch& fetch, size_t index, const DatasetPlan& plan, const Subject& subject) {
+    struct Begun {};
+    try {
+        Batch dropped([](const Rows& /*rows*/) {});
+        if (plan.dataset.streamed.read == nullptr) read_reply(fetch, index, plan, subject, /*keep_raw=*/false, dropped);
+        if (plan.dataset.streamed.read != nullptr)
+            fetch.fetch(index, [](std::string_view /*bytes*/) { throw Begun(); });
+    } catch (const NotKept& lack) {
+        return lack.what();
+    } catch (const Begun&) {
+        return std::nullopt;
+    } catch (const Retryable&) {
+        // It has one, if a bad one: the job will tell.
+        return std::nullopt;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+Position DatasetJobs::run(const Job& job, const Effort& effort) const {
+    if (job.from == Job::From::node && plan.dataset.asks_a_node()) {
+        for (Retry tries(effort, nodes->endpoint_count());;) {
+            try {
+                return fetch(job, tries.failures(), effort);
+            } catch (const Retryable& error) {
+                tries.after_failure(error.what());
+            }
+        }
+    }
+    try {
+        plan.dataset.asks_a_node() ? replay(job, effort.stop) : derive(job, effort.stop);
+        return job.range.end;
+    } catch (const BadData& damage) {
+        if (completed_within(plan.store.spans(plan.dataset.info.name, job.range), job.range) != job.basis)
+            throw StaleBasis();
+        if (nodes == nullptr || !plan.dataset.asks_a_node()) throw GaveUp("{}", damage.what());
+        log::warning("{}; fetching it again", damage.what());
+        return run(
+            {.from = Job::From::node, .range = job.range, .scope = widened(job.scope, job.basis), .basis = job.basis},
+            effort);
+    }
+}
+
+Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort) const {
+    const Subjects subjects(plan, job.range, job.scope);
+    Route route = nodes->route_to({job.range.begin, job.range.begin + 1}, attempt, effort);
+    DatasetFetch fetch(route, plan.dataset, subjects.list);
+    RowWriter writer(plan.store, plan.dataset.info, job.scope);
+    for (size_t i = 0; i < subjects.list.size(); ++i) {
+        try {
+            read_reply(fetch, i, plan, subjects.list[i], job.scope.raw, writer.batch());
+        } catch (const NotKept& lack) {
+            const Position first = subjects.list[i].position;
+            if (first > job.range.begin) writer.commit(job.up_to(first));
+            if (first >= too_fresh_from)
+                throw GaveUp("the node has no {} for slot {} yet: {}", plan.dataset.info.name, first, lack.what());
+            Position end = job.range.end;
+            while (++i < subjects.list.size() && end == job.range.end) {
+                const Subject& next = subjects.list[i];
+                if (next.position >= too_fresh_from || !lack_of(fetch, i, plan, next)) end = next.position;
+            }
+            mark_unavailable({first, end}, lack.what());
+            return end;
+        }
+    }
+    writer.commit(job);
+    return job.range.end;
+}
+
+void DatasetJobs::replay(const Job& job, const std::stop_token& stop) const {
+    const LoaderInfo& info = plan.dataset.info;
+    if (std::ranges::none_of(job.basis, [](const Span& span) { return span.scope.raw; }))
+        throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
+    const Subjects subjects(plan, job.range, job.scope);
+    RowWriter writer(plan.store, info, job.scope);
+    auto next = subjects.list.begin();
+    plan.store.scan(*info.raw, job.range, [&](const StoredRow& row) {
+        const Position slot = row.number("slot");
+        if (next == subjects.list.end() || next->position != slot)
+            throw BadData("{} lacks a row before slot {}, or has one too many", info.raw->name, slot);
+        consensus::ReplyReader reader(plan.dataset, *next++, /*keep_raw=*/false, writer.batch());
+        const auto feed = [&](const StoredRow& part) {
+            throw_if_stopped(stop);
+            reader.feed(part.text("payload"));
+        };
+        within(fmt::format("{} at slot {}", info.raw->name, slot), [&] {
+            row.is_null("payload") ? plan.store.scan(*info.raw_parts, {slot, slot + 1}, feed) : feed(row);
+            if (reader.finish() != row.text("payload_hash")) throw BadData("it does not give its payload_hash");
+        });
+    });
+    if (next != subjects.list.end()) throw BadData("{} lacks the row of slot {}", info.raw->name, next->position);
+    writer.commit(job);
+}
+
+void DatasetJobs::derive(const Job& job, const std::stop_token& stop) const {
+    const Subjects subjects(plan, job.range, job.scope);
+    RowWriter writer(plan.store, plan.dataset.info, job.scope);
+    for (const Subject& subject : subjects.list) {
+        throw_if_stopped(stop);
+        plan.dataset.derive(subject, 0, std::bind_front(&Store::scan, &plan.store), writer.batch());
+    }
+    writer.commit(job);
+}
+
+std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort) const {
+    // One reply can be missing by itself, which says nothing of those before it.
+    constexpr size_t sample = 2;
+    Subjects subjects(plan, plan.units_of(range), plan.scope);
+    while (subjects.list.size() > sample) subjects.list.pop_back();
+    Route route = nodes->route_to({range.begin, range.begin + 1}, 0, effort);
+    DatasetFetch fetch(route, plan.dataset, subjects.list);
+    std::optional<std::string> why;
+    for (size_t i = 0; i < subjects.list.size(); ++i) {
+        why = lack_of(fetch, i, plan, subjects.list[i]);
+        if (!why) break;
+    }
+    return why;
+}
+
+void DatasetJobs::mark_unavailable(Range range, const std::string& why) const {
+    record_undone(plan.store, plan.dataset.info, Stage::load, range, Status::unavailable, why);
+    on_unavailable(range, why);
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/dataset_plan.hpp"
+#include "engine/writer.hpp"
+#include "node/beacon.hpp"
+
+namespace chainkeep {
+
+/// Does the jobs of one dataset: from a node, from its raw table, or from its inputs.
+struct DatasetJobs {
+    const DatasetPlan& plan;
+    /// Null when there is no node.
+    BeaconNodes* nodes;
+    /// Is told what no node has kept, and why, once that is recorded.
+    std::function<void(Range, const std::string&)> on_unavailable;
+    /// From here on a node may only be slow to have a reply, so lacking it is a failure that is tried again.
+    Position too_fresh_from = no_end;
+
+    /// Gives how far it has got, which is short of the job's end where it met something unavailable.
+    /// Throws GaveUp or a Conflict.
+    Position run(const Job& job, const Effort& effort) const;
+
+    /// Why no node has the first subjects of `range`; nothing if one has any of them, or there are none.
+    std::optional<std::string> probe(Range range, const Effort& effort) const;
+    void mark_unavailable(Range range, const std::string& why) const;
+
+  private:
+    Position fetch(const Job& job, size_t attempt, const Effort& effort) const;
+    void replay(const Job& job, const std::stop_token& stop) const;
+    void derive(const Job& job, const std::stop_token& stop) const;
+};
+
+}  // namespace chainkeep

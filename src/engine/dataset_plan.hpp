@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/filters.hpp"
+#include "engine/plan.hpp"
+
+namespace chainkeep {
+
+/// What a run is to leave in the store for one dataset, and what can be done about it now.
+struct DatasetPlan {
+    const consensus::Dataset& dataset;
+    const consensus::ChainSpec& spec;
+    Store& store;
+    Filters& filters;
+    Scope scope;
+    bool has_node;
+    bool retry_unavailable;
+    /// The chain is final before this. Above it, only as far as the stored blocks go is it known.
+    Position settled_end;
+
+    /// `range` in whole units, within the forks that the dataset is of.
+    Range units_of(Range range) const;
+    RangeSet lacking(Range range) const;
+    /// What of that has its inputs.
+    RangeSet due(Range range) const;
+    std::optional<Job> next_job(Range piece) const;
+
+  private:
+    Goal goal() const;
+    RangeSet possible(Range range) const;
+    Scope united(Scope wanted, const std::vector<Span>& basis) const;
+};
+
+}  // namespace chainkeep

@@ -1,0 +1,231 @@
+#include "engine/datasets.hpp"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+#include "consensus/datasets/all.hpp"
+#include "engine/backfill.hpp"
+#include "engine/snapshot_changes.hpp"
+
+namespace chainkeep {
+namespace {
+
+using consensus::Cadence;
+using consensus::Dataset;
+
+constexpr uint64_t day_ms = 86'400'000;
+/// For this many slots, a reply that a node lacks may still come.
+constexpr uint64_t fresh_slots = 4;
+constexpr double news_poll_seconds = 0.05;
+constexpr double head_retry_seconds = 2;
+
+bool compares_snapshots(const Dataset& dataset) {
+    return &dataset == &consensus::validator_changes();
+}
+
+}  // namespace
+
+DatasetPlan Datasets::plan_of(const Dataset& dataset, Position settled_end, bool retry_unavailable) const {
+    const Scope scope{.raw = scope_.raw && dataset.asks_a_node(),
+                      .derived = scope_.derived,
+                      .snapshots = dataset.cadence == Cadence::snapshots ? scope_.snapshots : Snapshots(),
+                      .validators = dataset.narrows ? scope_.validators : ""};
+    return {dataset, spec_, store_, filters_, scope, nodes_ != nullptr, retry_unavailable, settled_end};
+}
+
+/// About a chunk, in whole units; but most chunks have no daily snapshot, and are not worth a commit each.
+uint64_t Datasets::piece_size(const Dataset& dataset) const {
+    const uint64_t unit = dataset.unit(spec_);
+    const bool is_sparse = dataset.cadence == Cadence::snapshots && scope_.snapshots == Snapshots{.daily = true};
+    return is_sparse ? day_ms / spec_.slot_duration_ms() + 1 : std::max(unit, store_.chunk_size() / unit * unit);
+}
+
+void Datasets::prepare(Range range, const Effort& effort) {
+    std::vector<std::string_view> left_out;
+    std::erase_if(chosen_, [&](const ChosenDataset& chosen) {
+        const Dataset& dataset = *chosen.dataset;
+        if (chosen.named || nodes_ == nullptr) return false;
+        if (!dataset.asks_a_node()) return std::ranges::find_first_of(dataset.inputs, left_out) != dataset.inputs.end();
+        // Any slot's state shows whether snapshots can be had, and the newest is the last to be pruned.
+        DatasetPlan plan = plan_of(dataset, no_end, false);
+        plan.scope.snapshots.all_slots = true;
+        std::optional<std::string> why;
+        try {
+            const Range newest{std::max(range.begin, range.end - std::min(range.end, fresh_slots)), range.end};
+            if (!plan_of(dataset, no_end, false).due(range).empty())
+                why = DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, 1.0), effort.stop});
+        } catch (const GaveUp& error) {
+            why = error.what();
+        }
+        if (!why) return false;
+        log::info("leaving out {}, which the node cannot serve: {}", dataset.info.name, *why);
+        left_out.push_back(dataset.info.name);
+        return true;
+    });
+    for (const ChosenDataset& chosen : chosen_) {
+        const Range own = plan_of(*chosen.dataset, no_end, false).units_of(range);
+        if (!own.empty()) store_.draft()->commit({.loader = &chosen.dataset->info, .start = own.begin});
+    }
+}
+
+void Datasets::work_through(const DatasetJobs& jobs, RangeSet due, uint32_t workers, Progress& counted,
+                            const Effort& effort) const {
+    const Work work{store_,
+                    jobs.plan.dataset.info,
+                    workers,
+                    piece_size(jobs.plan.dataset),
+                    [&](Range piece) { return jobs.plan.next_job(piece); },
+                    [&](const Job& job, const Effort& own) { return jobs.run(job, own); }};
+    backfill(work, std::move(due), counted, effort);
+}
+
+/// Nodes prune from the oldest on, so a bisection saves asking for each. What it leaves, the jobs find one by one.
+void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const {
+    const uint64_t size = piece_size(jobs.plan.dataset);
+    const auto lack_at = [&](uint64_t piece) {
+        return jobs.probe({std::max(piece * size, due.front().begin), (piece + 1) * size}, effort);
+    };
+    Range pieces{due.front().begin / size, due.back().end / size};
+    if (pieces.size() < 3) return;
+    const auto why = lack_at(pieces.begin);
+    if (!why) return;
+    // The last piece that starts without a reply may have some further on, so it stays.
+    while (pieces.size() > 1) {
+        const uint64_t middle = pieces.begin + pieces.size() / 2;
+        (lack_at(middle) ? pieces.begin : pieces.end) = middle;
+    }
+    // What is loaded needs no node.
+    DatasetPlan loading = jobs.plan;
+    loading.scope.derived = false;
+    for (const Range pruned : loading.due({due.front().begin, pieces.begin * size}).ranges()) {
+        jobs.mark_unavailable(pruned, *why);
+        due.remove(pruned);
+    }
+}
+
+std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range range, Position settled_end,
+                                              bool asked, const Effort& effort) {
+    const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, asked);
+    RangeSet due = plan.due(range);
+    if (due.empty()) return std::nullopt;
+    const uint64_t total = due.size();
+    std::mutex mutex;
+    RangeSet lost;
+    std::string cause;
+    const DatasetJobs jobs{plan, nodes_, [&](Range gone, const std::string& why) {
+                               const std::scoped_lock lock(mutex);
+                               lost.add(gone);
+                               cause = why;
+                           }};
+    if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, effort);
+    work_through(jobs, std::move(due), workers_, progress, effort);
+    if (lost.empty()) return std::nullopt;
+
+    std::string message = fmt::format("{} is unavailable for {} of {}: {}", chosen.dataset->info.name, lost.size(),
+                                      describe(Layer::consensus, lost.front().hull(lost.back())), cause);
+    if (chosen.named && (asked || lost.size() == total)) return message;
+    log::warning("{}", message);
+    return std::nullopt;
+}
+
+void Datasets::fill(Range range, Position settled_end, bool asked, const Effort& effort) {
+    std::vector<std::string> shortfalls;
+    for (const ChosenDataset& chosen : chosen_) {
+        if (!scope_.derived && !chosen.dataset->asks_a_node()) continue;
+        try {
+            if (compares_snapshots(*chosen.dataset)) {
+                derive_validator_changes(store_, spec_, filters_, no_end, effort.stop);
+            } else if (auto shortfall = fill_one(chosen, range, settled_end, asked, effort)) {
+                shortfalls.push_back(std::move(*shortfall));
+            }
+        } catch (const GaveUp& error) {
+            shortfalls.push_back(fmt::format("{}: {}", chosen.dataset->info.name, error.what()));
+        }
+    }
+    if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
+}
+
+void Datasets::log_waiting(Range range) const {
+    for (const ChosenDataset& chosen : chosen_) {
+        if (compares_snapshots(*chosen.dataset) || (!scope_.derived && !chosen.dataset->asks_a_node())) continue;
+        const RangeSet left = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).lacking(range);
+        if (left.empty()) continue;
+        log::info("{} is left pending for {} of {}, until the store has the blocks and replies that those depend on",
+                  chosen.dataset->info.name, left.size(), describe(Layer::consensus, left.front().hull(left.back())));
+    }
+}
+
+void Datasets::compact(Range range, uint64_t largest_piece, const std::stop_token& stop) const {
+    for (const ChosenDataset& chosen : chosen_) store_.compact(chosen.dataset->info, range, largest_piece, stop);
+}
+
+void Datasets::note_head(Range recent, Position settled_end) {
+    const std::scoped_lock lock(mutex_);
+    recent_ = recent;
+    settled_end_ = settled_end;
+    ++heads_;
+    ++commits_;
+}
+
+void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort) {
+    const std::atomic<uint64_t>& news = dataset.asks_a_node() ? heads_ : commits_;
+    double retry_at = 0;
+    for (uint64_t seen = 0; keep_going(); sleep_seconds(news_poll_seconds, effort.stop)) {
+        const uint64_t now = news;
+        if (std::exchange(seen, now) == now && (retry_at == 0 || steady_seconds() < retry_at)) continue;
+        retry_at = 0;
+        std::unique_lock lock(mutex_);
+        const Range recent = recent_;
+        const DatasetPlan plan = plan_of(dataset, settled_end_, /*retry_unavailable=*/false);
+        lock.unlock();
+        RangeSet due = plan.due(recent);
+        if (due.empty()) continue;
+        const auto warn = [&](Range gone, const std::string& why) {
+            log::warning("{} is unavailable for {}: {}", dataset.info.name, describe(Layer::consensus, gone), why);
+        };
+        try {
+            Progress uncounted;
+            work_through({plan, nodes_, warn, recent.end - std::min(recent.end, fresh_slots + dataset.reach(spec_))},
+                         std::move(due), 1, uncounted, effort);
+        } catch (const GaveUp& error) {
+            log::warning("{}: {}; trying again", dataset.info.name, error.what());
+            retry_at = steady_seconds() + head_retry_seconds;
+        }
+        if (dataset.asks_a_node()) ++commits_;
+    }
+}
+
+std::vector<Task> Datasets::head_tasks(const std::function<bool()>& keep_going, double retry_seconds) {
+    std::vector<Task> tasks;
+    for (const ChosenDataset& chosen : chosen_) {
+        // Changes wait for finality, as they need a look at every snapshot.
+        if (compares_snapshots(*chosen.dataset) || (!scope_.derived && !chosen.dataset->asks_a_node())) continue;
+        tasks.emplace_back(
+            [=, this](const std::stop_token& stop) { keep_up(*chosen.dataset, keep_going, {retry_seconds, stop}); });
+    }
+    return tasks;
+}
+
+std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Position first_wrong, const std::stop_token& stop) const {
+    std::vector<std::unique_ptr<Claim>> claims;
+    const auto checkpoints = store_.checkpoints();
+    for (const Dataset* dataset : consensus::all_datasets()) {
+        if (!checkpoint_of(dataset->info.name, checkpoints)) continue;
+        const uint64_t unit = dataset->unit(spec_);
+        const Range range{cell_of(first_wrong - std::min(first_wrong, dataset->reach(spec_)) + unit - 1, unit).begin,
+                          no_end};
+        std::unique_ptr<Claim>& claim = claims.emplace_back();
+        while (!(claim = store_.claim(dataset->info.name, range))) sleep_seconds(news_poll_seconds, stop);
+        const auto spans = store_.spans(dataset->info.name, range);
+        if (spans.empty()) continue;
+        store_.draft()->commit({.loader = &dataset->info,
+                                .replaces = Commit::Replaces::all_rows,
+                                .range = range,
+                                .basis = completed_within(spans, range)});
+    }
+    return claims;
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/dataset_job.hpp"
+#include "engine/progress.hpp"
+
+namespace chainkeep {
+
+/// A dataset that a run is to fill.
+struct ChosenDataset {
+    const consensus::Dataset* dataset;
+    /// The user asked for it. Else it is left out, with a word, if the nodes cannot serve it.
+    bool named;
+};
+
+/// The loaders that hang on a store's beacon blocks.
+class Datasets {
+  public:
+    /// `chosen` has each after its inputs. `scope` has the snapshots, and the filter's id from `filters`.
+    Datasets(Store& store, const consensus::ChainSpec& spec, BeaconNodes* nodes, Filters& filters,
+             std::vector<ChosenDataset> chosen, Scope scope, uint32_t workers)
+        : store_(store),
+          spec_(spec),
+          nodes_(nodes),
+          filters_(filters),
+          chosen_(std::move(chosen)),
+          scope_(std::move(scope)),
+          workers_(workers) {}
+
+    bool empty() const { return chosen_.empty(); }
+    /// The most slots after a subject that any has to wait for.
+    uint64_t longest_wait() const { return 3 * spec_.slots_per_epoch(); }
+
+    /// Drops those that nobody named and that no node can serve at the end of `range`, and records where the rest
+    /// begin.
+    void prepare(Range range, const Effort& effort);
+    /// Fills what can be filled of `range`, one dataset after another. `asked` is as for the blocks. Throws GaveUp with
+    /// all shortfalls, after doing the rest.
+    void fill(Range range, Position settled_end, bool asked, const Effort& effort);
+    /// Says what `fill` had to leave for later, which is no fault.
+    void log_waiting(Range range) const;
+    void compact(Range range, uint64_t largest_piece, const std::stop_token& stop) const;
+
+    /// A task for each, which keeps it up with the stored blocks until `keep_going` says no more. Each has a thread, so
+    /// that a slow one holds up no other.
+    std::vector<Task> head_tasks(const std::function<bool()>& keep_going, double retry_seconds);
+    /// Tells those tasks that the stored blocks have changed, and what to look at.
+    void note_head(Range recent, Position settled_end);
+
+    /// Clears what depends on the blocks from `first_wrong` on, in every dataset that the store has. Nothing more is
+    /// written there until the result is dropped.
+    std::vector<std::unique_ptr<Claim>> roll_back(Position first_wrong, const std::stop_token& stop) const;
+
+    Progress progress;
+
+  private:
+    DatasetPlan plan_of(const consensus::Dataset& dataset, Position settled_end, bool retry_unavailable) const;
+    uint64_t piece_size(const consensus::Dataset& dataset) const;
+    std::optional<std::string> fill_one(const ChosenDataset& chosen, Range range, Position settled_end, bool asked,
+                                        const Effort& effort);
+    void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const;
+    void work_through(const DatasetJobs& jobs, RangeSet due, uint32_t workers, Progress& counted,
+                      const Effort& effort) const;
+    void keep_up(const consensus::Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort);
+
+    Store& store_;
+    const consensus::ChainSpec& spec_;
+    BeaconNodes* nodes_;
+    Filters& filters_;
+    std::vector<ChosenDataset> chosen_;
+    Scope scope_;
+    uint32_t workers_;
+
+    std::mutex mutex_;
+    Range recent_;
+    Position settled_end_ = 0;
+    /// These count the changes to the blocks, and to any loader.
+    std::atomic<uint64_t> heads_ = 0;
+    std::atomic<uint64_t> commits_ = 0;
+};
+
+}  // namespace chainkeep

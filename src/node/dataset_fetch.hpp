@@ -1,0 +1,40 @@
+#pragma once
+
+#include "consensus/dataset.hpp"
+#include "node/route.hpp"
+
+namespace chainkeep {
+
+/// Asks beacon nodes for the replies of a dataset, a subject at a time and in order.
+class DatasetFetch {
+  public:
+    using Feed = std::function<void(std::string_view)>;
+
+    /// Each subject must have something to ask.
+    DatasetFetch(Route& route, const consensus::Dataset& dataset, std::span<const consensus::Subject> subjects);
+
+    /// Passes on the bytes of one subject's reply. Throws NotKept, before any, if no endpoint has it; Retryable if a
+    /// streamed reply breaks off; and GaveUp.
+    void fetch(size_t index, const Feed& feed);
+
+  private:
+    /// A reply that has begun with 200.
+    struct Opened {
+        std::string first_bytes;
+        std::optional<Transfer> rest;
+    };
+
+    Opened open(size_t index);
+    HttpReply start(const consensus::Request& request, std::optional<Transfer>& stream) const;
+
+    Route& route_;
+    const consensus::Dataset& dataset_;
+    std::span<const consensus::Subject> subjects_;
+    Prefetcher prefetcher_;
+};
+
+/// The index of each of `pubkeys` that the chain has by now.
+std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
+                                                            const std::vector<consensus::BlsPubkey>& pubkeys);
+
+}  // namespace chainkeep
