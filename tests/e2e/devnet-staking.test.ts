@@ -35,7 +35,7 @@ after(() => devnet.close());
 const { chain } = devnet;
 const GLOAS_SLOT = chain.config.GLOAS_FORK_EPOCH * SLOTS_PER_EPOCH;
 const { beacon, debug, validator } = getClient({ baseUrl: devnet.url }, { config: chain.config });
-const blocks = await expectedTables(devnet, { gloasSchema: true });
+const blocks = await expectedTables(devnet);
 const staking = await expectedStakingTables(devnet, { snapshots: isStartSlotOfEpoch });
 
 /** Lodestar's SSZ form of a reward is unsigned, and so garbles penalties. */
@@ -312,9 +312,7 @@ describe("Gloas", () => {
   test("lets new blocks and reorgs decide the fate of a payload", async () => {
     const startSlot = devnet.headSlot;
     const lost = async (): Promise<Value[]> =>
-      withheldSlots(
-        (await expectedTables(devnet, { startSlot, upTo: "head", gloasSchema: true })).execution_payload_bids,
-      );
+      withheldSlots((await expectedTables(devnet, { startSlot, upTo: "head" })).execution_payload_bids);
     const reward = async (): Promise<number> => (await beacon.getBlockRewards({ blockId: startSlot + 2 })).status;
 
     await devnet.addSlot({ withholdsPayload: true });

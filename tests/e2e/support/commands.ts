@@ -5,7 +5,7 @@ import { type RunResult, runChainkeep, runSuccessfully } from "./chainkeep.ts";
 import { scratchDirectory } from "./scratch.ts";
 import { storeArguments } from "./stores.ts";
 
-/** A flag's name without its dashes, and its value. `true` is a flag that takes none. */
+/** A flag's name without its dashes, and its value. `true` is a flag that takes none; `undefined` leaves it out. */
 export type Flags = { store?: string } & Record<string, string | number | true | undefined>;
 
 /** As on the command line, the end is exclusive. */
@@ -28,11 +28,13 @@ export function slotsIn(...ranges: Range[]): number[] {
   return ranges.flatMap(([start, end]) => Array.from({ length: end - start }, (_, offset) => start + offset));
 }
 
-/** Nothing is retried unless the test asks for it, so that a fault cannot pass unnoticed. */
+/** Nothing is retried, so that a fault cannot pass unnoticed, and no other loader adds requests or rows. */
+const DEFAULT_FLAGS: Flags = { "retry-for": 0, loaders: "blocks" };
+
 export function fetchArguments(nodes: Node | Node[], { store, ...flags }: Flags): string[] {
-  const settings = Object.entries<Flags[string]>({ "retry-for": 0, ...flags }).flatMap(([name, value]) =>
-    value === true ? [`--${name}`] : [`--${name}`, String(value)],
-  );
+  const settings = Object.entries({ ...DEFAULT_FLAGS, ...flags })
+    .filter(([, value]) => value !== undefined)
+    .flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, String(value)]));
   return [
     ...[nodes].flat().flatMap(({ url }) => ["--beacon", url]),
     ...settings,

@@ -7,21 +7,6 @@ import type { ExecutionContents } from "./oracle-contents.ts";
 import { type SlotRows, uint64 } from "./oracle-slots.ts";
 import { hex, integer, type Row } from "./rows.ts";
 
-/** Whether the binary under test has these columns and tables. */
-export const GLOAS_SCHEMA: boolean = false;
-
-/** Each table, with the columns that order the rows of one slot. */
-export const GLOAS_POSITION_COLUMNS = {
-  execution_payload_bids: [],
-  payload_attestations: ["attestation_index"],
-  builder_deposit_requests: ["request_index"],
-  builder_exit_requests: ["request_index"],
-} as const;
-
-export type GloasTable = keyof typeof GLOAS_POSITION_COLUMNS;
-
-export const GLOAS_TABLES = Object.keys(GLOAS_POSITION_COLUMNS) as GloasTable[];
-
 function bidRow({ message: bid, signature }: gloas.SignedExecutionPayloadBid, isCanonical: boolean): Row {
   return {
     payload_status: isCanonical ? "canonical" : "withheld",

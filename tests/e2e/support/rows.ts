@@ -29,6 +29,10 @@ export const POSITION_COLUMNS = {
   deposit_requests: "request_index",
   withdrawal_requests: "request_index",
   consolidation_requests: "request_index",
+  execution_payload_bids: null,
+  payload_attestations: "attestation_index",
+  builder_deposit_requests: "request_index",
+  builder_exit_requests: "request_index",
 } as const;
 
 export type BlockTable = keyof typeof POSITION_COLUMNS;
