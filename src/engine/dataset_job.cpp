@@ -50,6 +50,31 @@ struct Subjects {
     std::vector<Subject> list;
 };
 
+/// A reorg clears what hangs on its orphans, and waits for the claims on it. This stops a worker that outlasted its
+/// claim from writing after that.
+class Footing {
+  public:
+    Footing(const DatasetPlan& plan, Range range)
+        : store_(plan.store),
+          range_(Range{range.begin, range.end + plan.dataset.reach(plan.spec)}.clip({plan.settled_end, no_end})) {
+        if (range_.empty()) return;
+        // A missed slot's state hangs on the block before it.
+        range_.begin -= std::min(range_.begin, plan.spec.slots_per_epoch());
+        hashes_ = stored_hashes(store_, consensus::blocks_info(), range_);
+    }
+
+    void check() const {
+        if (!hashes_.empty() &&
+            !std::ranges::includes(stored_hashes(store_, consensus::blocks_info(), range_), hashes_))
+            throw StaleBasis();
+    }
+
+  private:
+    Store& store_;
+    Range range_;
+    std::map<Position, Hash> hashes_;
+};
+
 void read_reply(DatasetFetch& fetch, size_t index, const DatasetPlan& plan, const Subject& subject, bool keep_raw,
                 Batch& batch) {
     consensus::ReplyReader reader(plan.dataset, subject, keep_raw, batch);
@@ -105,6 +130,7 @@ Position DatasetJobs::run(const Job& job, const Effort& effort) const {
 }
 
 Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort) const {
+    const Footing footing(plan, job.range);
     const Subjects subjects(plan, job.range, job.scope);
     Route route = nodes->route_to({job.range.begin, job.range.begin + 1}, attempt, effort);
     DatasetFetch fetch(route, plan.dataset, subjects.list);
@@ -114,6 +140,7 @@ Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort
             read_reply(fetch, i, plan, subjects.list[i], job.scope.raw, writer.batch());
         } catch (const NotKept& lack) {
             const Position first = subjects.list[i].position;
+            footing.check();
             if (first > job.range.begin) writer.commit(job.up_to(first));
             if (first >= too_fresh_from)
                 throw GaveUp("the node has no {} for slot {} yet: {}", plan.dataset.info.name, first, lack.what());
@@ -126,6 +153,7 @@ Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort
             return end;
         }
     }
+    footing.check();
     writer.commit(job);
     return job.range.end;
 }
@@ -156,12 +184,14 @@ void DatasetJobs::replay(const Job& job, const std::stop_token& stop) const {
 }
 
 void DatasetJobs::derive(const Job& job, const std::stop_token& stop) const {
+    const Footing footing(plan, job.range);
     const Subjects subjects(plan, job.range, job.scope);
     RowWriter writer(plan.store, plan.dataset.info, job.scope);
     for (const Subject& subject : subjects.list) {
         throw_if_stopped(stop);
         plan.dataset.derive(subject, 0, std::bind_front(&Store::scan, &plan.store), writer.batch());
     }
+    footing.check();
     writer.commit(job);
 }
 
@@ -178,6 +208,14 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
         if (!why) break;
     }
     return why;
+}
+
+std::optional<std::string> DatasetJobs::probe(const Link& block, const Effort& effort) const {
+    const consensus::BlockFacts facts{block.position, block.hash};
+    const Subject subject{block.position, plan.spec, plan.filters.of(plan.scope.validators), just(facts)};
+    Route route = nodes->route_to_head(effort);
+    DatasetFetch fetch(route, plan.dataset, just(subject));
+    return lack_of(fetch, 0, plan, subject);
 }
 
 void DatasetJobs::mark_unavailable(Range range, const std::string& why) const {

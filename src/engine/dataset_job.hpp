@@ -22,6 +22,8 @@ struct DatasetJobs {
 
     /// Why no node has the first subjects of `range`; nothing if one has any of them, or there are none.
     std::optional<std::string> probe(Range range, const Effort& effort) const;
+    /// The same for one block or its slot, which need not be stored.
+    std::optional<std::string> probe(const Link& block, const Effort& effort) const;
     void mark_unavailable(Range range, const std::string& why) const;
 
   private:

@@ -20,13 +20,14 @@ struct DatasetPlan {
     /// `range` in whole units, within the forks that the dataset is of.
     Range units_of(Range range) const;
     RangeSet lacking(Range range) const;
-    /// What of that has its inputs.
+    /// The units of `range` that have their inputs, done or not.
+    RangeSet possible(Range range) const;
+    /// What is both.
     RangeSet due(Range range) const;
     std::optional<Job> next_job(Range piece) const;
 
   private:
     Goal goal() const;
-    RangeSet possible(Range range) const;
     Scope united(Scope wanted, const std::vector<Span>& basis) const;
 };
 

@@ -42,31 +42,35 @@ uint64_t Datasets::piece_size(const Dataset& dataset) const {
     return is_sparse ? day_ms / spec_.slot_duration_ms() + 1 : std::max(unit, store_.chunk_size() / unit * unit);
 }
 
-void Datasets::prepare(Range range, const Effort& effort) {
+std::optional<std::string> Datasets::why_not_served(const Dataset& dataset, const Link& newest,
+                                                    const Effort& effort) const {
+    const DatasetPlan plan = plan_of(dataset, no_end, /*retry_unavailable=*/false);
+    try {
+        return DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, 1.0), effort.stop});
+    } catch (const GaveUp& error) {
+        return error.what();
+    }
+}
+
+void Datasets::prepare(Range range, const std::optional<Link>& newest, const Effort& effort) {
     std::vector<std::string_view> left_out;
     std::erase_if(chosen_, [&](const ChosenDataset& chosen) {
         const Dataset& dataset = *chosen.dataset;
-        if (chosen.named || nodes_ == nullptr) return false;
+        if (chosen.named || !newest) return false;
         if (!dataset.asks_a_node()) return std::ranges::find_first_of(dataset.inputs, left_out) != dataset.inputs.end();
-        // Any slot's state shows whether snapshots can be had, and the newest is the last to be pruned.
-        DatasetPlan plan = plan_of(dataset, no_end, false);
-        plan.scope.snapshots.all_slots = true;
-        std::optional<std::string> why;
-        try {
-            const Range newest{std::max(range.begin, range.end - std::min(range.end, fresh_slots)), range.end};
-            if (!plan_of(dataset, no_end, false).due(range).empty())
-                why = DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, 1.0), effort.stop});
-        } catch (const GaveUp& error) {
-            why = error.what();
-        }
+        if (plan_of(dataset, no_end, /*retry_unavailable=*/false).lacking(range).empty()) return false;
+        const auto why = why_not_served(dataset, *newest, effort);
         if (!why) return false;
         log::info("leaving out {}, which the node cannot serve: {}", dataset.info.name, *why);
         left_out.push_back(dataset.info.name);
         return true;
     });
+    const auto checkpoints = store_.checkpoints();
     for (const ChosenDataset& chosen : chosen_) {
-        const Range own = plan_of(*chosen.dataset, no_end, false).units_of(range);
-        if (!own.empty()) store_.draft()->commit({.loader = &chosen.dataset->info, .start = own.begin});
+        const LoaderInfo& info = chosen.dataset->info;
+        const Range own = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).units_of(range);
+        if (!own.empty() && !checkpoint_of(info.name, checkpoints))
+            store_.draft()->commit({.loader = &info, .start = own.begin});
     }
 }
 
@@ -85,7 +89,7 @@ void Datasets::work_through(const DatasetJobs& jobs, RangeSet due, uint32_t work
 void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const {
     const uint64_t size = piece_size(jobs.plan.dataset);
     const auto lack_at = [&](uint64_t piece) {
-        return jobs.probe({std::max(piece * size, due.front().begin), (piece + 1) * size}, effort);
+        return jobs.probe(Range{std::max(piece * size, due.front().begin), (piece + 1) * size}, effort);
     };
     Range pieces{due.front().begin / size, due.back().end / size};
     if (pieces.size() < 3) return;
@@ -108,9 +112,12 @@ void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Ef
 std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range range, Position settled_end,
                                               bool asked, const Effort& effort) {
     const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, asked);
+    const LoaderInfo& info = chosen.dataset->info;
     RangeSet due = plan.due(range);
+    // It begins where it can: a derived one, not before its inputs do.
+    const RangeSet reachable = chosen.dataset->asks_a_node() ? due : plan.possible(plan.units_of(range));
+    if (!reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
     if (due.empty()) return std::nullopt;
-    const uint64_t total = due.size();
     std::mutex mutex;
     RangeSet lost;
     std::string cause;
@@ -123,9 +130,9 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
     work_through(jobs, std::move(due), workers_, progress, effort);
     if (lost.empty()) return std::nullopt;
 
-    std::string message = fmt::format("{} is unavailable for {} of {}: {}", chosen.dataset->info.name, lost.size(),
+    std::string message = fmt::format("{} is unavailable for {} of {}: {}", info.name, lost.size(),
                                       describe(Layer::consensus, lost.front().hull(lost.back())), cause);
-    if (chosen.named && (asked || lost.size() == total)) return message;
+    if (chosen.named && (asked || !store_.last_completed(info.name, Stage::load, no_end))) return message;
     log::warning("{}", message);
     return std::nullopt;
 }
@@ -133,7 +140,7 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
 void Datasets::fill(Range range, Position settled_end, bool asked, const Effort& effort) {
     std::vector<std::string> shortfalls;
     for (const ChosenDataset& chosen : chosen_) {
-        if (!scope_.derived && !chosen.dataset->asks_a_node()) continue;
+        if (!is_wanted(*chosen.dataset)) continue;
         try {
             if (compares_snapshots(*chosen.dataset)) {
                 derive_validator_changes(store_, spec_, filters_, no_end, effort.stop);
@@ -149,7 +156,7 @@ void Datasets::fill(Range range, Position settled_end, bool asked, const Effort&
 
 void Datasets::log_waiting(Range range) const {
     for (const ChosenDataset& chosen : chosen_) {
-        if (compares_snapshots(*chosen.dataset) || (!scope_.derived && !chosen.dataset->asks_a_node())) continue;
+        if (compares_snapshots(*chosen.dataset) || !is_wanted(*chosen.dataset)) continue;
         const RangeSet left = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).lacking(range);
         if (left.empty()) continue;
         log::info("{} is left pending for {} of {}, until the store has the blocks and replies that those depend on",
@@ -201,7 +208,7 @@ std::vector<Task> Datasets::head_tasks(const std::function<bool()>& keep_going, 
     std::vector<Task> tasks;
     for (const ChosenDataset& chosen : chosen_) {
         // Changes wait for finality, as they need a look at every snapshot.
-        if (compares_snapshots(*chosen.dataset) || (!scope_.derived && !chosen.dataset->asks_a_node())) continue;
+        if (compares_snapshots(*chosen.dataset) || !is_wanted(*chosen.dataset)) continue;
         tasks.emplace_back(
             [=, this](const std::stop_token& stop) { keep_up(*chosen.dataset, keep_going, {retry_seconds, stop}); });
     }

@@ -32,9 +32,9 @@ class Datasets {
     /// The most slots after a subject that any has to wait for.
     uint64_t longest_wait() const { return 3 * spec_.slots_per_epoch(); }
 
-    /// Drops those that nobody named and that no node can serve at the end of `range`, and records where the rest
-    /// begin.
-    void prepare(Range range, const Effort& effort);
+    /// Drops those that nobody named and that no node can serve for `newest`, the last to be pruned of `range`. Records
+    /// that the store has the rest.
+    void prepare(Range range, const std::optional<Link>& newest, const Effort& effort);
     /// Fills what can be filled of `range`, one dataset after another. `asked` is as for the blocks. Throws GaveUp with
     /// all shortfalls, after doing the rest.
     void fill(Range range, Position settled_end, bool asked, const Effort& effort);
@@ -57,6 +57,10 @@ class Datasets {
   private:
     DatasetPlan plan_of(const consensus::Dataset& dataset, Position settled_end, bool retry_unavailable) const;
     uint64_t piece_size(const consensus::Dataset& dataset) const;
+    /// `load` leaves out those that only derive.
+    bool is_wanted(const consensus::Dataset& dataset) const { return scope_.derived || dataset.asks_a_node(); }
+    std::optional<std::string> why_not_served(const consensus::Dataset& dataset, const Link& newest,
+                                              const Effort& effort) const;
     std::optional<std::string> fill_one(const ChosenDataset& chosen, Range range, Position settled_end, bool asked,
                                         const Effort& effort);
     void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const;

@@ -36,7 +36,8 @@ class Follower {
             throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(info_.layer), start_);
         record_start(pipeline, {start_, end()}, effort);
         if (pipeline.datasets != nullptr)
-            pipeline.datasets->prepare({start_, std::clamp(view.end(), start_ + 1, end())}, effort);
+            pipeline.datasets->prepare({start_, std::min(end(), std::max(start_, view.head.position) + 1)}, view.head,
+                                       effort);
     }
 
     void keep_up(double poll_seconds, const std::stop_token& stop) {

@@ -6,6 +6,7 @@
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
 #include "engine/reorg.hpp"
+#include "engine/stored_chain.hpp"
 
 namespace chainkeep {
 namespace {
@@ -98,11 +99,19 @@ class Sync {
             if (progress.done > 0) pipeline_.store.compact(info_, settled, largest_merged_file, effort_.stop);
         }
         if (Datasets* datasets = pipeline_.datasets) {
-            datasets->prepare(range, effort_);
+            datasets->prepare(range, last_block_of(range), effort_);
             collect([&] { datasets->fill(range, view.settled_end(), asked, effort_); });
             if (failures_ == 0) datasets->log_waiting(range);
             if (datasets->progress.done > 0) datasets->compact(settled, largest_merged_file, effort_.stop);
         }
+    }
+
+    std::optional<Link> last_block_of(Range range) const {
+        const auto span = pipeline_.store.last_completed(info_.name, Stage::load, range.end);
+        if (!span) return std::nullopt;
+        const Range last_chunks{span->range.begin - std::min(span->range.begin, pipeline_.chunk_size), range.end};
+        const auto hashes = stored_hashes(pipeline_.store, info_, last_chunks);
+        return hashes.empty() ? std::nullopt : std::optional(Link{hashes.rbegin()->first, hashes.rbegin()->second});
     }
 
     void collect(const std::function<void()>& work) {

@@ -8,10 +8,10 @@ namespace {
 
 using Replaces = Commit::Replaces;
 
-RangeSet completed_ranges(const std::vector<Span>& spans, Stage stage) {
+RangeSet ranges_of(const std::vector<Span>& spans, Stage stage, Status status = Status::completed) {
     RangeSet ranges;
     for (const Span& span : spans) {
-        if (span.completed(stage)) ranges.add(span.range);
+        if (span.stage == stage && span.status == status) ranges.add(span.range);
     }
     return ranges;
 }
@@ -51,7 +51,7 @@ std::vector<Span> survivors(const std::vector<Span>& stored, const Commit& commi
 /// Adds `span`, wherever `spans` have nothing completed.
 void add_span(std::vector<Span>& spans, const Span& span) {
     RangeSet open(span.range);
-    open.remove(completed_ranges(spans, span.stage));
+    open.remove(ranges_of(spans, span.stage));
     for (const Range range : open.ranges()) spans.emplace_back(span).range = range;
 }
 
@@ -93,35 +93,61 @@ std::vector<Span> merged(std::vector<Span> spans, uint64_t chunk_size) {
     return result;
 }
 
-/// The first position from `from` on that is not completed, once `after` is written.
-Position first_gap(Position from, Stage stage, const Bookkeeping& after, const SpanReader& read, uint64_t chunk_size) {
-    constexpr uint64_t chunks_a_read = 64;
-    const RangeSet written = completed_ranges(after.spans, stage);
-    for (;;) {
-        const Range ahead{from, from + chunks_a_read * chunk_size};
-        RangeSet completed = completed_ranges(read(ahead), stage);
-        completed.remove(after.window);
-        completed.add(written);
-        RangeSet gaps(ahead);
-        gaps.remove(completed);
-        if (!gaps.empty()) return gaps.front().begin;
-        from = ahead.end;
-    }
-}
+/// Moves a loader's checkpoint by the spans as they are once a commit is written.
+class CheckpointMover {
+  public:
+    CheckpointMover(const Commit& commit, const Bookkeeping& after, const SpanReader& read, uint64_t chunk_size)
+        : commit_(commit), after_(after), read_(read), chunk_size_(chunk_size) {}
 
-Checkpoint moved_checkpoint(const Commit& commit, const std::optional<Checkpoint>& old, const Bookkeeping& after,
-                            const SpanReader& read, uint64_t chunk_size) {
-    const Position start = commit.start.value_or(old ? old->start : commit.range.begin);
-    Checkpoint moved =
-        old && old->start <= start ? *old : Checkpoint{std::string(commit.loader->name), start, start, start};
-    moved.finalized = std::max(old ? old->finalized : std::nullopt, commit.finalized);
-    const Position changed = commit.replaces == Replaces::nothing ? no_end : std::max(commit.range.begin, moved.start);
-    for (auto [stage, next] : {std::pair(Stage::load, &moved.next_to_load), std::pair(Stage::transform, &moved.next)}) {
-        if (changed <= *next || *next == moved.start)
-            *next = first_gap(std::min(changed, *next), stage, after, read, chunk_size);
+    Checkpoint move(const std::optional<Checkpoint>& old) const {
+        const Position start = new_start(old);
+        Checkpoint moved =
+            old && old->start == start ? *old : Checkpoint{std::string(commit_.loader->name), start, start, start};
+        moved.finalized = std::max(old ? old->finalized : std::nullopt, commit_.finalized);
+        const Position changed = commit_.replaces == Replaces::nothing ? no_end : std::max(commit_.range.begin, start);
+        for (auto [stage, next] :
+             {std::pair(Stage::load, &moved.next_to_load), std::pair(Stage::transform, &moved.next)}) {
+            if (changed <= *next || *next == start)
+                *next = end_of_run(std::min(changed, *next), stage, Status::completed);
+        }
+        return moved;
     }
-    return moved;
-}
+
+  private:
+    /// A start that can never be filled would hold the checkpoint back for good, so it gives way while nothing is
+    /// completed there: to a later one, or to the end of what is unavailable.
+    Position new_start(const std::optional<Checkpoint>& old) const {
+        Position start = old ? old->start : commit_.start.value_or(commit_.range.begin);
+        const bool is_empty = !old || old->next_to_load == old->start;
+        if (commit_.start &&
+            (commit_.start < start || (is_empty && ranges_of(read_({start, *commit_.start}), Stage::load).empty())))
+            start = *commit_.start;
+        if (const RangeSet added = ranges_of(commit_.spans, Stage::load); !added.empty())
+            start = std::min(start, added.front().begin);
+        return is_empty || start != old->start ? end_of_run(start, Stage::load, Status::unavailable) : start;
+    }
+
+    /// The first position from `from` on that has not this status.
+    Position end_of_run(Position from, Stage stage, Status status) const {
+        constexpr uint64_t chunks_a_read = 64;
+        const RangeSet written = ranges_of(after_.spans, stage, status);
+        for (;;) {
+            const Range ahead{from, from + chunks_a_read * chunk_size_};
+            RangeSet run = ranges_of(read_(ahead), stage, status);
+            run.remove(after_.window);
+            run.add(written);
+            RangeSet gaps(ahead);
+            gaps.remove(run);
+            if (!gaps.empty()) return gaps.front().begin;
+            from = ahead.end;
+        }
+    }
+
+    const Commit& commit_;
+    const Bookkeeping& after_;
+    const SpanReader& read_;
+    uint64_t chunk_size_;
+};
 
 /// For the last stage that the commit touches: what it added, replaced, and took away.
 std::vector<Change> changes_of(const Commit& commit) {
@@ -130,8 +156,8 @@ std::vector<Change> changes_of(const Commit& commit) {
     const bool derives = std::ranges::any_of(commit.spans, derived) || std::ranges::any_of(commit.basis, derived);
     const Stage stage = derives ? Stage::transform : Stage::load;
 
-    const RangeSet before = completed_ranges(commit.basis, stage).clip(commit.range);
-    const RangeSet after = completed_ranges(commit.spans, stage);
+    const RangeSet before = ranges_of(commit.basis, stage).clip(commit.range);
+    const RangeSet after = ranges_of(commit.spans, stage);
     RangeSet gone = before;
     gone.remove(after);
     RangeSet added = after;
@@ -174,7 +200,7 @@ Bookkeeping book(const Commit& commit, const SpanReader& read, const std::option
         result.spans = merged(std::move(spans), chunk_size);
         result.spans_before = std::move(stored);
     }
-    result.checkpoint = moved_checkpoint(commit, checkpoint, result, read, chunk_size);
+    result.checkpoint = CheckpointMover(commit, result, read, chunk_size).move(checkpoint);
     result.changes = changes_of(commit);
     return result;
 }

@@ -113,7 +113,7 @@ struct Commit {
     std::vector<Span> spans;
     /// The completed spans that overlapped `range` when the work was planned. If they have changed, so may the work.
     std::vector<Span> basis;
-    /// Moves the checkpoint's start down to here.
+    /// Moves the checkpoint's start down to here; or up, if nothing before is completed.
     std::optional<Position> start;
     /// Moves the checkpoint's finalized block up to here.
     std::optional<Position> finalized;

@@ -173,6 +173,15 @@ TEST_P(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 3000, 70}));
 }
 
+TEST_P(StoreTest, AStartThatCannotBeFilledDoesNotHoldTheCheckpointBack) {
+    store->draft()->commit({.loader = &toy_info, .start = 4});
+    write({25, 40});
+    record_undone(*store, toy_info, Stage::load, {4, 25}, Status::unavailable, "pruned");
+    EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 25, 40, 40}));
+    write({20, 25});
+    EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 20, 40, 40}));
+}
+
 TEST_P(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
     write({0, 30}, {.raw = true});
     write({10, 20});
