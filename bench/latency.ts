@@ -1,4 +1,4 @@
-// How long a new block takes from the node to a readable Parquet file, at default settings: `node bench/latency.ts`.
+// How long a new block takes from the node to a readable Parquet file, with blocks alone: `node bench/latency.ts`.
 
 import { randomInt } from "node:crypto";
 import { readdirSync } from "node:fs";
@@ -35,6 +35,8 @@ async function measure(chain: LiveChain): Promise<number[]> {
   const { child, finished } = startChainkeep([
     "sync",
     "--follow",
+    "--loaders",
+    "blocks",
     `--${chain.layer.nodeFlag}`,
     chain.url,
     "--store",

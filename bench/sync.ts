@@ -1,4 +1,4 @@
-// What whole `chainkeep sync` processes cost, each into a fresh store. It needs GNU time.
+// What whole `chainkeep sync` processes cost for blocks alone, each into a fresh store. It needs GNU time.
 
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -31,7 +31,16 @@ async function blocksIn(store: string): Promise<number> {
 async function measure(store: string, flags: string[]) {
   const cwd = scratchDirectory();
   const report = join(cwd, "usage");
-  const command = [CHAINKEEP, "sync", "--log-level", "warning", ...flags, ...storeArguments(store)];
+  const command = [
+    CHAINKEEP,
+    "sync",
+    "--log-level",
+    "warning",
+    "--loaders",
+    "blocks",
+    ...flags,
+    ...storeArguments(store),
+  ];
   await promisify(execFile)("time", ["--format=%e %U %S %M", `--output=${report}`, ...command], { cwd });
   const [elapsed = 0, user = 0, system = 0, peakKiB = 0] = readFileSync(report, "utf8").split(" ").map(Number);
   const blocks = await blocksIn(store);
