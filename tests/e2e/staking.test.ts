@@ -39,7 +39,8 @@ async function assertOraclesRows(store: string): Promise<void> {
 
 for (const { kind, newStore } of databases) {
   test(`${kind}: a sync of every loader gives the oracles' rows`, async () => {
-    await assertOraclesRows(await sync(devnet, { ...everything, store: newStore() }));
+    // One chunk, as each commit to ClickHouse is costly.
+    await assertOraclesRows(await sync(devnet, { ...everything, "chunk-size": 200, store: newStore() }));
   });
 }
 
