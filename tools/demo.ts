@@ -11,14 +11,19 @@ import { startPostgres } from "./databases/postgres.ts";
 
 const FOLDER = resolve("demo_data");
 const CHAINKEEP = resolve(process.env.CHAINKEEP ?? "build/chainkeep");
+/** One that attests, proposes and sits on a sync committee. */
+const VALIDATOR = "61";
 
 /** The same SQL serves all three stores. */
 const QUESTIONS: Record<string, string> = {
-  "How many slots were missed in each fork?": `
-    SELECT version AS fork, count(*) AS blocks, sum(gap) AS missed
-    FROM (SELECT version, slot, slot - lag(slot, 1, slot - 1) OVER (ORDER BY slot) - 1 AS gap
-          FROM (SELECT version, CAST(slot AS bigint) AS slot FROM consensus.blocks) AS proposed) AS gaps
-    GROUP BY version ORDER BY min(slot)`,
+  [`What did validator ${VALIDATOR} earn, in gwei?`]: `
+    SELECT duty, count(*) AS times, sum(reward) AS earned
+    FROM (SELECT 'attesting' AS duty, validator_index, head + target + source + inactivity AS reward
+          FROM consensus.attestation_rewards
+          UNION ALL SELECT 'proposing', proposer_index, CAST(total AS bigint) FROM consensus.rewards
+          UNION ALL SELECT 'sync committee', validator_index, reward FROM consensus.sync_committee_rewards) AS income
+    WHERE validator_index = ${VALIDATOR}
+    GROUP BY duty ORDER BY duty`,
   "How many transfers were there of each kind of token?": `
     SELECT standard, count(*) AS transfers, count(DISTINCT to_address) AS recipients
     FROM execution.token_transfers
@@ -105,7 +110,8 @@ async function syncDevnet({ location }: DemoStore): Promise<void> {
   // Loaded late, as it takes a while and bad usage does not need it.
   const { startDevnet } = await import("./devnet/devnet.ts");
   const devnet = await startDevnet({ joined: true });
-  await chainkeep("sync", "--beacon", devnet.url, "--rpc", devnet.rpc, "--store", location).finally(devnet.close);
+  const nodes = ["--beacon", devnet.url, "--rpc", devnet.rpc];
+  await chainkeep("sync", ...nodes, "--validators", VALIDATOR, "--store", location).finally(devnet.close);
 }
 
 const OPENERS = new Map(Object.entries({ parquet: openParquet, postgres: openPostgres, clickhouse: openClickHouse }));

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { CHAINKEEP } from "./support/chainkeep.ts";
 import { runProgram } from "./support/program.ts";
 import { scratchDirectory } from "./support/scratch.ts";
-import { readExecutionTables } from "./support/tables.ts";
+import { readExecutionTables, readTables } from "./support/tables.ts";
 
 const DEMO = join(import.meta.dirname, "../../tools/demo.ts");
 
@@ -15,10 +15,17 @@ test("the demo fills ./demo_data with both layers, and answers three questions",
   const { code, stdout, stderr } = await runProgram(process.execPath, [DEMO], { CHAINKEEP }, cwd);
   assert.equal(code, 0, stderr);
 
-  const [, missed, tokens, proposers, ...more] = stdout.split(/^.+\?$/m);
+  const [, income, tokens, proposers, ...more] = stdout.split(/^.+\?$/m);
   assert.deepEqual(more, []);
-  assert.match(missed ?? "", /bellatrix\W+\d+\W+3\W/);
-  const { token_transfers } = await readExecutionTables(join(cwd, "demo_data"), ["token_transfers"]);
+  const store = join(cwd, "demo_data");
+  const { rewards } = await readTables(store, ["rewards"]);
+  const proposed = rewards.filter(({ proposer_index }) => proposer_index === 61);
+  const earned = proposed.reduce((sum, { total }) => sum + Number(total), 0);
+  assert.match(
+    income ?? "",
+    new RegExp(`attesting\\W+\\d+\\W+\\d+\\W+proposing\\W+${proposed.length}\\W+${earned}\\W+sync committee`),
+  );
+  const { token_transfers } = await readExecutionTables(store, ["token_transfers"]);
   const erc20 = token_transfers.filter(({ standard }) => standard === "erc20");
   assert.match(tokens ?? "", new RegExp(`erc20\\W+${erc20.length}\\W`));
   assert.match(proposers ?? "", /gas_used[\s\S]+\d+\W+\d+\W+\d{6,}/);
