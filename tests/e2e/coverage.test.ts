@@ -94,6 +94,7 @@ for (const wire of WIRES) {
           encoding: wire,
           payload,
           payload_hash: hash("sha256", body).slice(0, 16),
+          envelope: null,
         };
       });
     const raw = `SELECT * EXCLUDE (slot_timestamp, retrieved_at) FROM ${tableSource(store, "raw_blocks")} ORDER BY slot`;

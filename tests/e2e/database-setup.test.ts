@@ -5,7 +5,7 @@ import { after, describe, test } from "node:test";
 import { SHORT_HEAD_SLOT, startDevnet } from "../../tools/devnet/devnet.ts";
 import { createForeignTable, FOREIGN_ROWS, setFormatVersion } from "./support/administration.ts";
 import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
-import { assertRefused, sync, trySync, within } from "./support/commands.ts";
+import { assertRefused, fetchArguments, sync, trySync, within } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncRpc } from "./support/execution/commands.ts";
 import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
@@ -115,7 +115,7 @@ for (const { kind, newStore } of databases) {
     test("STORAGE_BACKEND and its settings name the store", async () => {
       const store = newStore();
       const env = { STORAGE_BACKEND: kind, ...environmentFor(kind, store) };
-      await runSuccessfully(["sync", "--beacon", devnet.url], { env });
+      await runSuccessfully(["sync", ...fetchArguments(devnet, {})], { env });
       await assertHolds(store, finalizedRange);
     });
   });

@@ -80,9 +80,14 @@ describe("the finalized blocks", () => {
     assert.ok(Number(firstBellatrixBlock?.slot) < Number(finalized.execution_payloads[0]?.slot));
   });
 
-  test("give rows to every table", () => {
+  test("give rows to every table but those of Gloas", () => {
     const emptyTables = BLOCK_TABLES.filter((table) => finalized[table].length === 0);
-    assert.deepEqual(emptyTables, []);
+    assert.deepEqual(emptyTables, [
+      "execution_payload_bids",
+      "payload_attestations",
+      "builder_deposit_requests",
+      "builder_exit_requests",
+    ]);
   });
 
   test("miss a run of slots, the start of an epoch, and both sides of slot 100", () => {

@@ -31,8 +31,8 @@ const DAMAGE: Record<string, [edit: (fetched: BlockWithReceipts) => unknown, cau
     /transaction 1 does not hash to its hash/,
   ],
   "a transaction that claims an unknown type": [
-    ({ block }) => Object.assign(block.transactions[1], { type: "0x6a" }),
-    /transaction 1 is of the unknown type 0x6a/,
+    ({ block }) => Object.assign(block.transactions[1], { type: "0x55" }),
+    /transaction 1 is of the unknown type 0x55/,
   ],
   "a transaction left out with its receipt": [
     ({ block, receipts }) => [block.transactions.pop(), receipts.pop()],

@@ -42,7 +42,7 @@ const BAD_FLAGS: Record<string, [Node | Node[], Flags, RegExp]> = {
   "a URL of another scheme": [{ url: devnet.url.replace("http", "ws") }, {}, /must start with http/],
   "a reversed range": [devnet, within([9, 3]), /--end-slot 3 must be above --start-slot 9/],
   "a slot that is no number": [devnet, { "start-slot": "ten" }, /--start-slot.*'ten' is not a whole number/],
-  "an unknown loader": [devnet, { loaders: "blocks,blobs" }, /no loader 'blobs'; there are blocks/],
+  "an unknown loader": [devnet, { loaders: "blocks,blobs" }, /no loader 'blobs'; there are .*, blocks, /],
   "an unknown flag": [devnet, { fast: true }, /--fast/],
 };
 

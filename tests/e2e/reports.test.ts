@@ -59,6 +59,7 @@ test("status --json tells the same, with exclusive ends", async () => {
     pending: [range(10, 12)],
     without_raw: [range(12, 15)],
     without_senders: [range(12, 15)],
+    narrowed: [],
     setbacks: [],
   };
   assert.deepEqual(JSON.parse(stdout), { consensus: { network: "devnet", chunk_size: 100, loaders: [blocks] } });

@@ -26,7 +26,10 @@ describe("with a .env file", () => {
   for (const { situation, env, flags, end } of layers) {
     test(situation, async () => {
       const cwd = scratchDirectory();
-      writeFileSync(join(cwd, ".env"), `# The devnet\nBEACON_NODE_URL="${devnet.url}"\nEND_SLOT=2\n`);
+      writeFileSync(
+        join(cwd, ".env"),
+        `# The devnet\nBEACON_NODE_URL="${devnet.url}"\nEND_SLOT=2\nENABLED_LOADERS=blocks\n`,
+      );
       await runSuccessfully(["sync", ...flags], { cwd, env });
       await assertHolds(join(cwd, "parquet_data"), [0, end]);
     });

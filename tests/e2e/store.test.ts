@@ -26,9 +26,12 @@ function rootBefore(slot: number): string {
   return hex((devnet.blocks.findLast((block) => block.slot < slot) ?? assert.fail(`nothing before ${slot}`)).root);
 }
 
+/** These are for Gloas and for other loaders. */
+const UNUSED = { parent_payload_hash: null, last_payload_hash: null, snapshots: null, validator_filter: null };
+
 function completed([start, end]: Range): Row {
   const edges = { parent_hash: rootBefore(start), last_hash: rootBefore(end) };
-  return { start_slot: start, end_slot: end - 1, status: "completed", error_message: null, ...edges };
+  return { start_slot: start, end_slot: end - 1, status: "completed", error_message: null, ...edges, ...UNUSED };
 }
 
 test("load_state_chunks has a row for each chunk that is loaded, with the roots at its edges", async () => {
@@ -49,6 +52,7 @@ test("transformer_progress has a row for each chunk that is derived", async () =
     processed_count: end - start,
     failed_count: 0,
     senders: true,
+    input_digest: null,
   });
   const rows = await select("* EXCLUDE (processed_at, loader_version, worker_id)", "transformer_progress");
   assert.deepEqual(rows, [row([3, 10]), row([10, 12]), row([20, 22])]);

@@ -21,6 +21,7 @@ const SECTIONS = readFileSync(join(import.meta.dirname, "../../../docs/schema.md
 
 const TYPES: Record<string, Record<StoreKind, string>> = {
   boolean: { parquet: "BOOLEAN", clickhouse: "Bool", postgres: "boolean" },
+  int64: { parquet: "BIGINT", clickhouse: "Int64", postgres: "bigint" },
   uint32: { parquet: "UINTEGER", clickhouse: "UInt32", postgres: "bigint" },
   uint64: { parquet: "UBIGINT", clickhouse: "UInt64", postgres: "bigint" },
   "uint64*": { parquet: "UBIGINT", clickhouse: "UInt64", postgres: "numeric(20,0)" },
