@@ -3,10 +3,9 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
-import { runSuccessfully } from "./support/chainkeep.ts";
+import { sync, WIRES } from "./support/commands.ts";
 import { expectedTables, type Tables } from "./support/oracle.ts";
 import { assertSameRows, BLOCK_TABLES } from "./support/rows.ts";
-import { scratchDirectory } from "./support/scratch.ts";
 import { readTable, readTables } from "./support/tables.ts";
 
 const devnet = await startDevnet();
@@ -14,17 +13,11 @@ after(() => devnet.close());
 
 const expected = await expectedTables(devnet);
 
-async function syncNewStore(...flags: string[]): Promise<string> {
-  const store = scratchDirectory();
-  await runSuccessfully(["sync", "--beacon", devnet.url, "--store", store, ...flags]);
-  return store;
-}
-
-for (const wire of ["json", "ssz"]) {
+for (const wire of WIRES) {
   describe(`sync --wire ${wire}`, () => {
     let actual: Tables;
     before(async () => {
-      actual = await readTables(await syncNewStore("--wire", wire));
+      actual = await readTables(await sync(devnet, { wire }));
     });
 
     for (const table of BLOCK_TABLES) {
@@ -36,5 +29,6 @@ for (const wire of ["json", "ssz"]) {
 test("sync --skip-senders leaves from_address NULL and the other columns as they are", async () => {
   assert.ok(expected.transactions.some((row) => row.from_address !== null));
   const withoutSenders = expected.transactions.map((row) => ({ ...row, from_address: null }));
-  assertSameRows(await readTable(await syncNewStore("--skip-senders"), "transactions"), withoutSenders, "transactions");
+  const store = await sync(devnet, { "skip-senders": true });
+  assertSameRows(await readTable(store, "transactions"), withoutSenders, "transactions");
 });
