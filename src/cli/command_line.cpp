@@ -143,7 +143,7 @@ void add_fetching(Settings& settings, Options& options) {
     add_rpc(settings, options);
     settings.count<uint64_t>({"--start-slot", "START_SLOT"}, "The first slot (default: where the store began)",
                              options.start_slot, 0);
-    settings.count<uint64_t>({"--end-slot", "END_SLOT"}, "The slot to stop before (default: past the finalized block)",
+    settings.count<uint64_t>({"--end-slot", "END_SLOT"}, "The slot to stop before (default: where finality ends)",
                              options.end_slot, 0);
     settings.count<uint64_t>({"--start-block", "START_BLOCK"}, "The first execution block", options.start_block, 0);
     settings.count<uint64_t>({"--end-block", "END_BLOCK"}, "The execution block to stop before", options.end_block, 0);

@@ -72,11 +72,13 @@ void ProgressDisplay::show(bool terminal) const {
 
 void ProgressDisplay::finish() {
     thread_ = {};
+    bool any_done = false;
     for (const Meter& meter : meters_) {
         const uint64_t done = meter.progress.done;
-        done == 0 ? log::info("no {} were due", meter.unit)
-                  : log::info("{} {} done in {:.1f} s", done, meter.unit, steady_seconds() - started_);
+        if (done > 0) log::info("{} {} done in {:.1f} s", done, meter.unit, steady_seconds() - started_);
+        any_done = any_done || done > 0;
     }
+    if (!any_done) log::info("nothing was due");
 }
 
 }  // namespace chainkeep::cli

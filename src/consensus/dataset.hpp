@@ -81,6 +81,9 @@ struct Dataset {
     /// The loaders whose rows it needs.
     std::vector<std::string_view> inputs;
 
+    /// What to tell the user when no node has a reply.
+    std::string_view advice;
+
     /// Ways to ask for a subject, best first; none if there is nothing to ask.
     std::vector<Request> (*requests)(const Subject&) = nullptr;
     /// Checks the reply's `data` and adds its rows. Throws BadData, or NotKept before it has added any.

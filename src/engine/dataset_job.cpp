@@ -219,8 +219,9 @@ std::optional<std::string> DatasetJobs::probe(const Link& block, const Effort& e
 }
 
 void DatasetJobs::mark_unavailable(Range range, const std::string& why) const {
-    record_undone(plan.store, plan.dataset.info, Stage::load, range, Status::unavailable, why);
-    on_unavailable(range, why);
+    const std::string cause = plan.dataset.advice.empty() ? why : fmt::format("{} ({})", why, plan.dataset.advice);
+    record_undone(plan.store, plan.dataset.info, Stage::load, range, Status::unavailable, cause);
+    on_unavailable(range, cause);
 }
 
 }  // namespace chainkeep

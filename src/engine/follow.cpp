@@ -119,6 +119,11 @@ class Follower {
         const ChainView view = pipeline_.source->survey(effort);
         bounds_.resolve_times(*pipeline_.source, effort);
         const Position target = std::min(end(), bounds_.safe_end(view));
+        // A longer chain gives a new block to store, whose commit checks the payloads.
+        if (view.head.hash != seen_head_ && (target <= seen_target_ || seen_head_ == Hash{}))
+            mend_last_payload(pipeline_, view, effort);
+        seen_head_ = view.head.hash;
+        seen_target_ = target;
         reconcile(pipeline_, view, bounds_.safe_end(view), effort);
 
         const auto top = pipeline_.store.last_completed(info_.name, Stage::load, no_end);
@@ -156,6 +161,8 @@ class Follower {
     std::optional<Job> job_;
     std::string recorded_cause_;
     Hash announced_top_{};
+    Hash seen_head_{};
+    Position seen_target_ = 0;
 
     /// The head tells history these.
     std::atomic<Position> frontier_ = 0;

@@ -33,11 +33,11 @@ struct Pipeline {
     /// Does one job. Throws GaveUp, or a Conflict if the store no longer fits the plan.
     void run(Job job, OnConflict on_conflict, const Effort& effort) const;
     Work work(const Goal& goal) const;
+    Job refetch(const Scope& wanted, Range range) const;
 
   private:
     void derive(const Job& job, const Effort& effort) const;
     void fetch(const Job& job, size_t attempt, const Effort& effort) const;
-    Job refetch(const Scope& wanted, Range range) const;
 };
 
 }  // namespace chainkeep

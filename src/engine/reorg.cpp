@@ -104,6 +104,13 @@ bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& vie
            pipeline.source->oldest(top.range.end, effort) <= top.range.end;
 }
 
+/// What hangs on the orphans goes before they do, so that a kill in between leaves it absent and not wrong.
+std::vector<std::unique_ptr<Claim>> roll_back_datasets(const Pipeline& pipeline, Position first_changed,
+                                                       const Effort& effort) {
+    if (pipeline.datasets == nullptr) return {};
+    return pipeline.datasets->roll_back(first_changed, effort.stop);
+}
+
 void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     Range orphaned{reorg.range.begin, no_end};
@@ -125,9 +132,7 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
         std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
         throw StaleBasis();
     job.scope = widened(pipeline.scope, job.basis);
-    // What hangs on the orphans goes first, so that a kill in between leaves it absent and not wrong.
-    const auto held = pipeline.datasets != nullptr ? pipeline.datasets->roll_back(first_changed, effort.stop)
-                                                   : std::vector<std::unique_ptr<Claim>>();
+    const auto held = roll_back_datasets(pipeline, first_changed, effort);
     pipeline.run(job, Pipeline::OnConflict::refuse, effort);
     log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
                  to_hex(reorg.new_head));
@@ -140,7 +145,7 @@ void record_finality(const Pipeline& pipeline, const ChainView& view) {
     const Range newly{checkpoint->finalized ? *checkpoint->finalized + 1 : 0, *view.finalized_position() + 1};
     try {
         pipeline.layers.commit_if_agreed(info.layer, pipeline.layers.stored(info.layer, newly), [&] {
-            pipeline.store.draft()->commit({.loader = &info, .finalized = *view.finalized_position()});
+            pipeline.store.draft()->commit({.loader = &info, .finalized = view.finalized_position()});
         });
     } catch (const BadData& disagreement) {
         throw Error("{}", disagreement.what());
@@ -170,6 +175,28 @@ std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainRea
                  top->edges.last,
                  head.hash,
                  Timestamp::now()};
+}
+
+void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Effort& effort) {
+    const LoaderInfo& info = pipeline.loader.info();
+    auto span = pipeline.store.last_completed(info.name, Stage::load, no_end);
+    if (!span || !pipeline.loader.depends_on_child(span->range.end) || span->range.end > view.head.position ||
+        span->range.end <= pipeline.store.checkpoint(info.name)->finalized ||
+        !can_compare(pipeline, *span, view, effort))
+        return;
+    while (span && span->edges.parent == span->edges.last)
+        span = pipeline.store.last_completed(info.name, Stage::load, span->range.begin);
+    const auto stored = span ? stored_hashes(pipeline.store, info, span->range) : std::map<Position, Hash>();
+    if (stored.empty()) return;
+
+    const Position last = stored.rbegin()->first;
+    PayloadEdges now;
+    const Edges edges =
+        pipeline.source->fetch({last, last + 1}, 0, [&](Record& record) { now = record.payload_edges(); }, effort);
+    if (edges.last != span->edges.last || now.last == span->edges.payloads.last) return;
+    const auto held = roll_back_datasets(pipeline, last, effort);
+    pipeline.run(pipeline.refetch(pipeline.scope, span->range), Pipeline::OnConflict::refuse, effort);
+    log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
 }
 
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {

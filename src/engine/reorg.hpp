@@ -8,6 +8,10 @@ namespace chainkeep {
 /// Throws if they part at or below the store's finalized block.
 std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node);
 
+/// From Gloas, the block that follows the stored ones decides on the last stored payload. If that block has been
+/// replaced by one that decides otherwise, this stores the payload's range again.
+void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Effort& effort);
+
 /// Makes the stored blocks part of the nodes' chain. After a reorg, one commit replaces the orphaned rows with the
 /// new chain's, as far as the old ones went and no further than `end`. Then it records what `view` has finalized.
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort);

@@ -82,6 +82,7 @@ class Sync {
     void reconcile_until_settled(ChainView& view) const {
         for (Retry tries(effort_, /*ways=*/3);; view = pipeline_.source->survey(effort_)) {
             try {
+                mend_last_payload(pipeline_, view, effort_);
                 return reconcile(pipeline_, view, bounds_.safe_end(view), effort_);
             } catch (const Conflict& conflict) {
                 tries.after_failure(conflict.what());

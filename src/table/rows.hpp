@@ -66,7 +66,7 @@ class Batch {
     explicit Batch(Sink sink) : sink_(std::move(sink)) {}
 
     template <class Of>
-    void add(const Of& table, const typename Of::RowType& row) {
+    void add(const Of& table, const Of::RowType& row) {
         Rows& rows = rows_of(table);
         table.append(rows, row);
         // A size costs a pass over the columns, so it is taken seldom once the rows have proved to be small.
