@@ -54,7 +54,8 @@ export function documented(schema: Schema, table: string): DocumentedTable {
 
 /** As the store's engine spells it. DuckDB does not tell whether a file's column can be NULL. */
 export function typeIn(kind: StoreKind, schema: Schema, { name, type, nullable }: DocumentedColumn): string {
-  const isString = kind === "clickhouse" && schema === "consensus" && CONSENSUS_STRINGS_IN_CLICKHOUSE.includes(name);
+  const isListed = schema === "consensus" && type === "uint256" && CONSENSUS_STRINGS_IN_CLICKHOUSE.includes(name);
+  const isString = kind === "clickhouse" && isListed;
   const plain = TYPES[isString ? "text" : type]?.[kind] ?? assert.fail(`${name} has the unknown type ${type}`);
   return nullable ? { parquet: plain, clickhouse: `Nullable(${plain})`, postgres: `${plain} NULL` }[kind] : plain;
 }
