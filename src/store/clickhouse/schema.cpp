@@ -111,14 +111,15 @@ std::string Schema::ledger_table(std::string_view family) const {
         ledger(), columns, family, durable, comment("The state tables, and which rows are hidden."));
 }
 
-/// With nothing hidden the conditions fold away, and the view costs only the look at the ledger.
+/// With nothing hidden the conditions fold away, and the view costs only the look at the ledger. Positions are
+/// compared only in the few rows of an attempt that is partly superseded.
 std::string Schema::data_view(const Table& table) const {
     return fmt::format(
-        "WITH (SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayFlatten(arrayMap(mark -> arrayMap(at -> "
-        "(mark[1], at), "
-        "range(mark[2], mark[3])), superseded))), sequence) FROM {} WHERE entry = 'head') AS hidden "
-        "SELECT {} FROM {} WHERE if(empty(hidden.1), 1, attempt NOT IN hidden.1) AND if(empty(hidden.2), 1, (attempt, "
-        "{}) NOT IN hidden.2)",
+        "WITH (SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayMap(mark -> mark[1], superseded), "
+        "superseded), sequence) FROM {0} WHERE entry = 'head') AS hidden "
+        "SELECT {1} FROM {2} WHERE if(empty(hidden.1), 1, attempt NOT IN hidden.1) "
+        "AND if(empty(hidden.2), 1, attempt NOT IN hidden.2 "
+        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], hidden.3))",
         ledger(), column_list(table), data(table.name), position_of(table));
 }
 
