@@ -5,10 +5,12 @@
 #include <secp256k1_recovery.h>
 
 #include "codec/hash.hpp"
+#include "codec/signature_lanes/recovery.hpp"
 
 namespace chainkeep {
+namespace {
 
-std::optional<Address> recover_signer(const Hash& digest, const Signature& signature) {
+std::optional<PublicKey> recover_key(const Hash& digest, const Signature& signature) {
     if (signature.y_parity > 1) return std::nullopt;
     FixedBytes<64> compact;
     std::ranges::copy(signature.s.big_endian, std::ranges::copy(signature.r.big_endian, compact.begin()).out);
@@ -25,10 +27,43 @@ std::optional<Address> recover_signer(const Hash& digest, const Signature& signa
     FixedBytes<65> point;
     size_t size = point.size();
     secp256k1_ec_pubkey_serialize(context, point.data(), &size, &key, SECP256K1_EC_UNCOMPRESSED);
-    const Hash hash = keccak256(ByteView(point).subspan(1));
+    PublicKey coordinates;
+    std::ranges::copy(ByteView(point).subspan(1), coordinates.begin());
+    return coordinates;
+}
+
+Address address_in(const Hash& key_hash) {
     Address address;
-    std::ranges::copy(ByteView(hash).last(address.size()), address.begin());
+    std::ranges::copy(ByteView(key_hash).last(address.size()), address.begin());
     return address;
+}
+
+}  // namespace
+
+std::optional<Address> recover_signer(const Hash& digest, const Signature& signature) {
+    return recover_key(digest, signature).transform([](const PublicKey& key) { return address_in(keccak256(key)); });
+}
+
+std::vector<std::optional<Address>> recover_signers(std::span<const SignedDigest> batch) {
+    std::vector<std::optional<Address>> signers(batch.size());
+    // Lanes cost the same however few are filled: as much as three signatures, if the processor must first wake them.
+    constexpr size_t fewest_for_lanes = 4;
+    if (batch.size() < fewest_for_lanes || !signature_lanes::available()) {
+        for (size_t i = 0; i < batch.size(); ++i) signers[i] = recover_signer(batch[i].digest, batch[i].signature);
+        return signers;
+    }
+
+    std::vector<std::optional<PublicKey>> keys = signature_lanes::recover_keys(batch);
+    std::vector<ByteView> messages(batch.size());
+    for (size_t i = 0; i < batch.size(); ++i) {
+        if (!keys[i]) keys[i] = recover_key(batch[i].digest, batch[i].signature);
+        if (keys[i]) messages[i] = *keys[i];
+    }
+    const std::vector<Hash> hashes = keccak256_each(messages);
+    for (size_t i = 0; i < batch.size(); ++i) {
+        if (keys[i]) signers[i] = address_in(hashes[i]);
+    }
+    return signers;
 }
 
 }  // namespace chainkeep

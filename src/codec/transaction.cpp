@@ -37,6 +37,21 @@ void read_signed_fields(rlp::Reader& fields, Transaction& tx) {
     if (tx.type == set_code) fields.list();
 }
 
+/// The bytes whose hash the sender signed.
+std::string signing_message(const Transaction& tx) {
+    std::string message;
+    std::string suffix;
+    if (tx.type != legacy) {
+        message += static_cast<char>(tx.type);
+    } else if (tx.chain_id) {
+        for (const uint64_t field : {*tx.chain_id, uint64_t{0}, uint64_t{0}}) rlp::append_uint(suffix, field);
+    }
+    message += rlp::list_header(tx.signed_fields.size() + suffix.size());
+    message += as_text(tx.signed_fields);
+    message += suffix;
+    return message;
+}
+
 }  // namespace
 
 void Transaction::split_legacy_v() {
@@ -51,15 +66,7 @@ Uint256 Transaction::effective_gas_price(const Uint256& base_fee_per_gas) const 
 }
 
 std::optional<Address> Transaction::recover_sender() const {
-    std::string prefix;
-    std::string suffix;
-    if (type != legacy) {
-        prefix += static_cast<char>(type);
-    } else if (chain_id) {
-        for (const uint64_t field : {*chain_id, uint64_t{0}, uint64_t{0}}) rlp::append_uint(suffix, field);
-    }
-    prefix += rlp::list_header(signed_fields.size() + suffix.size());
-    return recover_signer(keccak256({as_bytes(prefix), signed_fields, as_bytes(suffix)}), signature);
+    return recover_senders(std::array{this}).front();
 }
 
 TransactionType transaction_type(ByteView encoded) {
@@ -82,6 +89,20 @@ Transaction decode_transaction(ByteView encoded) {
     fields.expect_end();
     if (tx.type == legacy) tx.split_legacy_v();
     return tx;
+}
+
+std::vector<std::optional<Address>> recover_senders(std::span<const Transaction* const> transactions) {
+    std::vector<std::string> messages(transactions.size());
+    std::vector<ByteView> views(transactions.size());
+    for (size_t i = 0; i < transactions.size(); ++i) {
+        messages[i] = signing_message(*transactions[i]);
+        views[i] = as_bytes(messages[i]);
+    }
+    const std::vector<Hash> digests = keccak256_each(views);
+
+    std::vector<SignedDigest> batch(transactions.size());
+    for (size_t i = 0; i < transactions.size(); ++i) batch[i] = {digests[i], transactions[i]->signature};
+    return recover_signers(batch);
 }
 
 }  // namespace chainkeep

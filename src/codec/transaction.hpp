@@ -51,4 +51,7 @@ TransactionType transaction_type(ByteView encoded);
 /// Throws BadData unless `encoded` is exactly one transaction of a type that we know.
 Transaction decode_transaction(ByteView encoded);
 
+/// The sender of each, or nothing where no key could have made its signature.
+std::vector<std::optional<Address>> recover_senders(std::span<const Transaction* const> transactions);
+
 }  // namespace chainkeep

@@ -45,6 +45,7 @@ struct PayloadTransaction {
     Hash hash;
     /// Nothing if we do not know its encoding.
     std::optional<Transaction> decoded;
+    std::optional<Address> sender;
 
     /// A field that every known type has.
     template <class Value>
@@ -67,6 +68,18 @@ std::optional<Transaction> decode_if_known(ByteView encoded) {
     }
 }
 
+void add_senders(std::span<PayloadTransaction> transactions) {
+    std::vector<const Transaction*> known;
+    for (const PayloadTransaction& transaction : transactions) {
+        if (transaction.decoded) known.push_back(&*transaction.decoded);
+    }
+    const std::vector<std::optional<Address>> senders = recover_senders(known);
+    auto sender = senders.begin();
+    for (PayloadTransaction& transaction : transactions) {
+        if (transaction.decoded) transaction.sender = *sender++;
+    }
+}
+
 std::vector<PayloadTransaction> transactions_of(const BlockSource& source) {
     std::vector<PayloadTransaction> transactions;
     if (source.payload() == nullptr) return transactions;
@@ -75,6 +88,7 @@ std::vector<PayloadTransaction> transactions_of(const BlockSource& source) {
     transactions.reserve(encoded.size());
     for (size_t i = 0; i < encoded.size(); ++i)
         transactions.push_back({encoded[i], hashes[i], decode_if_known(encoded[i])});
+    if (source.recover_senders) add_senders(transactions);
     return transactions;
 }
 
@@ -100,9 +114,7 @@ Derivation<BlockSource> transactions() {
             {"chain_id", "The chain that it is signed for; NULL without EIP-155.",
              [](Row r) { return r.item.get(&Transaction::chain_id); }},
             {"from_address", "The sender, recovered from the signature; NULL with `--skip-senders`.",
-             [](Row r) {
-                 return r.block.recover_senders ? r.item.decoded.and_then(&Transaction::recover_sender) : std::nullopt;
-             }},
+             [](Row r) { return r.item.sender; }},
             {"to_address", "The recipient; NULL when it creates a contract.",
              [](Row r) { return r.item.get(&Transaction::to); }},
             {"value", "The wei sent.", [](Row r) { return r.item.get(&Transaction::value); }},
