@@ -19,6 +19,9 @@ const INTERFACE_PARAMETERS = new Set([
   "password",
   "buffer_size",
   "wait_end_of_query",
+  // clickhouse-connect sends these. It sees that Native stays at its first revision, and needs no session's state.
+  "client_protocol_version",
+  "session_id",
 ]);
 
 function header(request: IncomingMessage, name: string): string | undefined {
