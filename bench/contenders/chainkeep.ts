@@ -1,0 +1,66 @@
+import { cpSync, readFileSync } from "node:fs";
+import { CHAINKEEP } from "../../tests/e2e/support/chainkeep.ts";
+import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
+import { type StoreKind, storeArguments } from "../../tests/e2e/support/stores.ts";
+import { sourceOf } from "../../tests/e2e/support/tables.ts";
+import type { Range } from "../nodes/node.ts";
+import type { Contender, Run } from "../race.ts";
+import { bytesStored, countRows, inFolder, inStore, STORE_NAMES } from "../stores.ts";
+import { timeProcess, type Usage } from "../usage.ts";
+
+export const TABLES = { consensus: ["blocks", "transactions"], execution: ["blocks", "transactions", "logs"] };
+
+const COMMON_FLAGS = ["--log-level", "warning", "--loaders", "blocks"];
+
+function rangeFlags({ layer, url, start, length }: Range): string[] {
+  const [node, unit] = layer === "consensus" ? ["beacon", "slot"] : ["rpc", "block"];
+  return [`--${node}=${url}`, `--start-${unit}=${start}`, `--end-${unit}=${start + length}`];
+}
+
+const nameOf = (words: string, flags: readonly string[]): string =>
+  [words, ...flags.map((flag) => `\`${flag}\``)].join(", ");
+
+async function withContents(usage: Usage, store: string, { layer }: Range): Promise<Run> {
+  const rows = await countRows(store, TABLES[layer], (table) => sourceOf(store, table, layer));
+  return { ...usage, rows, bytes: await bytesStored(store) };
+}
+
+export function timeSync(range: Range, flags: readonly string[], store: string): Promise<Usage> {
+  return timeProcess([CHAINKEEP, "sync", ...COMMON_FLAGS, ...rangeFlags(range), ...flags, ...storeArguments(store)]);
+}
+
+export function sync(range: Range, flags: readonly string[] = [], kind: StoreKind = "parquet"): Contender {
+  return {
+    name: nameOf(`chainkeep to ${STORE_NAMES[kind]}`, flags),
+    range,
+    run: () => inStore(kind, async (store) => withContents(await timeSync(range, flags, store), store, range)),
+  };
+}
+
+/** A container may be confined to cores that do not start at 0. */
+function allowedCores(): number[] {
+  const list = /^Cpus_allowed_list:\s*(.*)$/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
+  return list.split(",").flatMap((span) => {
+    const [first = 0, last = first] = span.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  });
+}
+
+/** Loads the range once. Gives a contender that transforms a copy of it on so many cores. */
+export async function loadForTransform(range: Range, flags: readonly string[]): Promise<(cores: number) => Contender> {
+  const loaded = scratchDirectory();
+  await timeProcess([CHAINKEEP, "load", "backfill", ...COMMON_FLAGS, ...rangeFlags(range), "--store", loaded]);
+  return (cores) => ({
+    name: nameOf(`\`transform\` on ${cores} ${cores === 1 ? "core" : "cores"}`, flags),
+    range,
+    run: () =>
+      inFolder(async (store) => {
+        cpSync(loaded, store, { recursive: true, verbatimSymlinks: true });
+        // Or the run's first fsync would wait for the copy.
+        await timeProcess(["sync", "--file-system", store]);
+        const pinned = ["taskset", "--cpu-list", allowedCores().slice(0, cores).join(), CHAINKEEP];
+        const usage = await timeProcess([...pinned, "transform", "batch", ...COMMON_FLAGS, ...flags, "--store", store]);
+        return withContents(usage, store, range);
+      }),
+  });
+}

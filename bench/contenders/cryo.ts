@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import type { Range } from "../nodes/node.ts";
+import type { Contender } from "../race.ts";
+import { bytesStored, countRows, inFolder } from "../stores.ts";
+import { timeProcess } from "../usage.ts";
+import { TABLES } from "./chainkeep.ts";
+import { installPeer } from "./install.ts";
+
+export const CRYO_VERSION = "0.3.2";
+
+/** The best that were tried on a loopback node, though none was far behind. */
+export const CRYO_SETTINGS = {
+  chunk_size: 25,
+  inner_request_size: 25,
+  max_concurrent_requests: 8,
+  compression: ["snappy"],
+};
+
+/** The wheel has no command line. It exits at once, as its threads can crash a Python that is shutting down. */
+const FREEZE = "import cryo, json, os, sys; cryo.freeze(sys.argv[2:], **json.loads(sys.argv[1])); os._exit(0)";
+
+export async function cryo(range: Range, settings: object): Promise<Contender | undefined> {
+  const programs = await installPeer("cryo", ["--only-binary=:all:", `cryo==${CRYO_VERSION}`]);
+  if (!programs) return undefined;
+  const source = { rpc: range.url, blocks: [`${range.start}:${range.start + range.length}`], verbose: false };
+  return {
+    name: "cryo to Parquet",
+    range,
+    run: () =>
+      inFolder(async (folder) => {
+        const options = JSON.stringify({ ...settings, ...source, output_dir: folder });
+        const usage = await timeProcess([join(programs, "python"), "-c", FREEZE, options, ...TABLES.execution]);
+        const rows = await countRows(folder, TABLES.execution, (table) => `'${folder}/*__${table}__*.parquet'`);
+        return { ...usage, rows, bytes: await bytesStored(folder) };
+      }),
+  };
+}

@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { CRYO_SETTINGS } from "./contenders/cryo.ts";
+import type { Layer } from "./nodes/node.ts";
+import { STORE_NAMES } from "./stores.ts";
+
+export const SCENARIO_NAMES = ["execution", "beacon", "transform", "latency", "stores", "range"] as const;
+
+const USAGE = `usage: ./dev bench [OPTION]...
+
+  --only A,B            scenarios: ${SCENARIO_NAMES.join(", ")} (default: all)
+  --layers A,B          for transform, latency and stores: consensus, execution (default: both)
+  --stores A,B          for stores: parquet, postgres, clickhouse (default: the two databases)
+  --runs N              runs of which the median is taken (default 3)
+  --slow-runs N         the same for ethereum-etl, --peer and the stores scenario (default 1)
+  --blocks N            execution blocks (default 1000)
+  --etl-blocks N        those for ethereum-etl; 0 leaves it out (default 100)
+  --range-blocks N      those that the range scenario holds against ten times as many (default 200)
+  --slots N             beacon slots (default 2000)
+  --replay DIR          the replay of real blocks (default ../shared/replay, if it exists)
+  --own-chain           made-up blocks, even if there is a replay
+  --cryo-settings JSON  arguments of cryo.freeze, laid over the default ones
+  --peer COMMAND        a beacon indexer to compare with
+  --peer-name TEXT      its name and version in the report
+
+The shell runs COMMAND in an empty folder. It must index the slots from START_SLOT to before END_SLOT of the node at
+BEACON_NODE_URL, and leave one row a block in the table \`blocks\` of the empty database CLICKHOUSE_DATABASE, which is
+reached over HTTP by CLICKHOUSE_HOST, CLICKHOUSE_PORT, CLICKHOUSE_USER and CLICKHOUSE_PASSWORD.
+
+CHAINKEEP and KERNELS name the programs to measure. The report goes to standard output, as Markdown. The exit code is 1
+if a run fails or row counts differ; a missed target is only shown.`;
+
+function count(flag: string, text: string, least = 1): number {
+  if (!/^\d+$/.test(text) || Number(text) < least) throw new Error(`--${flag} takes a number from ${least}`);
+  return Number(text);
+}
+
+function choices<Name extends string>(flag: string, text: string, known: readonly Name[]): Name[] {
+  const names = text.split(",");
+  const unknown = names.find((name) => !known.includes(name as Name));
+  if (unknown !== undefined) throw new Error(`--${flag} does not know "${unknown}"`);
+  return known.filter((name) => names.includes(name));
+}
+
+function findReplay(given?: string): string | undefined {
+  const folder = resolve(given ?? resolve(import.meta.dirname, "../../shared/replay"));
+  if (existsSync(resolve(folder, "replay.mjs"))) return folder;
+  if (given) throw new Error(`there is no replay in ${given}`);
+  return undefined;
+}
+
+function parse() {
+  const text = (fallback: string) => ({ type: "string", default: fallback }) as const;
+  const { values } = parseArgs({
+    options: {
+      only: text(SCENARIO_NAMES.join()),
+      layers: text("consensus,execution"),
+      stores: text("postgres,clickhouse"),
+      runs: text("3"),
+      "slow-runs": text("1"),
+      blocks: text("1000"),
+      "etl-blocks": text("100"),
+      "range-blocks": text("200"),
+      slots: text("2000"),
+      replay: { type: "string" },
+      "own-chain": { type: "boolean" },
+      "cryo-settings": text("{}"),
+      peer: { type: "string" },
+      "peer-name": text("the peer"),
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) {
+    console.log(USAGE);
+    process.exit(0);
+  }
+  const blocks = count("blocks", values.blocks);
+  return {
+    only: choices("only", values.only, SCENARIO_NAMES),
+    layers: choices<Layer>("layers", values.layers, ["consensus", "execution"]),
+    stores: choices("stores", values.stores, Object.keys(STORE_NAMES) as (keyof typeof STORE_NAMES)[]),
+    runs: count("runs", values.runs),
+    slowRuns: count("slow-runs", values["slow-runs"]),
+    lengths: { execution: blocks, consensus: count("slots", values.slots) },
+    etlBlocks: Math.min(blocks, count("etl-blocks", values["etl-blocks"], 0)),
+    rangeBlocks: count("range-blocks", values["range-blocks"]),
+    replay: values["own-chain"] ? undefined : findReplay(values.replay),
+    cryoSettings: { ...CRYO_SETTINGS, ...JSON.parse(values["cryo-settings"]) } as object,
+    peer: values.peer,
+    peerName: values["peer-name"],
+  };
+}
+
+export type Options = ReturnType<typeof parse>;
+
+export function readOptions(): Options {
+  try {
+    return parse();
+  } catch (error) {
+    console.error(`bench: ${(error as Error).message}\n\n${USAGE}`);
+    process.exit(2);
+  }
+}
