@@ -12,6 +12,7 @@ dependencies:
   - pkg-config=0.29
   # Libraries
   - cli11=2.7
+  - cpp-httplib=0.43
   - fmt=12.1
   - icu=78
   - indicators=2.3
@@ -21,16 +22,20 @@ dependencies:
   - libcurl=8.23
   - libpq=18.6
   - libsecp256k1=0.7.1
+  - libuv=1.52
   - openssl=3.6
+  - prometheus-cpp=1.3
   - simdjson=4.6
   - spdlog=1.17
   - zstd=1.5
   # Tests, the devnet and the demo
+  - benchmark=1.9
   - gtest=1.17
   - duckdb-cli=1.5
   - nodejs=24
   - pandas=3.0
   - postgresql=18.6
+  - prometheus=2.34 # promtool
   - pyarrow=25.0
   # Lint
   - biome=2.4

@@ -10,6 +10,8 @@
 namespace chainkeep::log {
 namespace {
 
+Format own_format = nullptr;
+
 spdlog::level::level_enum to_spdlog(Level level) {
     constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
     return levels.at(std::to_underlying(level));
@@ -32,8 +34,18 @@ void set_level(Level level) {
     logger().set_level(to_spdlog(level));
 }
 
+void set_format(Format format) {
+    own_format = format;
+    logger().set_pattern("%v");
+}
+
+bool has_format() {
+    return own_format != nullptr;
+}
+
 void write(Level level, std::string_view line) {
-    logger().log(to_spdlog(level), line);
+    const auto name = spdlog::level::to_string_view(to_spdlog(level));
+    logger().log(to_spdlog(level), has_format() ? own_format({name.data(), name.size()}, line) : std::string(line));
 }
 
 }  // namespace chainkeep::log

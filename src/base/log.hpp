@@ -12,6 +12,10 @@ enum class Level : uint8_t { debug, info, warning, error };
 
 /// Sends lines of `level` and above to stderr.
 void set_level(Level level);
+/// Has each line made by `format`, from its level's name and its text. Call it before any thread starts.
+using Format = std::string (*)(std::string_view, std::string_view);
+void set_format(Format format);
+bool has_format();
 
 void write(Level level, std::string_view line);
 

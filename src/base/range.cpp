@@ -42,6 +42,14 @@ RangeSet RangeSet::clip(Range range) const {
     return clipped;
 }
 
+RangeSet RangeSet::clip(const RangeSet& other) const {
+    RangeSet outside = *this;
+    outside.remove(other);
+    RangeSet inside = *this;
+    inside.remove(outside);
+    return inside;
+}
+
 bool RangeSet::contains(Position position) const {
     const auto next = ends_.upper_bound(position);
     return next != ends_.begin() && position < std::prev(next)->second;

@@ -46,6 +46,15 @@ inline Range cells_over(Range range, uint64_t size) {
 /// `range`, cut at each line of a grid of cells `size` wide.
 std::vector<Range> split_on_grid(Range range, uint64_t size);
 
+/// The first of `range` for which `holds`, given that it then holds for the rest; else the range's end.
+Position bisect(Range range, auto&& holds) {
+    while (!range.empty()) {
+        const Position middle = range.begin + range.size() / 2;
+        holds(middle) ? range.end = middle : range.begin = middle + 1;
+    }
+    return range.begin;
+}
+
 /// A set of positions, kept as the fewest ranges.
 class RangeSet {
   public:
@@ -57,12 +66,14 @@ class RangeSet {
     void add(const RangeSet& other);
     void remove(const RangeSet& other);
     RangeSet clip(Range range) const;
+    RangeSet clip(const RangeSet& other) const;
 
     bool empty() const { return ends_.empty(); }
     bool contains(Position position) const;
     uint64_t size() const;
     Range front() const { return {ends_.begin()->first, ends_.begin()->second}; }
     Range back() const { return {ends_.rbegin()->first, ends_.rbegin()->second}; }
+    Range hull() const { return empty() ? Range{} : front().hull(back()); }
     std::vector<Range> ranges() const;
 
   private:

@@ -39,7 +39,7 @@ int fork_list(const Options& options, const std::stop_token& stop) {
 }
 
 int fork_info(const Options& options, const std::stop_token& stop) {
-    if (!options.slot && !options.epoch) throw UsageError("give --slot or --epoch");
+    if (options.slot.has_value() == options.epoch.has_value()) throw UsageError("give --slot or --epoch, and not both");
     const ChainSpec spec = find_spec(options, stop);
     const auto epoch = options.epoch ? consensus::Epoch{*options.epoch} : spec.epoch_of(Slot{*options.slot});
     const auto first_slot = spec.first_slot_of(epoch);

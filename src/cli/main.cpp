@@ -5,6 +5,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/dotenv.hpp"
+#include "cli/logging.hpp"
 #include "node/url.hpp"
 
 namespace {
@@ -31,7 +32,9 @@ std::stop_token stop_on_signal() {
 }
 
 int fail(const std::exception& error, int exit_code) {
-    std::fputs(("chainkeep: " + without_url_secrets(error.what()) + "\n").c_str(), stderr);
+    const std::string message = without_url_secrets(error.what());
+    log::has_format() ? log::write(log::Level::error, message)
+                      : void(std::fputs(("chainkeep: " + message + "\n").c_str(), stderr));
     return exit_code;
 }
 
@@ -44,7 +47,7 @@ int main(int argc, char** argv) {
         cli::load_dotenv();
         const auto command = cli::parse_command_line(argc, argv);
         if (!command) return 0;
-        log::set_level(command->options.log_level);
+        cli::start_logging(command->options);
         return command->verb(command->options, stop_on_signal());
     } catch (const UsageError& error) {
         return fail(error, 2);

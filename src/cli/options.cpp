@@ -1,6 +1,9 @@
 #include "cli/options.hpp"
 
+#include <mutex>
 #include <thread>
+
+#include "cli/memory.hpp"
 
 namespace chainkeep::cli {
 
@@ -8,10 +11,15 @@ namespace {
 
 std::string location_of(const Options& options) {
     if (options.store) return *options.store;
-    if (!options.backend && !options.database_url.empty())
-        log::warning("DATABASE_URL counts only with STORAGE_BACKEND=postgres; using {}", options.parquet_folder);
     const auto& server = options.clickhouse;
-    switch (options.backend.value_or(Options::Backend::parquet)) {
+    // That is beacon-indexer's default, so its `.env` may name a server and no backend.
+    const auto implied = server.host.empty() ? Options::Backend::parquet : Options::Backend::clickhouse;
+    static std::once_flag warned;
+    if (!options.backend && server.host.empty() && !options.database_url.empty())
+        std::call_once(warned, [&] {
+            log::warning("DATABASE_URL counts only with STORAGE_BACKEND=postgres; using {}", options.parquet_folder);
+        });
+    switch (options.backend.value_or(implied)) {
         case Options::Backend::parquet: return options.parquet_folder;
         case Options::Backend::postgres:
             if (!options.database_url.starts_with("postgres"))
@@ -21,7 +29,7 @@ std::string location_of(const Options& options) {
             if (server.host.contains('/'))
                 throw UsageError("CLICKHOUSE_HOST is a host's name alone; CLICKHOUSE_SECURE turns on TLS");
             return fmt::format("clickhouse{}://{}:{}@{}{}/{}", server.secure ? "s" : "", url_encode(server.user),
-                               url_encode(server.password), server.host,
+                               url_encode(server.password), server.host.empty() ? "localhost" : server.host,
                                server.port ? fmt::format(":{}", *server.port) : "", url_encode(server.database));
     }
     std::unreachable();
@@ -39,15 +47,20 @@ StoreOptions Options::store_options(const std::stop_token& stop) const {
             stop};
 }
 
-uint32_t Options::worker_count() const {
+uint32_t Options::worker_count(size_t layer_count) const {
     // One more than the cores keeps them all busy while a worker waits for the disk.
-    return workers.value_or(std::thread::hardware_concurrency() + 1);
+    const uint32_t wanted = workers.value_or(usable_cores() + 1);
+    const uint32_t fitting = workers_that_fit(max_memory, layer_count);
+    static std::once_flag told;
+    if (fitting < wanted)
+        std::call_once(told, [&] { log::info("the memory limit allows {} of {} workers", fitting, wanted); });
+    return std::min(wanted, fitting);
 }
 
 FetchPolicy Options::fetch_policy() const {
     FetchPolicy policy = fetch;
     if (retry_seconds) policy.retry_seconds = policy.first_contact_seconds = *retry_seconds;
-    policy.workers = worker_count();
+    policy.workers = worker_count(beacon_urls.empty() || rpc_urls.empty() ? 1 : 2);
     return policy;
 }
 
@@ -70,6 +83,19 @@ std::vector<NodeUrl> Options::rpc_nodes() const {
 Bounds Options::bounds(Layer layer) const {
     if (layer == Layer::execution) return {start_block, end_block, since, until, finalized_only, confirmations};
     return {start_slot, end_slot, since, until, finalized_only, std::max(confirmations, slot_delay)};
+}
+
+void Options::check_bounds(Layer layer) const {
+    const Bounds bounds = this->bounds(layer);
+    const std::string_view unit = unit_of(layer);
+    if (bounds.start && bounds.since) throw UsageError("give --start-{} or --since, not both", unit);
+    if (bounds.end && bounds.until) throw UsageError("give --end-{} or --until, not both", unit);
+    if (bounds.since && bounds.until && bounds.until <= bounds.since)
+        throw UsageError("--until must be after --since, as the end is exclusive");
+    if (bounds.end && *bounds.end <= bounds.start.value_or(0)) {
+        throw UsageError("--end-{0} {1} must be above --start-{0} {2}, as the end is exclusive", unit, *bounds.end,
+                         bounds.start.value_or(0));
+    }
 }
 
 }  // namespace chainkeep::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/http_server.hpp"
 #include "base/log.hpp"
 #include "cli/validator_list.hpp"
 #include "consensus/block.hpp"
@@ -24,7 +25,7 @@ struct Options {
     std::string parquet_folder = "./parquet_data";
     std::string database_url;
     struct {
-        std::string host = "localhost";
+        std::string host;
         std::optional<uint16_t> port;
         std::string user;
         std::string password;
@@ -62,21 +63,45 @@ struct Options {
 
     std::optional<double> retry_seconds;
     std::optional<uint32_t> workers;
+    std::optional<uint64_t> max_memory;
     FetchPolicy fetch;
     std::optional<uint64_t> chunk_size;
+
+    std::optional<bool> metrics;
+    std::string metrics_host = "127.0.0.1";
+    std::optional<uint16_t> metrics_port;
+    uint32_t stall_seconds = 600;
+    bool serve = false;
+    api::ListenAddress listen{.port = 8080};
+    std::string token;
+    bool is_public = false;
+
+    bool force = false;
+    bool dry_run = false;
+    bool detailed = false;
+    enum class Reset : uint8_t { failed, unavailable, claimed, completed };
+    Reset reset = Reset::failed;
+    std::vector<std::string> trusted_roots;
+    std::string import_from;
+    /// Accepted for beacon-indexer's sake.
+    std::optional<uint64_t> batch_size;
 
     bool json = false;
     std::optional<uint64_t> slot;
     std::optional<uint64_t> epoch;
     std::string table;
     log::Level log_level = log::Level::info;
+    bool json_logs = false;
 
     StoreOptions store_options(const std::stop_token& stop) const;
-    uint32_t worker_count() const;
+    /// For each of that many layers, which work side by side.
+    uint32_t worker_count(size_t layer_count) const;
     FetchPolicy fetch_policy() const;
     std::vector<NodeUrl> beacon_nodes() const;
     std::vector<NodeUrl> rpc_nodes() const;
     Bounds bounds(Layer layer) const;
+    /// Throws UsageError if they contradict each other.
+    void check_bounds(Layer layer) const;
 };
 
 /// A verb returns its exit code, or throws.

@@ -43,7 +43,7 @@ ProgressDisplay::ProgressDisplay(const std::vector<Meter>& meters)
     : meters_(meters), started_(steady_seconds()), thread_([this](const std::stop_token& stop) { show_until(stop); }) {}
 
 void ProgressDisplay::show_until(const std::stop_token& stop) const {
-    const bool terminal = isatty(STDERR_FILENO) != 0;
+    const bool terminal = isatty(STDERR_FILENO) != 0 && !log::has_format();
     try {
         for (;;) {
             sleep_seconds(terminal ? bar_period_seconds : log_period_seconds, stop);
@@ -70,7 +70,7 @@ void ProgressDisplay::show(bool terminal) const {
     terminal ? draw_bar(all_done, all, line) : log::info("{}", line);
 }
 
-void ProgressDisplay::finish() {
+bool ProgressDisplay::finish() {
     thread_ = {};
     bool any_done = false;
     for (const Meter& meter : meters_) {
@@ -78,7 +78,7 @@ void ProgressDisplay::finish() {
         if (done > 0) log::info("{} {} done in {:.1f} s", done, meter.unit, steady_seconds() - started_);
         any_done = any_done || done > 0;
     }
-    if (!any_done) log::info("nothing was due");
+    return any_done;
 }
 
 }  // namespace chainkeep::cli

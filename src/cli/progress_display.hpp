@@ -19,8 +19,8 @@ class ProgressDisplay {
   public:
     explicit ProgressDisplay(const std::vector<Meter>& meters);
 
-    /// Ends the display, and logs the totals.
-    void finish();
+    /// Ends the display, and logs the totals. False if nothing was done.
+    bool finish();
 
   private:
     void show_until(const std::stop_token& stop) const;

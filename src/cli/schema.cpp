@@ -3,7 +3,6 @@
 #include "cli/verbs.hpp"
 #include "codec/text.hpp"
 #include "engine/catalog.hpp"
-#include "store/state_tables.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -40,9 +39,7 @@ int schema(const Options& options, const std::stop_token& /*stop*/) {
     bool printed = wanted.empty();
     if (wanted.empty()) fmt::print("{}", introduction);
     for (const Layer layer : layers) {
-        Tables tables = tables_of(layer);
-        tables.append_range(state_tables(layer).all());
-        for (const Table* table : tables) {
+        for (const Table* table : documented_tables(layer)) {
             const std::string name = fmt::format("{}.{}", name_of(layer), table->name);
             if (!wanted.empty() && wanted != name && wanted != table->name) continue;
             if (std::exchange(printed, true)) fmt::print("\n");

@@ -11,7 +11,6 @@
 #include "node/dataset_fetch.hpp"
 
 namespace chainkeep::cli {
-namespace {
 
 std::set<std::string, std::less<>> named_loaders(const Options& options) {
     // These two always run, as every other loader needs them.
@@ -25,8 +24,6 @@ std::set<std::string, std::less<>> named_loaders(const Options& options) {
     }
     return named;
 }
-
-}  // namespace
 
 Selection select_loaders(const Options& options, const std::vector<std::string>& by_default) {
     auto named = named_loaders(options);

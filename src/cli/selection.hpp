@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cli/options.hpp"
 #include "engine/datasets.hpp"
 
@@ -11,6 +13,12 @@ struct Selection {
     bool execution_blocks = false;
     std::vector<ChosenDataset> datasets;
 };
+
+/// For work that chooses its loaders itself.
+inline const Selection all_blocks{.consensus_blocks = true, .execution_blocks = true};
+
+/// `--loaders`, in lower case. Throws UsageError for one that does not exist.
+std::set<std::string, std::less<>> named_loaders(const Options& options);
 
 /// What `--loaders` and `--validators` ask for, with all that those need. With neither it is the blocks, and
 /// `by_default`. Throws UsageError for a loader that does not exist.

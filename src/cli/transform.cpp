@@ -1,49 +1,101 @@
-#include "cli/selection.hpp"
+#include "cli/servers.hpp"
+#include "cli/stored_chains.hpp"
 #include "cli/verbs.hpp"
-#include "cli/workload.hpp"
-#include "consensus/blocks/loader.hpp"
 #include "engine/catalog.hpp"
-#include "engine/network.hpp"
 #include "engine/sync.hpp"
-#include "execution/loader.hpp"
+#include "monitor/health.hpp"
 
 namespace chainkeep::cli {
+namespace {
 
-int transform_batch(const Options& options, const std::stop_token& stop) {
-    select_loaders(options, {});  // Refuses a mistyped name before the store is touched.
-    Stores stores(options, stop);
-    for (Store* store : stores.existing()) store->migrate(tables_of(store->layer()));
+constexpr double retry_seconds = 10;
+/// Less than this is the head's, whose files the follower merges once they are finalized.
+constexpr uint64_t worth_merging = 1000;
+
+void derive_what_is_due(const Options& options, Stores& stores, Run run, const std::stop_token& stop) {
     std::vector<std::string> begun;
     for (Checkpoint& checkpoint : stores.consensus->checkpoints()) begun.push_back(std::move(checkpoint.loader));
-    const Selection selection = select_loaders(options, begun);
+    const StoredChains chains(options, stores, nullptr, select_loaders(options, begun),
+                              {.derived = true, .senders = !options.skip_senders}, stop);
+    run_pipelines(
+        chains.pipelines, run,
+        [run](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
+            transform(pipeline, progress, group);
+            const uint64_t done =
+                progress.done + (pipeline.datasets != nullptr ? pipeline.datasets->progress.done.load() : 0);
+            if (done >= (run == Run::once ? 1 : worth_merging)) merge_small_files(pipeline, group);
+        },
+        stop);
+}
 
-    std::vector<Pipeline> pipelines;
-    const auto add = [&](const Loader& loader, Store& store) -> Pipeline& {
-        const Scope scope = scope_in(store.layer(), {.derived = true, .senders = !options.skip_senders});
-        return pipelines.emplace_back(loader, store, nullptr, stores.check, scope, store.chunk_size(),
-                                      options.worker_count());
-    };
-    const auto spec = stored_spec(*stores.consensus);
-    std::optional<consensus::BlocksLoader> beacon_blocks;
-    std::optional<Filters> filters;
-    std::optional<Datasets> datasets;
-    if (spec) {
-        Store& store = *stores.consensus;
-        filters.emplace(store);
-        // A store that was narrowed stays so unless told otherwise: all of mainnet's duties are 200 million rows a day.
-        const std::string validators = options.validators.empty()
-                                           ? filters->all_given()
-                                           : filters->id_of(resolve_validators(options, nullptr, stop));
-        Pipeline& pipeline = add(beacon_blocks.emplace(*spec), store);
-        pipeline.datasets = &datasets.emplace(store, *spec, nullptr, *filters, selection.datasets,
-                                              Scope{.derived = true, .validators = validators}, options.worker_count());
-        pipeline.stores_blocks = selection.consensus_blocks;
+/// What a transformer that goes on holds for a layer, from when the layer appears.
+struct Post {
+    explicit Post(Store& store) : activity(store.layer(), "deriving") {
+        store.migrate(tables_of(store.layer()));
+        announcement = announce_transformer(store);
     }
-    const auto execution_blocks = stored_chain(*stores.execution).transform([](const execution::Chain& chain) {
-        return execution::BlocksLoader(chain);
-    });
-    if (execution_blocks && selection.execution_blocks) add(*execution_blocks, *stores.execution);
-    run_pipelines(pipelines, transform, stop);
+
+    health::Activity activity;
+    std::unique_ptr<Claim> announcement;
+};
+
+[[noreturn]] void derive_for_ever(const Options& options, Stores& stores, const std::stop_token& stop) {
+    std::map<Layer, Post> posts;
+    log::info("deriving what is loaded into {}", stores.consensus->location());
+    for (;;) {
+        const double started = steady_seconds();
+        for (const Layer layer : layers) {
+            if (!posts.contains(layer) && stores.of(layer).info()) posts.try_emplace(layer, stores.of(layer));
+        }
+        for (Post& post : posts | std::views::values) post.activity.begin_pass();
+        bool caught_up = true;
+        try {
+            derive_what_is_due(options, stores, Run::again_and_again, stop);
+        } catch (const GaveUp& error) {
+            log::warning("{}; trying again in {} s", error.what(), retry_seconds);
+            caught_up = false;
+        }
+        for (Post& post : posts | std::views::values) post.activity.end_pass(caught_up);
+        // A look that found work may have been long for that reason, so the pause is kept short.
+        sleep_seconds(caught_up ? std::clamp(steady_seconds() - started, 0.5, retry_seconds) : retry_seconds, stop);
+    }
+}
+
+int derive_once(const Options& options, bool metrics_by_default, const std::stop_token& stop) {
+    check_target(options);
+    Stores stores(options, stop);
+    const MetricsServer metrics(options, metrics_by_default, stop);
+    for (Store* store : stores.existing()) store->migrate(tables_of(store->layer()));
+    derive_what_is_due(options, stores, Run::once, stop);
+    return 0;
+}
+
+}  // namespace
+
+int transform_batch(const Options& options, const std::stop_token& stop) {
+    return derive_once(options, /*metrics_by_default=*/false, stop);
+}
+
+int transform_run(const Options& options, const std::stop_token& stop) {
+    if (!options.follow) return derive_once(options, /*metrics_by_default=*/true, stop);
+    check_target(options);
+    Stores stores(options, stop);
+    const MetricsServer metrics(options, /*by_default=*/true, stop);
+    return until_stopped([&] { derive_for_ever(options, stores, stop); });
+}
+
+int transform_reprocess(const Options& options, const std::stop_token& stop) {
+    check_target(options);
+    Stores stores(options, stop);
+    const MetricsServer metrics(options, /*by_default=*/false, stop);
+    for (Store* store : stores.existing()) store->migrate(tables_of(store->layer()));
+    const StoredChains chains(options, stores, nullptr, all_blocks, {.derived = true}, stop);
+    run_pipelines(
+        chains.pipelines, Run::once,
+        [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
+            reprocess(pipeline, target_of(options, pipeline.store), progress, {.stop = group});
+        },
+        stop);
     return 0;
 }
 

@@ -1,6 +1,8 @@
 #include "cli/values.hpp"
 
+#include <charconv>
 #include <chrono>
+#include <cmath>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -42,6 +44,43 @@ Timestamp parse_time(std::string_view text) {
         }
     }
     throw UsageError("'{}' is not a date or time such as 2024-03-13 or 2024-03-13T13:55:35Z", excerpt(text));
+}
+
+bool parse_boolean(std::string_view text) {
+    const std::string word = to_lower(trim(text));
+    if (std::ranges::contains(std::array{"true", "1", "yes", "on"}, word)) return true;
+    if (std::ranges::contains(std::array{"false", "0", "no", "off"}, word)) return false;
+    throw UsageError("'{}' is not one of true|false", excerpt(text));
+}
+
+uint64_t parse_size(std::string_view text) {
+    const std::string lower = to_lower(trim(text));
+    double number = 0;
+    const auto [end, error] =
+        std::from_chars(lower.data(), lower.data() + lower.size(), number, std::chars_format::fixed);
+    std::string_view unit = trim({end, lower.data() + lower.size()});
+    if (unit.ends_with('b')) unit.remove_suffix(1);
+    if (unit.size() == 2 && unit.ends_with('i')) unit.remove_suffix(1);
+    constexpr std::array<std::string_view, 5> units{"", "k", "m", "g", "t"};
+    const auto* found = std::ranges::find(units, unit);
+    const double bytes = std::ldexp(number, 10 * static_cast<int>(found - units.begin()));
+    if (error != std::errc{} || found == units.end() || !std::isfinite(bytes) || bytes < 0 || bytes > 0x1p60)
+        throw UsageError("'{}' is not a size such as 512M or 2G", excerpt(text));
+    return static_cast<uint64_t>(bytes);
+}
+
+api::ListenAddress parse_listen_address(std::string_view text) {
+    text = trim(text);
+    const size_t colon = text.rfind(':');
+    const std::string_view port = text.substr(colon + 1);
+    std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+    api::ListenAddress address;
+    const auto [end, error] = std::from_chars(port.begin(), port.end(), address.port);
+    if (error != std::errc{} || end != port.end() || host.contains('/'))
+        throw UsageError("'{}' is not HOST:PORT, such as 127.0.0.1:8080", excerpt(text));
+    if (!host.empty()) address.host = host;
+    return address;
 }
 
 }  // namespace chainkeep::cli

@@ -6,6 +6,7 @@
 
 #include "cli/progress_display.hpp"
 #include "engine/datasets.hpp"
+#include "monitor/health.hpp"
 
 namespace chainkeep::cli {
 
@@ -16,7 +17,7 @@ std::vector<Store*> Stores::existing() const {
     return found;
 }
 
-void run_pipelines(const std::vector<Pipeline>& pipelines,
+void run_pipelines(const std::vector<Pipeline>& pipelines, Run run,
                    const std::function<void(const Pipeline&, Progress&, const std::stop_token&)>& work,
                    const std::stop_token& stop) {
     std::deque<Progress> of_blocks(pipelines.size());
@@ -30,6 +31,9 @@ void run_pipelines(const std::vector<Pipeline>& pipelines,
         if (pipelines[i].datasets != nullptr && !pipelines[i].datasets->empty())
             meters.push_back({"slots of other loaders", pipelines[i].datasets->progress});
         tasks.emplace_back([&, i](const std::stop_token& group) {
+            // Work that goes on knows itself when it has caught up.
+            std::optional<health::Activity> activity;
+            if (run == Run::once) activity.emplace(pipelines[i].store.layer(), "its range");
             try {
                 work(pipelines[i], of_blocks[i], group);
             } catch (const GaveUp& error) {
@@ -43,7 +47,16 @@ void run_pipelines(const std::vector<Pipeline>& pipelines,
     run_together(tasks, stop);
     std::erase(shortfalls, "");
     if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
-    display.finish();
+    if (!display.finish() && run != Run::again_and_again) log::info("nothing was due");
+}
+
+int until_stopped(const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const Interrupted&) {
+        log::debug("stopped");
+    }
+    return 0;
 }
 
 }  // namespace chainkeep::cli

@@ -14,6 +14,7 @@ struct Stores {
           execution(open_store(options, Layer::execution)),
           check(*consensus, *execution) {}
 
+    Store& of(Layer layer) const { return layer == Layer::consensus ? *consensus : *execution; }
     /// The layers that the store has. Throws if it has none.
     std::vector<Store*> existing() const;
 
@@ -22,10 +23,15 @@ struct Stores {
     LayerCheck check;
 };
 
+enum class Run : uint8_t { once, again_and_again, following };
+
 /// Does `work` on each pipeline side by side, and shows the progress. One that gives up does not stop the others;
 /// its GaveUp is thrown when they have ended.
-void run_pipelines(const std::vector<Pipeline>& pipelines,
+void run_pipelines(const std::vector<Pipeline>& pipelines, Run run,
                    const std::function<void(const Pipeline&, Progress&, const std::stop_token&)>& work,
                    const std::stop_token& stop);
+
+/// For work that has no end, and for which being stopped is success.
+int until_stopped(const std::function<void()>& work);
 
 }  // namespace chainkeep::cli

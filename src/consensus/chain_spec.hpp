@@ -50,6 +50,7 @@ class ChainSpec {
     std::optional<uint64_t> chain_id() const { return number("DEPOSIT_CHAIN_ID"); }
 
     uint64_t slot_duration_ms() const { return slot_duration_ms_; }
+    uint64_t slots_a_day() const { return 86'400'000 / slot_duration_ms_; }
     uint64_t slots_per_epoch() const { return slots_per_epoch_; }
     uint64_t epochs_per_sync_period() const {
         return std::max<uint64_t>(number("EPOCHS_PER_SYNC_COMMITTEE_PERIOD").value_or(256), 1);

@@ -2,7 +2,15 @@
 
 #include <charconv>
 
+#include "consensus/block.hpp"
+
 namespace chainkeep::consensus {
+
+BlockFacts facts_of(const Block& block) {
+    return {block.link().position,        block.root,
+            block.message.parent_root,    block.body_root,
+            block.message.proposer_index, {std::from_range, block.commitments()}};
+}
 
 std::string ValidatorFilter::to_json() const {
     std::string items;

@@ -18,6 +18,9 @@ struct BlockFacts {
     std::vector<KzgCommitment> commitments;
 };
 
+struct Block;
+BlockFacts facts_of(const Block& block);
+
 /// The validators that rows are kept for: all of them, or those of a set of indexes.
 struct ValidatorFilter {
     std::optional<RangeSet> indexes;

@@ -105,8 +105,28 @@ class Worker {
             } catch (const GaveUp& error) {
                 fail(*job, error);
                 piece.begin = job->range.end;
+            } catch (const Unreadable& damage) {
+                if (!replace_file(*job, damage)) fail(*job, GaveUp("{}", damage.what()));
+                piece.begin = job->range.end;
             }
         }
+    }
+
+    /// A damaged file's other rows cannot be carried over, so it takes one job for all of them.
+    bool replace_file(const Job& job, const Unreadable& damage) {
+        const Range whole = job.range.hull(damage.range);
+        const auto wider = whole != job.range && !damage.range.empty() ? work_.plan(whole) : std::nullopt;
+        if (!wider || !wider->range.contains(whole)) return false;
+        try {
+            work_.run(*wider, effort_);
+        } catch (const StaleBasis&) {
+            complete(job.range);
+        } catch (const Unreadable& more) {
+            return replace_file(*wider, more);
+        } catch (const GaveUp& error) {
+            queue_.note_failure(whole, error.what(), wider->from == Job::From::node);
+        }
+        return true;
     }
 
     /// Only the piece at fault is to fail.

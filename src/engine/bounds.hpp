@@ -15,6 +15,7 @@ struct Bounds {
     bool finalized_only = false;
     uint64_t confirmations = 0;
 
+    Range range() const { return {start.value_or(0), end.value_or(no_end)}; }
     /// Turns the times into positions, as far as the chain can tell them yet.
     void resolve_times(Source& source, const Effort& effort);
     /// The position after the last that may be stored now.

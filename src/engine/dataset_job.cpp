@@ -5,50 +5,14 @@
 #include "base/log.hpp"
 #include "consensus/reply_reader.hpp"
 #include "engine/stored_chain.hpp"
+#include "engine/subjects.hpp"
 #include "node/dataset_fetch.hpp"
 
 namespace chainkeep {
 namespace {
 
-using consensus::Cadence;
 using consensus::NotKept;
 using consensus::Subject;
-
-/// The subjects of a range, with the blocks that they point into.
-struct Subjects {
-    Subjects(const DatasetPlan& plan, Range range, const Scope& scope) {
-        const consensus::Dataset& dataset = plan.dataset;
-        const uint64_t span = std::max(dataset.unit(plan.spec), dataset.reach(plan.spec) + 1);
-        if (dataset.cadence == Cadence::each_block || dataset.cadence == Cadence::each_epoch)
-            blocks = stored_blocks(plan.store, plan.spec, {range.begin, range.end + span - dataset.unit(plan.spec)});
-        for (const Position position : positions(plan, range, scope)) {
-            const auto from = [&](Position slot) {
-                return std::ranges::lower_bound(blocks, slot, {}, &consensus::BlockFacts::slot);
-            };
-            const Subject subject{
-                position, plan.spec, plan.filters.of(scope.validators), {from(position), from(position + span)}};
-            if (!dataset.asks_a_node() || !dataset.requests(subject).empty()) list.push_back(subject);
-        }
-    }
-
-    std::vector<Position> positions(const DatasetPlan& plan, Range range, const Scope& scope) const {
-        if (plan.dataset.cadence == Cadence::snapshots) return snapshot_slots(range, scope.snapshots, plan.spec);
-        std::vector<Position> found;
-        if (plan.dataset.cadence == Cadence::each_block) {
-            // Nobody proposed the genesis block, or was paid for it.
-            for (const auto& block : blocks) {
-                if (block.slot > 0) found.push_back(block.slot);
-            }
-        } else {
-            for (Position slot = range.begin; slot < range.end; slot += plan.dataset.unit(plan.spec))
-                found.push_back(slot);
-        }
-        return found;
-    }
-
-    std::vector<consensus::BlockFacts> blocks;
-    std::vector<Subject> list;
-};
 
 /// A reorg clears what hangs on its orphans, and waits for the claims on it. This stops a worker that outlasted its
 /// claim from writing after that.
@@ -111,7 +75,7 @@ Position DatasetJobs::run(const Job& job, const Effort& effort) const {
             try {
                 return fetch(job, tries.failures(), effort);
             } catch (const Retryable& error) {
-                tries.after_failure(error.what());
+                tries.after_failure(error);
             }
         }
     }
@@ -119,8 +83,10 @@ Position DatasetJobs::run(const Job& job, const Effort& effort) const {
         plan.dataset.asks_a_node() ? replay(job, effort.stop) : derive(job, effort.stop);
         return job.range.end;
     } catch (const BadData& damage) {
+        if (job.audit != nullptr) throw;
         if (completed_within(plan.store.spans(plan.dataset.info.name, job.range), job.range) != job.basis)
             throw StaleBasis();
+        metrics::note_failed_check();
         if (nodes == nullptr || !plan.dataset.asks_a_node()) throw GaveUp("{}", damage.what());
         log::warning("{}; fetching it again", damage.what());
         return run(
@@ -134,7 +100,7 @@ Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort
     const Subjects subjects(plan, job.range, job.scope);
     Route route = nodes->route_to({job.range.begin, job.range.begin + 1}, attempt, effort);
     DatasetFetch fetch(route, plan.dataset, subjects.list);
-    RowWriter writer(plan.store, plan.dataset.info, job.scope);
+    RowWriter writer(plan.store, plan.dataset.info, job);
     for (size_t i = 0; i < subjects.list.size(); ++i) {
         try {
             read_reply(fetch, i, plan, subjects.list[i], job.scope.raw, writer.batch());
@@ -163,20 +129,20 @@ void DatasetJobs::replay(const Job& job, const std::stop_token& stop) const {
     if (std::ranges::none_of(job.basis, [](const Span& span) { return span.scope.raw; }))
         throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
     const Subjects subjects(plan, job.range, job.scope);
-    RowWriter writer(plan.store, info, job.scope);
+    RowWriter writer(plan.store, info, job);
     auto next = subjects.list.begin();
     plan.store.scan(*info.raw, job.range, [&](const StoredRow& row) {
         const Position slot = row.number("slot");
         if (next == subjects.list.end() || next->position != slot)
             throw BadData("{} lacks a row before slot {}, or has one too many", info.raw->name, slot);
-        consensus::ReplyReader reader(plan.dataset, *next++, /*keep_raw=*/false, writer.batch());
+        consensus::ReplyReader reader(plan.dataset, *next++, job.scope.raw, writer.batch());
         const auto feed = [&](const StoredRow& part) {
             throw_if_stopped(stop);
             reader.feed(part.text("payload"));
         };
         within(fmt::format("{} at slot {}", info.raw->name, slot), [&] {
             row.is_null("payload") ? plan.store.scan(*info.raw_parts, {slot, slot + 1}, feed) : feed(row);
-            if (reader.finish() != row.text("payload_hash")) throw BadData("it does not give its payload_hash");
+            check_payload_hash(row, reader.finish());
         });
     });
     if (next != subjects.list.end()) throw BadData("{} lacks the row of slot {}", info.raw->name, next->position);
@@ -186,7 +152,7 @@ void DatasetJobs::replay(const Job& job, const std::stop_token& stop) const {
 void DatasetJobs::derive(const Job& job, const std::stop_token& stop) const {
     const Footing footing(plan, job.range);
     const Subjects subjects(plan, job.range, job.scope);
-    RowWriter writer(plan.store, plan.dataset.info, job.scope);
+    RowWriter writer(plan.store, plan.dataset.info, job);
     for (const Subject& subject : subjects.list) {
         throw_if_stopped(stop);
         plan.dataset.derive(subject, 0, std::bind_front(&Store::scan, &plan.store), writer.batch());

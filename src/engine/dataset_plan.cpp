@@ -22,7 +22,7 @@ Range DatasetPlan::units_of(Range range) const {
 
 Goal DatasetPlan::goal() const {
     // A derived dataset has no replies: its inputs are to it what a node is to the others.
-    Goal goal{&dataset.info, scope, has_node || !dataset.asks_a_node(), retry_unavailable};
+    Goal goal{&dataset.info, scope, has_node || !dataset.asks_a_node(), retry_unavailable, redo};
     // Without a node, replies are derived as wide as they were fetched.
     if (!goal.has_node) return goal;
     goal.is_wide_enough = [this](const Span& span) {
@@ -63,10 +63,7 @@ RangeSet DatasetPlan::lacking(Range range) const {
 RangeSet DatasetPlan::due(Range range) const {
     RangeSet due = lacking(range);
     if (due.empty()) return due;
-    RangeSet impossible = due;
-    impossible.remove(possible(due.front().hull(due.back())));
-    due.remove(impossible);
-    return due;
+    return due.clip(possible(due.hull()));
 }
 
 Scope DatasetPlan::united(Scope wanted, const std::vector<Span>& basis) const {
@@ -97,7 +94,8 @@ std::optional<Job> DatasetPlan::next_job(Range piece) const {
     job.basis = completed_within(spans, job.range);
 
     const Goal wanted = goal();
-    if (loaded && dataset.asks_a_node() && (!has_node || (loaded->raw && wanted.is_wide_enough({.scope = *loaded})))) {
+    if (loaded && redo != Redo::all && dataset.asks_a_node() &&
+        (!has_node || (loaded->raw && wanted.is_wide_enough({.scope = *loaded})))) {
         job.from = Job::From::raw_table;
         job.scope = *loaded;
         job.scope.raw = false;

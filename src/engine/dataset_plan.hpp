@@ -16,6 +16,7 @@ struct DatasetPlan {
     bool retry_unavailable;
     /// The chain is final before this. Above it, only as far as the stored blocks go is it known.
     Position settled_end;
+    Redo redo = Redo::nothing;
 
     /// `range` in whole units, within the forks that the dataset is of.
     Range units_of(Range range) const;

@@ -7,6 +7,8 @@
 #include "base/log.hpp"
 #include "consensus/datasets/all.hpp"
 #include "engine/backfill.hpp"
+#include "engine/catalog.hpp"
+#include "engine/shortfalls.hpp"
 #include "engine/snapshot_changes.hpp"
 
 namespace chainkeep {
@@ -15,11 +17,39 @@ namespace {
 using consensus::Cadence;
 using consensus::Dataset;
 
-constexpr uint64_t day_ms = 86'400'000;
 /// For this many slots, a reply that a node lacks may still come.
 constexpr uint64_t fresh_slots = 4;
 constexpr double news_poll_seconds = 0.05;
 constexpr double head_retry_seconds = 2;
+
+/// Gathers what no node has kept, from any thread.
+class Losses {
+  public:
+    void add(Range gone, const std::string& why) {
+        const std::scoped_lock lock(mutex_);
+        lost_.add(gone);
+        cause_ = why;
+    }
+
+    std::optional<std::string> message(const LoaderInfo& loader) const {
+        if (lost_.empty()) return std::nullopt;
+        return fmt::format("{} is unavailable for {} of {}: {}", loader.name, lost_.size(),
+                           describe(Layer::consensus, lost_.hull()), cause_);
+    }
+
+  private:
+    std::mutex mutex_;
+    RangeSet lost_;
+    std::string cause_;
+};
+
+/// The part of a run's scope that applies to a dataset.
+Scope scope_of(const Dataset& dataset, const Scope& scope) {
+    return {.raw = scope.raw && dataset.asks_a_node(),
+            .derived = scope.derived,
+            .snapshots = dataset.cadence == Cadence::snapshots ? scope.snapshots : Snapshots(),
+            .validators = dataset.narrows ? scope.validators : ""};
+}
 
 bool compares_snapshots(const Dataset& dataset) {
     return &dataset == &consensus::validator_changes();
@@ -28,18 +58,15 @@ bool compares_snapshots(const Dataset& dataset) {
 }  // namespace
 
 DatasetPlan Datasets::plan_of(const Dataset& dataset, Position settled_end, bool retry_unavailable) const {
-    const Scope scope{.raw = scope_.raw && dataset.asks_a_node(),
-                      .derived = scope_.derived,
-                      .snapshots = dataset.cadence == Cadence::snapshots ? scope_.snapshots : Snapshots(),
-                      .validators = dataset.narrows ? scope_.validators : ""};
-    return {dataset, spec_, store_, filters_, scope, nodes_ != nullptr, retry_unavailable, settled_end};
+    return {dataset,           spec_,      store_, filters_, scope_of(dataset, scope_), nodes_ != nullptr,
+            retry_unavailable, settled_end};
 }
 
 /// About a chunk, in whole units; but most chunks have no daily snapshot, and are not worth a commit each.
-uint64_t Datasets::piece_size(const Dataset& dataset) const {
+uint64_t Datasets::piece_size(const Dataset& dataset, Snapshots snapshots) const {
     const uint64_t unit = dataset.unit(spec_);
-    const bool is_sparse = dataset.cadence == Cadence::snapshots && scope_.snapshots == Snapshots{.daily = true};
-    return is_sparse ? day_ms / spec_.slot_duration_ms() + 1 : std::max(unit, store_.chunk_size() / unit * unit);
+    const bool is_sparse = dataset.cadence == Cadence::snapshots && snapshots == Snapshots{.daily = true};
+    return is_sparse ? spec_.slots_a_day() + 1 : std::max(unit, store_.chunk_size() / unit * unit);
 }
 
 std::optional<std::string> Datasets::why_not_served(const Dataset& dataset, const Link& newest,
@@ -74,20 +101,42 @@ void Datasets::prepare(Range range, const std::optional<Link>& newest, const Eff
     }
 }
 
-void Datasets::work_through(const DatasetJobs& jobs, RangeSet due, uint32_t workers, Progress& counted,
-                            const Effort& effort) const {
-    const Work work{store_,
-                    jobs.plan.dataset.info,
-                    workers,
-                    piece_size(jobs.plan.dataset),
-                    [&](Range piece) { return jobs.plan.next_job(piece); },
-                    [&](const Job& job, const Effort& own) { return jobs.run(job, own); }};
-    backfill(work, std::move(due), counted, effort);
+Work Datasets::work_of(const DatasetJobs& jobs) const {
+    return {store_,
+            jobs.plan.dataset.info,
+            workers_,
+            piece_size(jobs.plan.dataset, jobs.plan.scope.snapshots),
+            [&](Range piece) { return jobs.plan.next_job(piece); },
+            [&](const Job& job, const Effort& effort) { return jobs.run(job, effort); }};
+}
+
+void Datasets::with_work(const Dataset& dataset, const Scope& scope, Redo redo, Position settled_end,
+                         const std::function<void(const Work&)>& use) const {
+    if (compares_snapshots(dataset))
+        return use(SnapshotChanges(store_, spec_, filters_, redo).work(spec_.slots_a_day()));
+    BeaconNodes* nodes = redo == Redo::derived ? nullptr : nodes_;
+    const DatasetPlan plan{dataset,           spec_,       store_, filters_, scope_of(dataset, scope), nodes != nullptr,
+                           redo == Redo::all, settled_end, redo};
+    Losses losses;
+    const DatasetJobs jobs{plan, nodes, std::bind_front(&Losses::add, &losses)};
+    use(work_of(jobs));
+    const auto message = losses.message(dataset.info);
+    if (message && redo == Redo::all) throw GaveUp("{}", *message);
+    if (message) log::warning("{}", *message);
+}
+
+void Datasets::fill_changes(const Effort& effort) const {
+    const SnapshotChanges changes(store_, spec_, filters_, Redo::nothing);
+    if (changes.due().empty()) return;
+    const Work work = changes.work(spec_.slots_a_day());
+    store_.draft()->commit({.loader = &work.loader, .start = changes.start()});
+    Progress uncounted;
+    backfill(work, changes.due(), uncounted, effort);
 }
 
 /// Nodes prune from the oldest on, so a bisection saves asking for each. What it leaves, the jobs find one by one.
 void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const {
-    const uint64_t size = piece_size(jobs.plan.dataset);
+    const uint64_t size = piece_size(jobs.plan.dataset, jobs.plan.scope.snapshots);
     const auto lack_at = [&](uint64_t piece) {
         return jobs.probe(Range{std::max(piece * size, due.front().begin), (piece + 1) * size}, effort);
     };
@@ -116,42 +165,30 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
     RangeSet due = plan.due(range);
     // It begins where it can: a derived one, not before its inputs do.
     const RangeSet reachable = chosen.dataset->asks_a_node() ? due : plan.possible(plan.units_of(range));
-    if (!reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
+    if (!due.empty() && !reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
     if (due.empty()) return std::nullopt;
-    std::mutex mutex;
-    RangeSet lost;
-    std::string cause;
-    const DatasetJobs jobs{plan, nodes_, [&](Range gone, const std::string& why) {
-                               const std::scoped_lock lock(mutex);
-                               lost.add(gone);
-                               cause = why;
-                           }};
+    Losses losses;
+    const DatasetJobs jobs{plan, nodes_, std::bind_front(&Losses::add, &losses)};
     if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, effort);
-    work_through(jobs, std::move(due), workers_, progress, effort);
-    if (lost.empty()) return std::nullopt;
-
-    std::string message = fmt::format("{} is unavailable for {} of {}: {}", info.name, lost.size(),
-                                      describe(Layer::consensus, lost.front().hull(lost.back())), cause);
+    backfill(work_of(jobs), std::move(due), progress, effort);
+    auto message = losses.message(info);
+    if (!message) return std::nullopt;
     if (chosen.named && (asked || !store_.last_completed(info.name, Stage::load, no_end))) return message;
-    log::warning("{}", message);
+    log::warning("{}", *message);
     return std::nullopt;
 }
 
 void Datasets::fill(Range range, Position settled_end, bool asked, const Effort& effort) {
-    std::vector<std::string> shortfalls;
+    Shortfalls shortfalls;
     for (const ChosenDataset& chosen : chosen_) {
         if (!is_wanted(*chosen.dataset)) continue;
-        try {
-            if (compares_snapshots(*chosen.dataset)) {
-                derive_validator_changes(store_, spec_, filters_, no_end, effort.stop);
-            } else if (auto shortfall = fill_one(chosen, range, settled_end, asked, effort)) {
-                shortfalls.push_back(std::move(*shortfall));
-            }
-        } catch (const GaveUp& error) {
-            shortfalls.push_back(fmt::format("{}: {}", chosen.dataset->info.name, error.what()));
-        }
+        shortfalls.collect(chosen.dataset->info.name, [&] {
+            if (compares_snapshots(*chosen.dataset)) return fill_changes(effort);
+            if (auto shortfall = fill_one(chosen, range, settled_end, asked, effort))
+                shortfalls.add(std::move(*shortfall));
+        });
     }
-    if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
+    shortfalls.throw_if_any();
 }
 
 void Datasets::log_waiting(Range range) const {
@@ -160,7 +197,7 @@ void Datasets::log_waiting(Range range) const {
         const RangeSet left = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).lacking(range);
         if (left.empty()) continue;
         log::info("{} is left pending for {} of {}, until the store has the blocks and replies that those depend on",
-                  chosen.dataset->info.name, left.size(), describe(Layer::consensus, left.front().hull(left.back())));
+                  chosen.dataset->info.name, left.size(), describe(Layer::consensus, left.hull()));
     }
 }
 
@@ -194,8 +231,11 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
         };
         try {
             Progress uncounted;
-            work_through({plan, nodes_, warn, recent.end - std::min(recent.end, fresh_slots + dataset.reach(spec_))},
-                         std::move(due), 1, uncounted, effort);
+            const DatasetJobs jobs{plan, nodes_, warn,
+                                   recent.end - std::min(recent.end, fresh_slots + dataset.reach(spec_))};
+            Work work = work_of(jobs);
+            work.workers = 1;
+            backfill(work, std::move(due), uncounted, effort);
         } catch (const GaveUp& error) {
             log::warning("{}: {}; trying again", dataset.info.name, error.what());
             retry_at = steady_seconds() + head_retry_seconds;
@@ -215,14 +255,32 @@ std::vector<Task> Datasets::head_tasks(const std::function<bool()>& keep_going, 
     return tasks;
 }
 
-std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Position first_wrong, const std::stop_token& stop) const {
+Range Datasets::hanging_on(const Dataset& dataset, Range blocks) const {
+    const uint64_t unit = dataset.unit(spec_);
+    return {cell_of(blocks.begin - std::min(blocks.begin, dataset.reach(spec_)) + unit - 1, unit).begin,
+            std::min(no_end, cell_of(blocks.end - 1, unit).end)};
+}
+
+RangeSet Datasets::dependents_of(const LoaderInfo& input, const RangeSet& ranges, const LoaderInfo& loader) const {
+    const Dataset& dataset = *dataset_of(loader);
+    const bool reads_blocks = dataset.cadence == Cadence::each_epoch && input.is_chain();
+    RangeSet found;
+    if (!reads_blocks && !std::ranges::contains(dataset.inputs, input.name)) return found;
+    for (Range range : ranges.ranges()) {
+        // A snapshot is also what the next is compared with.
+        if (compares_snapshots(dataset)) range.end = no_end;
+        found.add(hanging_on(dataset, range).hull(cells_over(range, dataset.unit(spec_))));
+    }
+    return found;
+}
+
+std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Range changed, const std::stop_token& stop) const {
     std::vector<std::unique_ptr<Claim>> claims;
     const auto checkpoints = store_.checkpoints();
     for (const Dataset* dataset : consensus::all_datasets()) {
         if (!checkpoint_of(dataset->info.name, checkpoints)) continue;
-        const uint64_t unit = dataset->unit(spec_);
-        const Range range{cell_of(first_wrong - std::min(first_wrong, dataset->reach(spec_)) + unit - 1, unit).begin,
-                          no_end};
+        const Range range = hanging_on(*dataset, changed);
+        if (range.empty()) continue;
         std::unique_ptr<Claim>& claim = claims.emplace_back();
         while (!(claim = store_.claim(dataset->info.name, range))) sleep_seconds(news_poll_seconds, stop);
         const auto spans = store_.spans(dataset->info.name, range);

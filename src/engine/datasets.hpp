@@ -4,6 +4,7 @@
 
 #include "engine/dataset_job.hpp"
 #include "engine/progress.hpp"
+#include "engine/backfill.hpp"
 
 namespace chainkeep {
 
@@ -48,15 +49,24 @@ class Datasets {
     /// Tells those tasks that the stored blocks have changed, and what to look at.
     void note_head(Range recent, Position settled_end);
 
-    /// Clears what depends on the blocks from `first_wrong` on, in every dataset that the store has. Nothing more is
+    /// Clears what depends on the blocks of `changed`, in every dataset that the store has. Nothing more is
     /// written there until the result is dropped.
-    std::vector<std::unique_ptr<Claim>> roll_back(Position first_wrong, const std::stop_token& stop) const;
+    std::vector<std::unique_ptr<Claim>> roll_back(Range changed, const std::stop_token& stop) const;
+    /// Where the rows of `loader` depend on `ranges` of `input`.
+    RangeSet dependents_of(const LoaderInfo& input, const RangeSet& ranges, const LoaderInfo& loader) const;
+
+    const consensus::ChainSpec& spec() const { return spec_; }
+    DatasetPlan plan_of(const consensus::Dataset& dataset, Position settled_end, bool retry_unavailable) const;
+    Work work_of(const DatasetJobs& jobs) const;
+    /// As the function of this name for any loader.
+    void with_work(const consensus::Dataset& dataset, const Scope& scope, Redo redo, Position settled_end,
+                   const std::function<void(const Work&)>& use) const;
 
     Progress progress;
 
   private:
-    DatasetPlan plan_of(const consensus::Dataset& dataset, Position settled_end, bool retry_unavailable) const;
-    uint64_t piece_size(const consensus::Dataset& dataset) const;
+    uint64_t piece_size(const consensus::Dataset& dataset, Snapshots snapshots) const;
+    Range hanging_on(const consensus::Dataset& dataset, Range blocks) const;
     /// `load` leaves out those that only derive.
     bool is_wanted(const consensus::Dataset& dataset) const { return scope_.derived || dataset.asks_a_node(); }
     std::optional<std::string> why_not_served(const consensus::Dataset& dataset, const Link& newest,
@@ -64,8 +74,7 @@ class Datasets {
     std::optional<std::string> fill_one(const ChosenDataset& chosen, Range range, Position settled_end, bool asked,
                                         const Effort& effort);
     void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const;
-    void work_through(const DatasetJobs& jobs, RangeSet due, uint32_t workers, Progress& counted,
-                      const Effort& effort) const;
+    void fill_changes(const Effort& effort) const;
     void keep_up(const consensus::Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort);
 
     Store& store_;

@@ -6,8 +6,12 @@
 #include "base/log.hpp"
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
+#include "engine/pacing.hpp"
 #include "engine/reorg.hpp"
+#include "engine/rework.hpp"
+#include "engine/shortfalls.hpp"
 #include "engine/writer.hpp"
+#include "monitor/health.hpp"
 
 namespace chainkeep {
 namespace {
@@ -16,6 +20,10 @@ namespace {
 constexpr double head_retry_seconds = 0.3;
 constexpr double history_poll_seconds = 0.2;
 constexpr double history_retry_seconds = 10;
+constexpr double least_review_seconds = 5;
+constexpr double most_review_seconds = 600;
+/// This many positions behind counts as caught up.
+constexpr uint64_t near_head = 8;
 /// Files are merged each time that this many more positions have settled.
 constexpr uint64_t compaction_step = 32;
 constexpr uint64_t largest_merged_file = 64 << 20;
@@ -46,8 +54,10 @@ class Follower {
         while (!reached_end_) {
             std::string cause;
             try {
+                head_.begin_pass();
                 const bool more = step({std::min(head_retry_seconds, retry_seconds_), stop});
                 trouble.reset();
+                head_.end_pass(is_near_head_);
                 if (!more) watch->wait(poll_seconds, stop);
                 continue;
             } catch (const Conflict& conflict) {
@@ -57,6 +67,7 @@ class Follower {
             } catch (const GaveUp& error) {
                 cause = error.what();
             }
+            head_.end_pass(/*caught_up=*/false);
             if (!trouble) trouble.emplace(Effort{std::numeric_limits<double>::infinity(), stop}, 1);
             if (job_ && trouble->seconds_spent() >= retry_seconds_ && cause != std::exchange(recorded_cause_, cause))
                 record_failure(pipeline_.store, info_, *job_, cause);
@@ -68,13 +79,26 @@ class Follower {
     void fill_behind(Progress& progress, const std::stop_token& stop) {
         Position filled = start_;
         Position compacted = start_;
+        double next_review = 0;
         for (bool last = false; !last; sleep_seconds(last ? 0 : history_poll_seconds, stop)) {
             last = reached_end_;
+            const bool has_looked = has_looked_;
             const Position frontier = frontier_;
+            // Gaps may open anywhere, by another's hand, so now and then the whole store is looked at again.
+            const double started = steady_seconds();
+            const bool reviews = started >= next_review;
             try {
+                history_.begin_pass();
+                if (reviews) filled = start_;
+                if (reviews && pipeline_.scope.derived) serve_requests(pipeline_, progress, {retry_seconds_, stop});
                 if (frontier > filled) fill({filled, frontier}, progress, {retry_seconds_, stop});
                 filled = std::max(filled, frontier);
+                history_.end_pass(/*caught_up=*/has_looked);
+                if (reviews)
+                    next_review = steady_seconds() + seconds_between_looks(steady_seconds() - started,
+                                                                           least_review_seconds, most_review_seconds);
             } catch (const GaveUp& error) {
+                history_.end_pass(/*caught_up=*/false);
                 if (last) throw;
                 log::warning("{}; trying again in {} s", error.what(), history_retry_seconds);
                 const double retry_at = steady_seconds() + history_retry_seconds;
@@ -102,15 +126,14 @@ class Follower {
 
     void fill(Range range, Progress& progress, const Effort& effort) {
         const bool asked = std::exchange(asked_, false);
-        std::exception_ptr failure;
-        try {
-            fill_history(pipeline_, range, asked, progress, effort);
-        } catch (const GaveUp&) {
-            failure = std::current_exception();
+        Shortfalls shortfalls;
+        shortfalls.collect("", [&] { fill_history(pipeline_, range, asked, progress, effort); });
+        if (pipeline_.datasets != nullptr) {
+            shortfalls.collect("", [&] {
+                pipeline_.datasets->fill({unfinished_before(range.begin), range.end}, settled_end_, asked, effort);
+            });
         }
-        if (pipeline_.datasets != nullptr)
-            pipeline_.datasets->fill({unfinished_before(range.begin), range.end}, settled_end_, asked, effort);
-        if (failure) std::rethrow_exception(failure);
+        shortfalls.throw_if_any();
     }
 
     /// Looks at the head, and commits at most a chunk. True if there may be more to do at once.
@@ -134,6 +157,8 @@ class Follower {
         settled_end_ = settled;
         frontier_ = from >= end() ? end() : std::min(from, settled);
         reached_end_ = from >= end();
+        has_looked_ = true;
+        is_near_head_ = from + near_head >= target;
         if (pipeline_.datasets != nullptr && top && std::exchange(announced_top_, top->edges.last) != top->edges.last) {
             pipeline_.datasets->note_head({unfinished_before(frontier_), std::min(end(), top->range.end)}, settled);
         }
@@ -163,11 +188,15 @@ class Follower {
     Hash announced_top_{};
     Hash seen_head_{};
     Position seen_target_ = 0;
+    bool is_near_head_ = false;
+    health::Activity head_{info_.layer, "the head"};
+    health::Activity history_{info_.layer, "its history"};
 
     /// The head tells history these.
     std::atomic<Position> frontier_ = 0;
     std::atomic<Position> settled_end_ = 0;
     std::atomic<bool> reached_end_ = false;
+    std::atomic<bool> has_looked_ = false;
 };
 
 }  // namespace

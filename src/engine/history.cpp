@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "engine/backfill.hpp"
+#include "engine/shortfalls.hpp"
 #include "engine/writer.hpp"
 
 namespace chainkeep {
@@ -45,7 +46,7 @@ void record_start(const Pipeline& pipeline, Range range, const Effort& effort) {
 
 void fill_history(const Pipeline& pipeline, Range range, bool asked, Progress& progress, const Effort& effort) {
     const Goal goal = pipeline.goal(/*retry_unavailable=*/asked);
-    std::vector<std::string> shortfalls;
+    Shortfalls shortfalls;
     Lost lost;
     for (Position known_oldest = 0;;) {
         if (Lost more = set_aside_pruned(pipeline, goal, range, known_oldest, effort); !more.ranges.empty()) {
@@ -61,16 +62,15 @@ void fill_history(const Pipeline& pipeline, Range range, bool asked, Progress& p
             known_oldest = pruned.position + 1;
             continue;
         } catch (const GaveUp& error) {
-            shortfalls.emplace_back(error.what());
+            shortfalls.add(error.what());
         }
         break;
     }
     if (!lost.ranges.empty()) {
         const std::string why = pruned_before(goal.loader->layer, lost.oldest);
-        asked ? shortfalls.push_back(why)
-              : log::warning("{}; what the store lacks before that is marked unavailable", why);
+        asked ? shortfalls.add(why) : log::warning("{}; what the store lacks before that is marked unavailable", why);
     }
-    if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
+    shortfalls.throw_if_any();
 }
 
 }  // namespace chainkeep

@@ -5,6 +5,7 @@
 #include "codec/number.hpp"
 #include "consensus/network_tables.hpp"
 #include "engine/catalog.hpp"
+#include "monitor/metrics.hpp"
 
 namespace chainkeep {
 namespace {
@@ -47,6 +48,14 @@ std::optional<std::string> payload_of(Store& store, const Table& table) {
 }
 
 }  // namespace
+
+void note_forks(const ChainSpec& spec) {
+    for (const auto& fork : spec.forks()) {
+        if (!fork.slot) continue;
+        metrics::note_fork(spec.network_name(), fork.name, fork.version, std::to_underlying(fork.epoch),
+                           std::to_underlying(*fork.slot), fork.known.has_value());
+    }
+}
 
 Network network_of(const ChainSpec& spec) {
     return {spec.genesis().network_id(), spec.network_name()};
@@ -103,6 +112,7 @@ StoreInfo adopt_network(Store& store, const ChainSpec& spec, std::optional<uint6
     StoreInfo info = adopt(store, network_of(spec), chunk_size);
     const auto stored = stored_spec(store);
     if (stored) check_schedule(store, *stored, spec);
+    note_forks(spec);
     if (!stored || stored->values() != spec.values()) store.replace_whole(consensus::network_rows(spec));
     return info;
 }

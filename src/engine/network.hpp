@@ -30,4 +30,7 @@ StoreInfo adopt_network(Store& store, const execution::Chain& chain, std::option
 std::optional<consensus::ChainSpec> stored_spec(Store& store);
 std::optional<execution::Chain> stored_chain(Store& store);
 
+/// Tells the metrics.
+void note_forks(const consensus::ChainSpec& spec);
+
 }  // namespace chainkeep

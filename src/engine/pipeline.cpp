@@ -3,28 +3,72 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "engine/datasets.hpp"
 #include "engine/raw_replay.hpp"
+#include "engine/stored_chain.hpp"
 #include "engine/writer.hpp"
+#include "store/bookkeeping.hpp"
 
 namespace chainkeep {
 namespace {
 
-/// Writes the records that `produce` gives, and commits them with the edges that it returns.
-void write(const Pipeline& pipeline, const Job& job, const std::function<Edges(const RecordVisitor&)>& produce) {
-    const LoaderInfo& info = pipeline.loader.info();
-    const auto checkpoint = pipeline.store.checkpoint(info.name);
-    JobWriter writer(pipeline.store, pipeline.loader, job);
-    ExecutionHashes finalized;
-    const Edges edges = produce([&](Record& record) {
-        writer.add(record);
-        const auto block = record.execution_block();
-        if (block && checkpoint && record.link().position <= checkpoint->finalized)
-            finalized.emplace(block->number, block->hash);
-    });
-    pipeline.layers.commit_if_agreed(info.layer, finalized, [&] { writer.commit(edges); });
+struct Fetched {
+    Hash hash;
+    Hash last_payload;
+};
+
+/// The stored positions whose blocks, or the status of whose payload, a fetch has found to be otherwise.
+Range changed_by(const Pipeline& pipeline, const Job& job, const std::map<Position, Fetched>& fetched,
+                 const Hash& parent) {
+    RangeSet changed(job.changes);
+    for (const Span& span : job.basis) {
+        if (job.reorg || span.stage != Stage::load) continue;
+        const auto end = fetched.lower_bound(span.range.end);
+        const auto last = end == fetched.begin() ? fetched.end() : std::prev(end);
+        if ((last == fetched.end() ? parent : last->second.hash) != span.edges.last) {
+            const auto stored = stored_hashes(pipeline.store, pipeline.loader.info(), span.range);
+            Position first = span.range.begin;
+            for (const auto& [position, hash] : stored) {
+                if (fetched.contains(position) && fetched.at(position).hash == hash) first = position + 1;
+            }
+            changed.add({first, span.range.end});
+        }
+        const PayloadEdges now{.parent = last == fetched.end() ? Hash{} : last->second.last_payload};
+        if (last != fetched.end() && span.range.contains(last->first) && !span.edges.payloads.leads_to(now))
+            changed.add({last->first, span.range.end});
+    }
+    return changed.hull();
 }
 
 }  // namespace
+
+void Pipeline::write(const Job& job, const std::stop_token& stop,
+                     const std::function<Edges(const RecordVisitor&)>& produce) const {
+    const LoaderInfo& info = loader.info();
+    const auto checkpoint = store.checkpoint(info.name);
+    JobWriter writer(store, loader, job);
+    ExecutionHashes finalized;
+    std::map<Position, Fetched> fetched;
+    const Edges edges = produce([&](Record& record) {
+        writer.add(record);
+        const Link link = record.link();
+        fetched[link.position] = {link.hash, record.payload_edges().last};
+        const auto block = record.execution_block();
+        if (block && checkpoint && link.position <= checkpoint->finalized)
+            finalized.emplace(block->number, block->hash);
+    });
+    const Commit commit = writer.finish(edges);
+    const Range changed =
+        datasets != nullptr && job.from == Job::From::node ? changed_by(*this, job, fetched, edges.parent) : Range{};
+    layers.commit_if_agreed(info.layer, finalized, [&] {
+        if (changed.empty()) return writer.commit(commit);
+        // What hangs on the old blocks goes before they do, so that a kill in between leaves it absent and not wrong.
+        // A node may not have it any more, so it goes only for a commit that fits.
+        book(commit, std::bind_front(&Store::spans, &store, info.name), checkpoint, chunk_size);
+        const auto held = datasets->roll_back(changed, stop);
+        writer.commit(commit);
+    });
+}
 
 std::optional<Job> Pipeline::plan(const Goal& goal, Range piece) const {
     if (piece.empty()) return std::nullopt;
@@ -40,6 +84,7 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
             return fetch(job, tries.failures(), effort);
         } catch (const LinkConflict& conflict) {
             if (on_conflict == OnConflict::refuse && (job.reorg || !conflict.only_payloads)) throw;
+            if (!conflict.only_payloads) metrics::note_failed_check();
             if (!reach.contains(conflict.neighbour)) {
                 tries.after_failure(conflict.what());
                 continue;
@@ -48,7 +93,7 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
             job = refetch(job.scope, job.range.hull(conflict.neighbour));
             log::warning("{}; fetching {} again", conflict.what(), describe(store.layer(), job.range));
         } catch (const Retryable& error) {
-            tries.after_failure(error.what());
+            tries.after_failure(error);
         }
     }
 }
@@ -70,19 +115,21 @@ void Pipeline::derive(const Job& job, const Effort& effort) const {
         throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
     }
     try {
-        write(*this, job, [&](const RecordVisitor& visit) {
+        write(job, effort.stop, [&](const RecordVisitor& visit) {
             return replay_raw(store, loader, job.input, job.edges, job.range, visit, effort.stop);
         });
     } catch (const BadData& damage) {
+        if (job.audit != nullptr) throw;
         if (completed_within(store.spans(loader.info().name, job.range), job.range) != job.basis) throw StaleBasis();
-        if (source == nullptr) throw GaveUp("{}; sync will fetch it again", damage.what());
+        metrics::note_failed_check();
+        if (source == nullptr) throw GaveUp("{}; sync or maintain fix will fetch it again", damage.what());
         log::warning("{}; fetching it again", damage.what());
         run(refetch(job.scope, job.range), OnConflict::refuse, effort);
     }
 }
 
 void Pipeline::fetch(const Job& job, size_t attempt, const Effort& effort) const {
-    write(*this, job, [&](const RecordVisitor& visit) {
+    write(job, effort.stop, [&](const RecordVisitor& visit) {
         const auto ancestor = job.reorg ? job.reorg->ancestor : std::nullopt;
         if (job.range.empty()) return Edges{ancestor.value_or(Hash{})};
         const Edges edges = source->fetch(job.range, attempt, visit, effort);

@@ -34,6 +34,9 @@ struct Pipeline {
     void run(Job job, OnConflict on_conflict, const Effort& effort) const;
     Work work(const Goal& goal) const;
     Job refetch(const Scope& wanted, Range range) const;
+    /// Writes the records that `produce` gives, and commits them with the edges that it returns.
+    void write(const Job& job, const std::stop_token& stop,
+               const std::function<Edges(const RecordVisitor&)>& produce) const;
 
   private:
     void derive(const Job& job, const Effort& effort) const;

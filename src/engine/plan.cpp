@@ -6,12 +6,22 @@ namespace chainkeep {
 namespace {
 
 bool is_current(const Span& span, const Goal& goal) {
-    return span.completed(Stage::transform) && span.loader_version == goal.loader->version &&
-           (span.scope.senders || !goal.scope.senders) && goal.is_wide_enough(span);
+    return goal.redo == Redo::nothing && span.completed(Stage::transform) &&
+           span.loader_version == goal.loader->version && (span.scope.senders || !goal.scope.senders) &&
+           goal.is_wide_enough(span);
 }
 
-/// Derives the part of `due` that is in `loaded`. It reads out to the nearest edges of spans, which know their hashes.
-Job plan_derive(const Goal& goal, Range due, const Span& loaded, const std::vector<Span>& spans) {
+/// Derives the part of `due` that is in `loaded`, and in the like spans that follow it. It reads out to the nearest
+/// edges of spans, which know their hashes.
+Job plan_derive(const Goal& goal, Range due, Span loaded, const std::vector<Span>& spans) {
+    for (const Span& next : spans) {
+        if (!next.completed(Stage::load) || next.range.begin != loaded.range.end || next.range.begin >= due.end ||
+            next.scope != loaded.scope || next.edges.parent != loaded.edges.last)
+            continue;
+        loaded.range.end = next.range.end;
+        loaded.edges.last = next.edges.last;
+        loaded.edges.payloads = loaded.edges.payloads.then(next.edges.payloads);
+    }
     Job job{
         .from = Job::From::raw_table, .range = due.clip(loaded.range), .input = loaded.range, .edges = loaded.edges};
     for (const Span& span : spans) {
@@ -45,7 +55,8 @@ Job Job::up_to(Position end) const {
 }
 
 void DueRanges::add(const Span& span) {
-    if (span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw) && goal_.is_wide_enough(span))
+    if (goal_.redo != Redo::all && span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw) &&
+        goal_.is_wide_enough(span))
         loaded_.add(span.range);
     if (is_current(span, goal_)) derived_.add(span.range);
     if (span.status == Status::unavailable && !goal_.retry_unavailable) unavailable_.add(span.range);
@@ -79,6 +90,7 @@ std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Spa
     if (due.empty()) return std::nullopt;
 
     Range range = due.front();
+    if (goal.redo == Redo::all) return plan_refetch(goal.scope, range, spans);
     for (const Span& span : spans) {
         if (!span.completed(Stage::load) || !span.range.overlaps(range)) continue;
         if (!span.range.contains(range.begin)) {

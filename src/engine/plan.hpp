@@ -6,6 +6,9 @@
 
 namespace chainkeep {
 
+/// What counts as due even where it is done.
+enum class Redo : uint8_t { nothing, derived, all };
+
 /// What a run is to leave in the store for one loader.
 struct Goal {
     const LoaderInfo* loader = nullptr;
@@ -14,6 +17,7 @@ struct Goal {
     /// Without a node, only what is loaded can be due.
     bool has_node = false;
     bool retry_unavailable = false;
+    Redo redo = Redo::nothing;
     /// Whether a span has the snapshots and validators that are wanted.
     std::function<bool(const Span&)> is_wide_enough = [](const Span& /*any*/) { return true; };
 };
@@ -31,6 +35,10 @@ struct Job {
     std::vector<Span> basis;
     /// For a job that mends one: all that is stored from `range.begin` on goes, however far `range` reaches.
     std::optional<Reorg> reorg;
+    /// The blocks that are known to change, whatever is fetched.
+    Range changes;
+    /// Takes the rows in place of the store. BadData then ends the job, and is not mended.
+    Draft* audit = nullptr;
 
     /// The part of the job that ends at `end`.
     Job up_to(Position end) const;

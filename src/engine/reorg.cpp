@@ -2,8 +2,8 @@
 
 #include "base/log.hpp"
 #include "codec/hex.hpp"
-#include "engine/datasets.hpp"
 #include "engine/stored_chain.hpp"
+#include "monitor/metrics.hpp"
 
 namespace chainkeep {
 namespace {
@@ -104,13 +104,6 @@ bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& vie
            pipeline.source->oldest(top.range.end, effort) <= top.range.end;
 }
 
-/// What hangs on the orphans goes before they do, so that a kill in between leaves it absent and not wrong.
-std::vector<std::unique_ptr<Claim>> roll_back_datasets(const Pipeline& pipeline, Position first_changed,
-                                                       const Effort& effort) {
-    if (pipeline.datasets == nullptr) return {};
-    return pipeline.datasets->roll_back(first_changed, effort.stop);
-}
-
 void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     Range orphaned{reorg.range.begin, no_end};
@@ -127,13 +120,15 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
     Job job{.from = Job::From::node,
             .range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
             .basis = completed_within(pipeline.store.spans(info.name, orphaned), orphaned),
-            .reorg = reorg};
+            .reorg = reorg,
+            .changes = {first_changed, no_end}};
     if (job.basis.empty() ||
         std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
         throw StaleBasis();
     job.scope = widened(pipeline.scope, job.basis);
-    const auto held = roll_back_datasets(pipeline, first_changed, effort);
+
     pipeline.run(job, Pipeline::OnConflict::refuse, effort);
+    metrics::note_reorg(info.layer);
     log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
                  to_hex(reorg.new_head));
 }
@@ -194,13 +189,15 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
     const Edges edges =
         pipeline.source->fetch({last, last + 1}, 0, [&](Record& record) { now = record.payload_edges(); }, effort);
     if (edges.last != span->edges.last || now.last == span->edges.payloads.last) return;
-    const auto held = roll_back_datasets(pipeline, last, effort);
+
     pipeline.run(pipeline.refetch(pipeline.scope, span->range), Pipeline::OnConflict::refuse, effort);
+    metrics::note_reorg(info.layer);
     log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
 }
 
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
+    metrics::note_head(info.layer, view.head.position);
     const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
     std::optional<Reorg> reorg;
     if (top && can_compare(pipeline, *top, view, effort)) {
@@ -209,6 +206,21 @@ void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, co
     }
     if (reorg) replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
     record_finality(pipeline, view);
+}
+
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort) {
+    for (Retry tries(effort, /*ways=*/3);;) {
+        const ChainView view = pipeline.source->survey(effort);
+        try {
+            mend_last_payload(pipeline, view, effort);
+            reconcile(pipeline, view, bounds.safe_end(view), effort);
+            return view;
+        } catch (const Conflict& conflict) {
+            tries.after_failure(conflict);
+        } catch (const Retryable& error) {
+            tries.after_failure(error);
+        }
+    }
 }
 
 }  // namespace chainkeep

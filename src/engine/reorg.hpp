@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/bounds.hpp"
 #include "engine/pipeline.hpp"
 
 namespace chainkeep {
@@ -15,5 +16,8 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 /// Makes the stored blocks part of the nodes' chain. After a reorg, one commit replaces the orphaned rows with the
 /// new chain's, as far as the old ones went and no further than `end`. Then it records what `view` has finalized.
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort);
+
+/// Both of those, again for as long as the chain or the store moves meanwhile. Gives the view that it ended with.
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort);
 
 }  // namespace chainkeep

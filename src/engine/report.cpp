@@ -26,13 +26,14 @@ void add_span(LoaderReport& report, const Span& span) {
         if (!span.scope.raw && report.loader->raw != nullptr) report.without_raw.add(span.range);
     } else if (span.loader_version == report.loader->version) {
         report.derived.add(span.range);
-        if (!span.scope.senders && !report.loader->hash_column.empty()) report.without_senders.add(span.range);
+        if (!span.scope.senders && report.loader->is_chain()) report.without_senders.add(span.range);
+    } else {
+        report.outdated.add(span.range);
     }
 }
 
 RangeSet pending_of(const LoaderReport& report) {
-    if (!report.checkpoint || report.loaded.empty()) return {};
-    RangeSet pending({report.checkpoint->start, report.loaded.back().end});
+    RangeSet pending(report.extent());
     pending.remove(report.loaded);
     pending.remove(report.claimed);
     for (const Setback& setback : report.setbacks) pending.remove(setback.range);
@@ -47,21 +48,35 @@ RangeSet LoaderReport::underived() const {
     return ranges;
 }
 
-bool LoaderReport::has_fault() const {
-    return std::ranges::contains(setbacks, Status::failed, &Setback::status);
+Range LoaderReport::extent() const {
+    RangeSet known = loaded;
+    known.add(derived);
+    if (checkpoint) known.add({checkpoint->start, checkpoint->next_to_load});
+    if (known.empty()) return {};
+    return {checkpoint ? checkpoint->start : known.front().begin, known.back().end};
 }
 
-std::vector<LoaderReport> report(Store& store) {
-    std::vector<LoaderReport> reports;
-    for (const LoaderInfo* loader : loaders_of(store.layer())) {
-        // Only blocks are listed before their first run.
-        if (!store.checkpoint(loader->name) && loader->hash_column.empty()) continue;
-        LoaderReport& one = reports.emplace_back(LoaderReport{
-            .loader = loader, .checkpoint = store.checkpoint(loader->name), .claimed = store.claimed(loader->name)});
-        store.visit_spans(loader->name, all_positions, [&](const Span& span) { add_span(one, span); });
-        one.pending = pending_of(one);
-    }
-    return reports;
+LoaderReport report(Store& store, const LoaderInfo& loader, const Requests& requests) {
+    // In this order, what is committed meanwhile is seen as claimed or as done, and never as a gap.
+    LoaderReport made{.loader = &loader, .checkpoint = store.checkpoint(loader.name)};
+    Claims claims = store.claims(loader.name);
+    store.visit_spans(loader.name, all_positions, [&](const Span& span) { add_span(made, span); });
+    made.claimed = std::move(claims.live);
+    // A reorg claims all that is to come.
+    made.expired = std::move(claims.expired);
+    if (made.expired.hull().end == no_end) made.expired.remove(made.expired.back());
+    if (const auto asked = requests.find(loader.name); asked != requests.end()) made.requested = asked->second;
+    made.pending = pending_of(made);
+    return made;
+}
+
+std::vector<const LoaderInfo*> begun_loaders(Store& store) {
+    const auto checkpoints = store.checkpoints();
+    auto loaders = loaders_of(store.layer());
+    std::erase_if(loaders, [&](const LoaderInfo* loader) {
+        return !loader->is_chain() && !checkpoint_of(loader->name, checkpoints);
+    });
+    return loaders;
 }
 
 }  // namespace chainkeep

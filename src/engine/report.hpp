@@ -19,19 +19,29 @@ struct LoaderReport {
     RangeSet loaded;
     /// By this version of the loader.
     RangeSet derived;
+    /// By another.
+    RangeSet outdated;
+    /// To be derived again, by a user's request.
+    RangeSet requested;
     RangeSet without_raw;
     RangeSet without_senders;
     /// Only for some validators.
     RangeSet narrowed;
     RangeSet claimed;
-    /// Between the store's start and its last loaded position, and never tried.
+    /// Claimed by workers that are gone.
+    RangeSet expired;
+    /// Within its extent, and never tried.
     RangeSet pending;
     std::vector<Setback> setbacks;
 
     RangeSet underived() const;
-    bool has_fault() const;
+    /// From where the store began to as far as it has ever got.
+    Range extent() const;
 };
 
-std::vector<LoaderReport> report(Store& store);
+LoaderReport report(Store& store, const LoaderInfo& loader, const Requests& requests = {});
+
+/// The loaders that have ever run on the store. Blocks are always among them.
+std::vector<const LoaderInfo*> begun_loaders(Store& store);
 
 }  // namespace chainkeep

@@ -36,10 +36,7 @@ std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::
     for (const Range part : only_loaded.ranges()) {
         store.scan(*info.raw, part, [&](const StoredRow& row) {
             const auto record = consensus::BlocksLoader(spec).restore(row);
-            const consensus::Block& block = static_cast<const consensus::BlockRecord&>(*record).block();
-            blocks[row.number("slot")] = {row.number("slot"),           block.root,
-                                          block.message.parent_root,    block.body_root,
-                                          block.message.proposer_index, {std::from_range, block.commitments()}};
+            blocks[row.number("slot")] = facts_of(static_cast<const consensus::BlockRecord&>(*record).block());
         });
     }
     return blocks | std::views::values | std::ranges::to<std::vector>();

@@ -6,6 +6,8 @@
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
 #include "engine/reorg.hpp"
+#include "engine/rework.hpp"
+#include "engine/shortfalls.hpp"
 #include "engine/stored_chain.hpp"
 
 namespace chainkeep {
@@ -34,7 +36,7 @@ class Sync {
         } else if (pipeline_.stores_blocks) {
             record_start(pipeline_, range, effort_);
         }
-        reconcile_until_settled(view);
+        view = catch_up_with_reorgs(pipeline_, bounds_, effort_);
         if (!range.empty()) fill(range, view, progress);
         if (!shortfalls_.empty()) throw GaveUp("{}", fmt::join(shortfalls_, "; "));
     }
@@ -78,23 +80,10 @@ class Sync {
         }
     }
 
-    /// The chain may move, or another process mend the store, while we look.
-    void reconcile_until_settled(ChainView& view) const {
-        for (Retry tries(effort_, /*ways=*/3);; view = pipeline_.source->survey(effort_)) {
-            try {
-                mend_last_payload(pipeline_, view, effort_);
-                return reconcile(pipeline_, view, bounds_.safe_end(view), effort_);
-            } catch (const Conflict& conflict) {
-                tries.after_failure(conflict.what());
-            } catch (const Retryable& error) {
-                tries.after_failure(error.what());
-            }
-        }
-    }
-
     void fill(Range range, const ChainView& view, Progress& progress) {
         const bool asked = bounds_.start.has_value();
         const Range settled = range.clip({0, view.settled_end()});
+        if (pipeline_.scope.derived) collect([&] { serve_requests(pipeline_, progress, effort_); });
         if (pipeline_.stores_blocks) {
             collect([&] { fill_history(pipeline_, range, asked, progress, effort_); });
             if (progress.done > 0) pipeline_.store.compact(info_, settled, largest_merged_file, effort_.stop);
@@ -142,22 +131,21 @@ void sync(const Pipeline& pipeline, const Bounds& bounds, Progress& progress, co
 void transform(const Pipeline& pipeline, Progress& progress, const std::stop_token& stop) {
     const Goal goal = pipeline.goal(/*retry_unavailable=*/false);
     const Effort effort{.stop = stop};
-    std::exception_ptr failure;
-    try {
-        if (pipeline.stores_blocks)
-            backfill(pipeline.work(goal), due_ranges(pipeline.store, goal, all_positions), progress, effort);
-    } catch (const GaveUp&) {
-        failure = std::current_exception();
-    }
-    if (pipeline.datasets != nullptr) pipeline.datasets->fill(all_positions, no_end, /*asked=*/false, effort);
-    if (failure) std::rethrow_exception(failure);
+    const RangeSet due = pipeline.stores_blocks ? due_ranges(pipeline.store, goal, all_positions) : RangeSet();
+    Shortfalls shortfalls;
+    shortfalls.collect("", [&] { backfill(pipeline.work(goal), due, progress, effort); });
+    shortfalls.collect("", [&] { serve_requests(pipeline, progress, effort); });
+    if (pipeline.datasets != nullptr)
+        shortfalls.collect("", [&] { pipeline.datasets->fill(all_positions, no_end, /*asked=*/false, effort); });
+    shortfalls.throw_if_any();
+}
 
-    const auto checkpoint = pipeline.store.checkpoint(goal.loader->name);
+void merge_small_files(const Pipeline& pipeline, const std::stop_token& stop) {
+    const auto checkpoint = pipeline.store.checkpoint(pipeline.loader.info().name);
     if (!checkpoint || !checkpoint->finalized) return;
     const Range settled{checkpoint->start, *checkpoint->finalized + 1};
-    if (progress.done > 0) pipeline.store.compact(*goal.loader, settled, largest_merged_file, stop);
-    if (pipeline.datasets != nullptr && pipeline.datasets->progress.done > 0)
-        pipeline.datasets->compact(settled, largest_merged_file, stop);
+    pipeline.store.compact(pipeline.loader.info(), settled, largest_merged_file, stop);
+    if (pipeline.datasets != nullptr) pipeline.datasets->compact(settled, largest_merged_file, stop);
 }
 
 }  // namespace chainkeep

@@ -14,4 +14,7 @@ void sync(const Pipeline& pipeline, const Bounds& bounds, Progress& progress, co
 /// Derives the tables of all that is loaded and not yet derived, with no node.
 void transform(const Pipeline& pipeline, Progress& progress, const std::stop_token& stop);
 
+/// Packs what a run has left in many small files, as far as it is finalized.
+void merge_small_files(const Pipeline& pipeline, const std::stop_token& stop);
+
 }  // namespace chainkeep

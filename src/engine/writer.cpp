@@ -1,5 +1,7 @@
 #include "engine/writer.hpp"
 
+#include "monitor/health.hpp"
+
 namespace chainkeep {
 namespace {
 
@@ -17,17 +19,29 @@ Span new_span(const LoaderInfo& loader, Stage stage, Range range, Status status)
 
 }  // namespace
 
-RowWriter::RowWriter(Store& store, const LoaderInfo& loader, const Scope& scope)
+RowWriter::RowWriter(Store& store, const LoaderInfo& loader, const Job& job)
     : loader_(loader),
       chunk_size_(store.chunk_size()),
-      draft_(store.draft()),
-      batch_([this, derived = scope.derived](const Rows& rows) {
+      own_draft_(job.audit == nullptr ? store.draft() : nullptr),
+      draft_(job.audit == nullptr ? *own_draft_ : *job.audit),
+      under_way_(loader,
+                 name_of(job.from == Job::From::node && loader.raw != nullptr ? Stage::load : Stage::transform)),
+      batch_([this, derived = job.scope.derived](const Rows& rows) {
           // A reply may have been read only to check it.
-          if (derived || loader_.is_raw(rows.table)) draft_->add(rows);
+          if (!derived && !loader_.is_raw(rows.table)) return;
+          draft_.add(rows);
+          row_counts_[rows.table] += rows.count;
       }) {}
 
-void RowWriter::commit(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) {
+void RowWriter::commit(const Commit& commit) {
     batch_.flush();
+    draft_.commit(commit);
+    health::note_completed(loader_.layer);
+    under_way_.note_completed(split_on_grid(commit.written(), chunk_size_).size());
+    for (const auto& [table, count] : row_counts_) metrics::note_rows(loader_, *table, count);
+}
+
+Commit RowWriter::commit_of(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) const {
     const bool fetched = job.from == Job::From::node;
     Commit commit{.loader = &loader_,
                   .replaces = fetched ? Commit::Replaces::all_rows : Commit::Replaces::derived_rows,
@@ -48,13 +62,13 @@ void RowWriter::commit(const Job& job, const Edges& edges, std::span<const Edges
         if (fetched) complete(Stage::load, loaded);
         if (job.scope.derived) complete(Stage::transform, derived);
     }
-    draft_->commit(commit);
+    return commit;
 }
 
 JobWriter::JobWriter(Store& store, const Loader& loader, const Job& job)
     : loader_(loader),
       job_(job),
-      rows_(store, loader.info(), job.scope),
+      rows_(store, loader.info(), job),
       next_(job.range.begin),
       pieces_(split_on_grid(job.range, store.chunk_size())),
       edges_(pieces_.size()) {}
@@ -75,7 +89,7 @@ void JobWriter::advance_to(Position position) {
     }
 }
 
-void JobWriter::commit(Edges edges) {
+Commit JobWriter::finish(Edges edges) {
     advance_to(job_.range.end);
     Hash parent = edges.parent;
     for (Edges& own : edges_) {
@@ -83,7 +97,7 @@ void JobWriter::commit(Edges edges) {
         own.parent = std::exchange(parent, own.last);
         edges.payloads = edges.payloads.then(own.payloads);
     }
-    rows_.commit(job_, edges, edges_);
+    return rows_.commit_of(job_, edges, edges_);
 }
 
 void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std::string_view cause) {
@@ -93,6 +107,7 @@ void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std:
 
 void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range range, Status status,
                    std::string_view why) {
+    if (stage == Stage::transform) metrics::note_transform_failure(loader, range.begin);
     const uint64_t chunk_size = store.chunk_size();
     // Pruned history can be millions of positions, and a commit's spans are all in memory.
     constexpr uint64_t chunks_a_commit = 2000;
@@ -101,6 +116,7 @@ void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range ra
         for (const Range piece : split_on_grid(part, chunk_size))
             commit.spans.emplace_back(new_span(loader, stage, piece, status)).error = why;
         store.draft()->commit(commit);
+        metrics::note_chunks(loader, name_of(status), commit.spans.size());
     }
 }
 

@@ -1,22 +1,30 @@
 #pragma once
 
+#include <map>
+
 #include "engine/plan.hpp"
+#include "monitor/metrics.hpp"
 
 namespace chainkeep {
 
 /// Streams the rows that a scope keeps into a draft, and commits them with their coverage.
 class RowWriter {
   public:
-    RowWriter(Store& store, const LoaderInfo& loader, const Scope& scope);
+    RowWriter(Store& store, const LoaderInfo& loader, const Job& job);
 
     Batch& batch() { return batch_; }
     /// A chain's job has `edges`, and the same for each of its chunks.
-    void commit(const Job& job, const Edges& edges = {}, std::span<const Edges> of_chunks = {});
+    Commit commit_of(const Job& job, const Edges& edges = {}, std::span<const Edges> of_chunks = {}) const;
+    void commit(const Commit& commit);
+    void commit(const Job& job) { commit(commit_of(job)); }
 
   private:
     const LoaderInfo& loader_;
     uint64_t chunk_size_;
-    std::unique_ptr<Draft> draft_;
+    std::unique_ptr<Draft> own_draft_;
+    Draft& draft_;
+    metrics::UnderWay under_way_;
+    std::map<const Table*, size_t> row_counts_;
     Batch batch_;
 };
 
@@ -28,7 +36,8 @@ class JobWriter {
     /// Records come in order. The positions between them are taken to be vacant.
     void add(Record& record);
     /// `edges` must be those of the records added.
-    void commit(Edges edges);
+    Commit finish(Edges edges);
+    void commit(const Commit& commit) { rows_.commit(commit); }
 
   private:
     void advance_to(Position position);

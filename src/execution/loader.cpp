@@ -14,6 +14,8 @@ const auto raw_blocks = [] {
              [](Row r) { return Payload{r.item.block_json()}; }},
             {"receipts", "The `result` for its receipts; those fetched one by one are joined in an array.",
              [](Row r) { return Payload{r.item.receipts_json()}; }},
+            {"payload_hash", "The first 16 hex digits of the SHA-256 of those two, end to end.",
+             [](Row r) { return payload_hash({r.item.block_json(), r.item.receipts_json()}); }},
             {"verified", "As in `blocks`.", [](Row r) { return !r.block.unverified_reason; }},
             {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
         });
@@ -57,6 +59,7 @@ std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
     // What passed every check when it was fetched must pass them again, on any chain.
     const auto& reason = record->block().unverified_reason;
     if (reason && raw.number("verified") != 0) throw BadData("{}", *reason);
+    check_payload_hash(raw, payload_hash({record->block_json(), record->receipts_json()}));
     return record;
 }
 

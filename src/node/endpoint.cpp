@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include "base/error.hpp"
+#include "monitor/metrics.hpp"
 
 namespace chainkeep {
 namespace {
@@ -15,6 +18,27 @@ constexpr double longest_shun_seconds = 300;
 /// A 500 is left out: nodes give it for one block that they cannot serve.
 bool says_not_now(long status) {
     return status == 402 || status == 408 || status == 429 || (status >= 502 && status <= 504);
+}
+
+/// A path with a name in place of each slot, root or epoch, so that there are few of them.
+std::string pattern_of(std::string_view path) {
+    static const std::map<std::string_view, std::string_view> ids{{"blocks", "{block_id}"},
+                                                                  {"headers", "{block_id}"},
+                                                                  {"blobs", "{block_id}"},
+                                                                  {"blob_sidecars", "{block_id}"},
+                                                                  {"execution_payload_envelopes", "{block_id}"},
+                                                                  {"sync_committee", "{block_id}"},
+                                                                  {"states", "{state_id}"},
+                                                                  {"data_column_sidecars", "{slot}"},
+                                                                  {"attestations", "{epoch}"},
+                                                                  {"proposer", "{epoch}"}};
+    std::string pattern;
+    std::string_view before;
+    for (const auto& piece : std::views::split(path.substr(1, path.find('?') - 1), '/')) {
+        pattern.append("/").append(ids.contains(before) ? ids.at(before) : std::string_view(piece));
+        before = std::string_view(piece);
+    }
+    return pattern;
 }
 
 }  // namespace
@@ -34,12 +58,15 @@ Transfer Endpoint::send(const Query& query, uint32_t most_timeout_seconds, const
     wait_for_turn(query.calls, stop);
     if (const double rest = rest_seconds(); rest > 0)
         throw Retryable("it has asked for a pause of {:.0f} s", std::ceil(rest));
-    return Transfer({.url = url_.with_path(query.path),
-                     .headers = query.headers,
-                     .body = query.body,
-                     .timeout_seconds = std::min(policy_.timeout_seconds * query.patience, most_timeout_seconds),
-                     .accept_compression = !url_.is_loopback(),
-                     .is_stream = query.is_stream});
+    return Transfer(
+        {.url = url_.with_path(query.path),
+         .headers = query.headers,
+         .body = query.body,
+         .timeout_seconds = std::min(policy_.timeout_seconds * query.patience, most_timeout_seconds),
+         .accept_compression = !url_.is_loopback(),
+         .is_stream = query.is_stream,
+         .on_end = std::bind_front(metrics::note_request, query.path.empty() ? Layer::execution : Layer::consensus,
+                                   query.path.empty() ? query.method : pattern_of(query.path))});
 }
 
 HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {

@@ -47,6 +47,8 @@ struct Query {
     /// How many times `--timeout` the node may stay silent.
     uint32_t patience = 1;
     bool is_stream = false;
+    /// Of JSON-RPC: that of its first call.
+    std::string method;
 };
 
 /// The ways to ask an execution node for a block's receipts, best first.

@@ -51,15 +51,6 @@ bool has_kept(Route& route, Position number, const Chain& chain) {
     });
 }
 
-/// The first of `range` for which `holds`, given that it then holds for the rest; else the range's end.
-Position bisect(Range range, auto&& holds) {
-    while (!range.empty()) {
-        const Position middle = range.begin + range.size() / 2;
-        holds(middle) ? range.end = middle : range.begin = middle + 1;
-    }
-    return range.begin;
-}
-
 class ExecutionReader : public ChainReader {
   public:
     ExecutionReader(Route& route, Range range, const Chain& chain, std::atomic<size_t>& mean_block_bytes)

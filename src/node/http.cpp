@@ -70,6 +70,11 @@ struct Transfer::State {
         reply.status = info<long>(CURLINFO_RESPONSE_CODE);
         reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
         if (const char* type = info<const char*>(CURLINFO_CONTENT_TYPE)) reply.content_type = type;
+        if (!request.on_end) return;
+        const std::string outcome = result == CURLE_OK                   ? std::to_string(reply.status)
+                                    : result == CURLE_OPERATION_TIMEDOUT ? "timeout"
+                                                                         : "error";
+        request.on_end(outcome, info<double>(CURLINFO_TOTAL_TIME));
     }
 
     HttpRequest request;

@@ -30,6 +30,8 @@ struct HttpRequest {
     std::optional<Upload> upload;
     /// Its reply is taken as it comes, so it may be of any size.
     bool is_stream = false;
+    /// Is told how it ended, as the status, `timeout` or `error`, and how long it took.
+    std::function<void(std::string_view, double)> on_end;
 };
 
 struct HttpReply {

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/stop.hpp"
 #include "base/time.hpp"
+#include "monitor/metrics.hpp"
 
 namespace chainkeep {
 
@@ -20,7 +21,13 @@ double Retry::seconds_spent() const {
     return failures_ == 0 ? 0 : steady_seconds() - first_failure_;
 }
 
+void Retry::after_failure(const Error& error) {
+    if (dynamic_cast<const BadData*>(&error) != nullptr) metrics::note_failed_check();
+    after_failure(error.what());
+}
+
 void Retry::after_failure(std::string_view cause, double asked_to_wait_seconds) {
+    metrics::note_retry();
     if (failures_++ == 0) first_failure_ = steady_seconds();
     if (failures_ % ways_ != 0) return log::debug("{}; trying another endpoint", cause);
 

@@ -5,6 +5,8 @@
 #include <stop_token>
 #include <string_view>
 
+#include "base/error.hpp"
+
 namespace chainkeep {
 
 /// How hard nodes are pressed, and how long they are waited for.
@@ -36,6 +38,8 @@ class Retry {
 
     /// Returns when it is time for the next try, but no sooner than a node asked. Throws GaveUp with `cause`.
     void after_failure(std::string_view cause, double asked_to_wait_seconds = 0);
+    /// The same, and counts a failed check as one.
+    void after_failure(const Error& error);
 
     void extend_to(double limit_seconds) { effort_.retry_seconds = std::max(effort_.retry_seconds, limit_seconds); }
     size_t failures() const { return failures_; }

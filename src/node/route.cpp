@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "monitor/metrics.hpp"
+
 namespace chainkeep {
 
 void Route::next_endpoint() {
@@ -10,6 +12,7 @@ void Route::next_endpoint() {
 
 void Route::fail_over(Retry& tries, std::string_view what, const Retryable& error) {
     const std::string cause = fmt::format("cannot get {} from {}: {}", what, endpoint().url().label(), error.what());
+    if (dynamic_cast<const BadData*>(&error) != nullptr) metrics::note_failed_check();
     next_endpoint();
     const double rest = (*std::ranges::min_element(endpoints_, {}, &Endpoint::rest_seconds))->rest_seconds();
     if (rest > 0) tries.extend_to(patient_seconds_);

@@ -67,7 +67,8 @@ std::string RpcAnswer::value() && {
 RpcCalls::Id RpcCalls::add(Position position, std::string_view method, std::string_view params, size_t expected_bytes) {
     const Id id{position, ++last_serial_};
     calls_.emplace(
-        id, Call{fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":"{}","params":{}}})", id.second, method, params),
+        id, Call{std::string(method),
+                 fmt::format(R"({{"jsonrpc":"2.0","id":{},"method":"{}","params":{}}})", id.second, method, params),
                  expected_bytes});
     unsent_.insert(id);
     return id;
@@ -107,7 +108,10 @@ bool RpcCalls::send_batch(bool even_if_short) {
 
     // One call goes bare, as some endpoints take no batch at all.
     std::string body = texts.size() == 1 ? std::string(texts.front()) : fmt::format("[{}]", fmt::join(texts, ","));
-    Transfer transfer = route_.send({"", {"Content-Type: application/json", "Expect:"}, std::move(body), texts.size()});
+    Transfer transfer = route_.send({.headers = {"Content-Type: application/json", "Expect:"},
+                                     .body = std::move(body),
+                                     .calls = texts.size(),
+                                     .method = calls_.at(*unsent_.begin()).method});
     under_way_.push_back({std::move(ids), std::move(transfer)});
     unsent_.erase(unsent_.begin(), next);
     return true;

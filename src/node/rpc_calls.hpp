@@ -43,6 +43,7 @@ class RpcCalls {
 
   private:
     struct Call {
+        std::string method;
         std::string text;
         size_t expected_bytes;
         std::optional<RpcAnswer> answer;

@@ -6,8 +6,13 @@
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/bitmap_builders.h>
 #include <arrow/util/io_util.h>
+
+#include "store/search.hpp"
 
 namespace chainkeep {
 namespace {
@@ -89,6 +94,23 @@ class ArrowRow : public StoredRow {
         return {first, first + items->length()};
     }
 
+    std::vector<std::string_view> texts(std::string_view column) const override {
+        const auto& lists = dynamic_cast<const arrow::ListArray&>(array(column));
+        const auto& all = dynamic_cast<const arrow::StringArray&>(*lists.values());
+        std::vector<std::string_view> items(lists.value_length(index));
+        for (size_t i = 0; i < items.size(); ++i)
+            items[i] = all.GetView(lists.value_offset(index) + static_cast<int64_t>(i));
+        return items;
+    }
+
+    int64_t signed_number(std::string_view column) const override {
+        return dynamic_cast<const arrow::Int64Array&>(array(column)).Value(index);
+    }
+
+    double real_number(std::string_view column) const override {
+        return dynamic_cast<const arrow::DoubleArray&>(array(column)).Value(index);
+    }
+
     int64_t index = 0;
 
   private:
@@ -102,6 +124,10 @@ class ArrowRow : public StoredRow {
 };
 
 }  // namespace
+
+arrow::MemoryPool* memory_pool() {
+    return arrow::system_memory_pool();
+}
 
 std::string cause_of(const arrow::Status& status) {
     const int code = arrow::internal::ErrnoFromStatus(status);
@@ -131,6 +157,21 @@ std::shared_ptr<arrow::RecordBatch> to_arrow(const Rows& rows, const std::shared
 
 void visit_rows(const arrow::RecordBatch& batch, const RowVisitor& visit) {
     for (ArrowRow row(batch); row.index < batch.num_rows(); ++row.index) visit(row);
+}
+
+void visit_row(const arrow::RecordBatch& batch, int64_t index, const RowVisitor& visit) {
+    ArrowRow row(batch);
+    row.index = index;
+    visit(row);
+}
+
+std::string to_arrow_stream(const Rows& rows) {
+    const auto schema = arrow_schema(*rows.table);
+    const auto sink = value_of(arrow::io::BufferOutputStream::Create(0, memory_pool()));
+    const auto writer = value_of(arrow::ipc::MakeStreamWriter(sink, schema));
+    check(writer->WriteRecordBatch(*to_arrow(rows, schema)));
+    check(writer->Close());
+    return value_of(sink->Finish())->ToString();
 }
 
 }  // namespace chainkeep

@@ -10,6 +10,9 @@
 
 namespace chainkeep {
 
+/// Arrow's default pool keeps what it has freed, and memory would look as if it grew.
+arrow::MemoryPool* memory_pool();
+
 std::string cause_of(const arrow::Status& status);
 
 /// Throws if Arrow reports a failure.
@@ -27,5 +30,7 @@ std::shared_ptr<arrow::Schema> arrow_schema(const Table& table);
 std::shared_ptr<arrow::RecordBatch> to_arrow(const Rows& rows, const std::shared_ptr<arrow::Schema>& schema);
 
 void visit_rows(const arrow::RecordBatch& batch, const RowVisitor& visit);
+
+void visit_row(const arrow::RecordBatch& batch, int64_t index, const RowVisitor& visit);
 
 }  // namespace chainkeep

@@ -19,7 +19,9 @@ RangeSet ranges_of(const std::vector<Span>& spans, Stage stage, Status status = 
 bool displaces(const Commit& commit, const Span& span) {
     if (!span.range.overlaps(commit.range)) return false;
     switch (commit.replaces) {
-        case Replaces::nothing: return span.status != Status::completed && span.stage == commit.spans.front().stage;
+        case Replaces::nothing:
+            return span.status != Status::completed &&
+                   (commit.spans.empty() || span.stage == commit.spans.front().stage);
         case Replaces::derived_rows: return span.stage == Stage::transform;
         case Replaces::all_rows: return true;
     }

@@ -99,7 +99,8 @@ struct Reorg {
 /// One atomic step: the rows of a range, and what coverage is to say of it.
 struct Commit {
     enum class Replaces : uint8_t {
-        /// No rows change. `spans` are failed or unavailable, and count only where nothing is completed.
+        /// No rows change. `spans` are failed or unavailable, and count only where nothing is completed. With
+        /// none, `range` loses those that it has.
         nothing,
         derived_rows,
         all_rows,

@@ -2,6 +2,11 @@
 
 namespace chainkeep {
 
+bool is_plain_name(std::string_view name) {
+    constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    return name.find_first_not_of(allowed) == std::string_view::npos;
+}
+
 std::string schema_name(const StoreOptions& options, Layer layer) {
     const bool consensus = layer == Layer::consensus;
     const std::string& own = consensus ? options.consensus_schema : options.execution_schema;
@@ -13,8 +18,7 @@ std::string schema_name(const StoreOptions& options, Layer layer) {
 
     // PostgreSQL cuts names at 63 bytes, and ClickHouse's get a suffix.
     constexpr size_t longest = 58;
-    constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    if (name.size() > longest || name.find_first_not_of(allowed) != std::string::npos) {
+    if (name.size() > longest || !is_plain_name(name)) {
         throw UsageError("the name of a schema or database may have only letters, digits and _, and at most {} of them",
                          longest);
     }

@@ -12,6 +12,9 @@ namespace chainkeep {
 /// The comment on each table that we create starts with this, which is how we tell them from other people's.
 inline constexpr std::string_view ownership_mark = "chainkeep: ";
 
+/// Whether it has only letters, digits and `_`, and so is safe in SQL.
+bool is_plain_name(std::string_view name);
+
 /// The schema or database of `layer`. If only the other layer's is named, the default is made from that name, so that
 /// one setting keeps two networks apart. It is safe in SQL. Throws UsageError.
 std::string schema_name(const StoreOptions& options, Layer layer);

@@ -78,8 +78,9 @@ uint64_t File::size() const {
     return status_of(descriptor_, path_).st_size;
 }
 
-bool File::is_same_as(const File& other) const {
-    return status_of(descriptor_, path_).st_ino == status_of(other.descriptor_, other.path_).st_ino;
+File::Identity File::identity() const {
+    const struct stat status = status_of(descriptor_, path_);
+    return {static_cast<int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
 size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
@@ -92,8 +93,9 @@ void File::append(std::string_view bytes) const {
 }
 
 std::string File::read() const {
-    std::array<char, 256> text{};
-    return {text.data(), read_at(0, text)};
+    std::string text(size(), '\0');
+    text.resize(read_at(0, text));
+    return text;
 }
 
 void File::overwrite(std::string_view text) const {

@@ -35,12 +35,14 @@ class File {
     int duplicate() const;
 
     uint64_t size() const;
-    bool is_same_as(const File& other) const;
+    /// An inode's number is used again, so its size and time go with it.
+    using Identity = std::array<int64_t, 4>;
+    Identity identity() const;
 
     /// Gives the count read, which is 0 at the end.
     size_t read_at(uint64_t offset, std::span<char> buffer) const;
     void append(std::string_view bytes) const;
-    /// Only for a file of a few bytes.
+    /// Only for a small file.
     std::string read() const;
     void overwrite(std::string_view text) const;
     void sync() const;

@@ -161,7 +161,9 @@ StateTables::StateTables(Layer layer)
                      {"name", "`chunk_size`, `format_version`, `network_id`, `network_name`, or a validator filter.",
                       [](const Setting& r) { return r.first; }},
                      {"value", "Its value.", [](const Setting& r) { return r.second; }},
-                 }) {}
+                 }) {
+    changes.is_log = reorgs.is_log = true;
+}
 
 Span StateTables::read_span(Stage stage, const StoredRow& row) const {
     Span span{.stage = stage,
@@ -181,7 +183,7 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
         span.created_at = row.time("created_at");
         span.updated_at = row.time("updated_at");
     } else {
-        span.loader = row.text("raw_table_name").substr(raw_prefix.size());
+        span.loader = loader_of_owner(row.text("raw_table_name"));
         span.scope.derived = span.status == Status::completed;
         span.scope.senders = row.number("senders") != 0;
         span.scope.inputs = text_or_empty(row, "input_digest");
@@ -223,6 +225,10 @@ const StateTables& state_tables(Layer layer) {
 
 std::string span_owner(std::string_view loader, Stage stage) {
     return std::string(stage == Stage::transform ? raw_prefix : "").append(loader);
+}
+
+std::string_view loader_of_owner(std::string_view raw_table_name) {
+    return raw_table_name.substr(raw_table_name.starts_with(raw_prefix) ? raw_prefix.size() : 0);
 }
 
 Setting read_setting(const StoredRow& row) {

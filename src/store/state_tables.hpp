@@ -36,6 +36,7 @@ const StateTables& state_tables(Layer layer);
 
 /// What the first column of its key has, in a row of `stage` for `loader`.
 std::string span_owner(std::string_view loader, Stage stage);
+std::string_view loader_of_owner(std::string_view raw_table_name);
 
 Setting read_setting(const StoredRow& row);
 /// Those of `wanted` whose names are not among `present`.

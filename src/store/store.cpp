@@ -36,6 +36,29 @@ void Store::migrate(const Tables& tables, const std::optional<StoreInfo>& wanted
     create(tables, settings);
 }
 
+Found Store::search(const Table& table, Search search) {
+    struct Enough {};
+    Found found{Rows(table)};
+    const size_t limit = search.limit;
+    if (limit != no_end) ++search.limit;
+    if (table.has_ranges() && !search.after.empty()) {
+        const Position last = parse_uint64(search.after.front());
+        search.range = search.range.clip(search.descending ? Range{0, last + 1} : Range{last, no_end});
+    }
+    if (search.range.empty()) return found;
+    try {
+        find(table, search, [&](const StoredRow& row) {
+            // A database's own limit ends its reply, which keeps the connection.
+            if (std::exchange(found.has_more, found.rows.count == limit || found.rows.size_bytes() > Found::most_bytes))
+                throw Enough();
+            if (!found.has_more) found.rows.append(row);
+        });
+    } catch (const Enough&) {
+        return found;
+    }
+    return found;
+}
+
 uint64_t Store::chunk_size() {
     if (chunk_size_ == 0) chunk_size_ = info().value().chunk_size;
     return chunk_size_;

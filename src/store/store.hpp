@@ -1,13 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 
+#include "codec/text.hpp"
 #include "store/coverage.hpp"
+#include "store/search.hpp"
 #include "table/rows.hpp"
 
 namespace chainkeep {
@@ -29,6 +32,27 @@ struct StoreInfo {
 class Claim {
   public:
     virtual ~Claim() = default;
+};
+
+struct Claims {
+    RangeSet live;
+    /// Their holders died or stalled. They hold up nobody, and are forgotten in time.
+    RangeSet expired;
+};
+
+/// The ranges of each loader that a user has asked, through the store itself, to be derived again.
+using Requests = std::map<std::string, RangeSet, std::less<>>;
+
+/// A file of the store is not what was written.
+struct Unreadable : Error {
+    Unreadable(std::string_view path, std::string_view why)
+        : Error("cannot read {}: {}; chainkeep verify prints the command that mends it", path, excerpt(why)),
+          cause(fmt::format("cannot read {}: {}", path, excerpt(why))) {}
+
+    std::string cause;
+    /// The rows that it held. Only a commit that replaces them all can get past it.
+    std::string table;
+    Range range;
 };
 
 /// Rows that no reader sees until they are committed. Dropping a draft drops them.
@@ -64,6 +88,10 @@ class Store {
 
     /// Visits in key order the rows whose position is in `range`, all from one moment.
     virtual void scan(const Table& table, Range range, const RowVisitor& visit) = 0;
+    /// Unlike a scan, it may see a commit that lands meanwhile in part. `changes` tells if one did.
+    Found search(const Table& table, Search search);
+    /// The same a row at a time. It may go on past the limit, until `visit` throws.
+    virtual void find(const Table& table, const Search& search, const RowVisitor& visit) = 0;
     /// Reading and replacing whole tables is for the small ones that have no position.
     virtual void read_whole(const Table& table, const RowVisitor& visit) = 0;
     virtual void replace_whole(std::span<const Rows> tables) = 0;
@@ -76,7 +104,8 @@ class Store {
 
     /// Nothing if another worker holds any of the range. Claims only save work: commits are safe without them.
     virtual std::unique_ptr<Claim> claim(std::string_view loader, Range range) = 0;
-    virtual RangeSet claimed(std::string_view loader) = 0;
+    virtual Claims claims(std::string_view loader) = 0;
+    virtual Requests requests() { return {}; }
 
     virtual std::unique_ptr<Draft> draft() = 0;
 
@@ -84,6 +113,12 @@ class Store {
     /// Pieces larger than `largest_piece` bytes are left as they are.
     virtual void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
                          const std::stop_token& /*stop*/) {}
+    /// Throws, having changed nothing, if we could not create the layer or write to it.
+    virtual void check_writable() = 0;
+    /// Why each damaged part of the state tables, or of `tables` apart from their chain data, cannot be read.
+    virtual std::vector<std::string> lost_records(const Tables& /*tables*/) { return {}; }
+    /// Empties those parts, which makes what they recorded due again.
+    virtual void drop_lost_records(const Tables& /*tables*/) {}
     /// A worker that would commit more often than this should put more chunks in each commit.
     virtual double seconds_between_commits() const { return 0; }
 

@@ -107,6 +107,11 @@ inline Scope scope_in(Layer layer, const Scope& scope) {
     return scope | Scope{.senders = scope.derived && layer == Layer::execution};
 }
 
+/// What a raw row keeps of its replies, one after the other, to tell damage that no root covers.
+std::string payload_hash(std::initializer_list<std::string_view> replies);
+/// Throws BadData unless `raw` has that.
+void check_payload_hash(const StoredRow& raw, std::string_view computed);
+
 /// A node's reply for one position, decoded and checked as far as it can be alone.
 class Record {
   public:
@@ -144,6 +149,7 @@ struct LoaderInfo {
         }
         return all;
     }
+    bool is_chain() const { return !hash_column.empty(); }
     bool is_raw(const Table* table) const { return table == raw || table == raw_parts; }
     /// One of the derived tables.
     const Table& table(std::string_view table_name) const {

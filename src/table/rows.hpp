@@ -42,7 +42,9 @@ struct Cells {
     }
 };
 
-/// Rows of one table on their way to a store.
+class StoredRow;
+
+/// Rows of one table on their way to a store, or from one.
 struct Rows {
     /// Rows go to the store when they reach this size. It bounds memory, and is what a Parquet row group holds.
     static constexpr size_t full_bytes = 4 << 20;
@@ -50,6 +52,8 @@ struct Rows {
     explicit Rows(const Table& of) : table(&of), columns(of.columns.size()) {}
 
     size_t size_bytes() const;
+    /// `row` must have the table's columns.
+    void append(const StoredRow& row);
     /// Empties the rows and keeps their memory.
     void clear();
 
@@ -96,6 +100,9 @@ class StoredRow {
     virtual uint64_t number(std::string_view column) const = 0;
     virtual std::string_view text(std::string_view column) const = 0;
     virtual std::vector<uint64_t> numbers(std::string_view column) const = 0;
+    virtual std::vector<std::string_view> texts(std::string_view column) const = 0;
+    virtual int64_t signed_number(std::string_view column) const = 0;
+    virtual double real_number(std::string_view column) const = 0;
 
     Hash hash(std::string_view column) const;
     Timestamp time(std::string_view column) const { return {static_cast<int64_t>(number(column))}; }

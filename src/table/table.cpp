@@ -40,6 +40,10 @@ std::string_view name_of(Type type) {
     std::unreachable();
 }
 
+bool is_text(Type type) {
+    return std::ranges::contains(std::array{Type::uint256, Type::text, Type::document, Type::hex, Type::bytes}, type);
+}
+
 size_t Table::index_of(std::string_view column) const {
     const auto found = std::ranges::find(columns, column, &Column::name);
     if (found == columns.end()) throw Error("table {} has no column {}", name, column);

@@ -46,6 +46,8 @@ enum class Type : uint8_t {
 };
 
 std::string_view name_of(Type type);
+/// Whether one value of it is one text.
+bool is_text(Type type);
 
 struct Column {
     std::string name;
@@ -65,6 +67,13 @@ struct Table {
     bool by_position = false;
     /// The columns by which rows are looked up, which a database indexes.
     std::vector<std::string> lookups;
+    /// Those that are looked up only within one position. Parquet has Bloom filters for the hex ones of both kinds.
+    std::vector<std::string> local_lookups;
+    /// It is a log, whose first column counts its rows.
+    bool is_log = false;
+
+    /// Its rows can be read by ranges of the first column.
+    bool has_ranges() const { return by_position || is_log; }
 
     size_t index_of(std::string_view column) const;
     /// The same table with only its first column and `names`, to read no more than is needed.

@@ -249,7 +249,7 @@ TEST_P(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
     EXPECT_FALSE(other->claim("toys", {15, 16}));
     EXPECT_FALSE(store->claim("toys", {15, 16}));
     EXPECT_TRUE(other->claim("games", {10, 20}));
-    EXPECT_THAT(other->claimed("toys").ranges(), ElementsAre(Range{10, 20}, Range{30, 40}));
+    EXPECT_THAT(other->claims("toys").live.ranges(), ElementsAre(Range{10, 20}, Range{30, 40}));
     claim.reset();
     EXPECT_TRUE(other->claim("toys", {15, 16}));
 }

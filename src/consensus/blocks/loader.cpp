@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "codec/hash.hpp"
 #include "consensus/blocks/tables.hpp"
 #include "consensus/envelope.hpp"
 
@@ -18,6 +17,10 @@ Reply reply_in(std::string_view payload) {
     Arena arena;
     return payload.starts_with("0x") ? Reply{std::string(as_text(read_hex(payload, arena))), Wire::ssz}
                                      : Reply{std::string(payload), Wire::json};
+}
+
+std::string hash_of_replies(const BlockRecord& record) {
+    return payload_hash({record.reply().bytes, record.envelope() ? record.envelope()->bytes : std::string_view()});
 }
 
 struct SlotSource {
@@ -38,8 +41,8 @@ const auto raw_blocks = [] {
              [](Row r) -> std::string_view { return r.item.reply().wire == Wire::ssz ? "ssz" : "json"; }},
             {"payload", "The reply, byte for byte; SSZ is written as `0x` hex.",
              [](Row r) { return payload_of(r.item.reply()); }},
-            {"payload_hash", "The first 16 hex digits of the reply's SHA-256.",
-             [](Row r) { return to_hex(sha256(as_bytes(r.item.reply().bytes))).substr(2, 16); }},
+            {"payload_hash", "The first 16 hex digits of the SHA-256 of the reply, and then any envelope.",
+             [](Row r) { return hash_of_replies(r.item); }},
             {"envelope", "From Gloas: the same for its payload, if that became canonical.",
              [](Row r) { return r.item.envelope().transform(payload_of); }},
             {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
@@ -131,6 +134,7 @@ std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
     auto record = std::make_unique<BlockRecord>(reply_in(raw.text("payload")), spec_);
     if (!raw.is_null("envelope") && record->block().bid() != nullptr)
         record->add_envelope(reply_in(raw.text("envelope")));
+    check_payload_hash(raw, hash_of_replies(*record));
     return record;
 }
 

@@ -4,6 +4,7 @@
 
 #include "store/clickhouse/attempts.hpp"
 #include "store/clickhouse/leases.hpp"
+#include "store/clickhouse/progress_table.hpp"
 
 namespace chainkeep {
 namespace {
@@ -18,7 +19,8 @@ StoreOptions with_database(StoreOptions options, const std::string& from_url) {
 class ClickHouseStore : public Store {
   public:
     ClickHouseStore(const StoreOptions& options, Layer layer)
-        : client_(options), schema_(schema_name(with_database(options, client_.database()), layer), layer) {}
+        : client_(options, clickhouse::Client::Role::store),
+          schema_(schema_name(with_database(options, client_.database()), layer), layer) {}
 
     Layer layer() const override { return schema_.layer(); }
     std::string location() const override { return fmt::format("{} (database {})", client_.label(), schema_.name()); }
@@ -27,13 +29,9 @@ class ClickHouseStore : public Store {
         return is_created() ? retry([&] { return ledger_.settings(); }) : std::vector<Setting>();
     }
 
-    void scan(const Table& table, Range range, const RowVisitor& visit) override {
-        if (is_created())
-            select(table, fmt::format("WHERE `{0}` >= {1} AND `{0}` < {2}", table.key.front(), range.begin, range.end),
-                   visit);
-    }
+    void scan(const Table& table, Range range, const RowVisitor& visit) override { find(table, {range}, visit); }
 
-    void read_whole(const Table& table, const RowVisitor& visit) override { select(table, "", visit); }
+    void read_whole(const Table& table, const RowVisitor& visit) override { find(table, {}, visit); }
 
     void replace_whole(std::span<const Rows> tables) override {
         clickhouse::Attempts::Replacement replacement{.range = {0, 1}, .written = {0, 1}};
@@ -67,10 +65,16 @@ class ClickHouseStore : public Store {
         return leases_->claim(loader, range);
     }
 
-    RangeSet claimed(std::string_view loader) override {
-        RangeSet ranges;
-        for (const auto& [id, range] : live_leases(client_, schema_, loader, all_positions)) ranges.add(range);
-        return ranges;
+    Claims claims(std::string_view loader) override {
+        Claims found{.expired = expired_leases(client_, schema_, loader)};
+        for (const auto& [id, range] : live_leases(client_, schema_, loader, all_positions)) found.live.add(range);
+        return found;
+    }
+
+    Requests requests() override { return progress_.requests(); }
+
+    void check_writable() override {
+        retry([&] { schema_.check_rights(client_, location()); });
     }
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
@@ -83,6 +87,16 @@ class ClickHouseStore : public Store {
         attempts_.sweep(tables_);
     }
 
+    void find(const Table& table, const Search& search, const RowVisitor& visit) override {
+        if (!is_created()) return;
+        const bool is_copy = table.name == state_tables(layer()).transformer_progress.name;
+        const std::string sql =
+            fmt::format("SELECT {} FROM {} {} {}", clickhouse::readable_columns(table), schema_.view(table.name),
+                        is_copy ? "FINAL" : "", clickhouse::clauses_of(table, search));
+        ResumedVisitor resumed(visit);
+        retry([&] { client_.select(sql, table, resumed.from_the_start()); });
+    }
+
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         if (!tables.empty()) tables_ = tables;
@@ -92,6 +106,7 @@ class ClickHouseStore : public Store {
             entry.put(state_tables(layer()).store_info.rows_of(missing));
             return !missing.empty();
         });
+        progress_.catch_up();
     }
 
   private:
@@ -107,8 +122,14 @@ class ClickHouseStore : public Store {
             const auto record = [&, grid = store_.chunk_size()](Entry& entry) {
                 return store_.ledger_.record(commit, grid, entry);
             };
-            if (commit.replaces == Commit::Replaces::nothing) return store_.ledger_.update(record);
-            store_.attempts_.replace({commit.range, commit.tables(), commit.loader, commit.written()}, spools, record);
+            if (commit.replaces == Commit::Replaces::nothing) {
+                store_.ledger_.update(record);
+            } else {
+                store_.progress_.withdraw(commit);
+                store_.attempts_.replace({commit.range, commit.tables(), commit.loader, commit.written()}, spools,
+                                         record);
+            }
+            store_.progress_.publish(commit);
             if (store_.attempts_.needs_sweep()) store_.attempts_.sweep(store_.tables_);
         }
 
@@ -128,17 +149,11 @@ class ClickHouseStore : public Store {
         return created_;
     }
 
-    void select(const Table& table, std::string_view filter, const RowVisitor& visit) {
-        const std::string sql = fmt::format("SELECT {} FROM {} {} ORDER BY `{}`", clickhouse::readable_columns(table),
-                                            schema_.view(table.name), filter, fmt::join(table.key, "`, `"));
-        ResumedVisitor resumed(visit);
-        retry([&] { client_.select(sql, table, resumed.from_the_start()); });
-    }
-
     clickhouse::Client client_;
     clickhouse::Schema schema_;
     clickhouse::Ledger ledger_{client_, schema_};
     clickhouse::Attempts attempts_{client_, schema_, ledger_};
+    clickhouse::ProgressTable progress_{client_, schema_};
     Tables tables_;
     std::atomic<bool> created_ = false;
     std::once_flag leasing_;

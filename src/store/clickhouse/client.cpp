@@ -61,13 +61,15 @@ std::string literal(std::string_view text) {
     return quoted + "'";
 }
 
-Client::Client(const StoreOptions& options) : persistence_(options) {
-    const UrlParts url = parse_url(options.location, "--store");
+Client::Client(const StoreOptions& options, Role role) : role_(role), persistence_(options) {
+    const std::string_view flag = role == Role::store ? "--store" : "--from";
+    const UrlParts url = parse_url(options.location, flag);
     const bool secure = url.scheme == "clickhouses";
-    if (url.path.contains('@') || !url.query.empty()) {
+    if ((!secure && url.scheme != "clickhouse") || url.path.contains('@') || !url.query.empty()) {
         throw UsageError(
-            "--store must be clickhouse://user:password@host:port/database; in a password, write @ as %40, / as %2F "
-            "and ? as %3F");
+            "{} must be clickhouse://user:password@host:port/database; in a password, write @ as %40, / as %2F "
+            "and ? as %3F",
+            flag);
     }
     const std::string port = !url.port.empty() ? url.port : secure ? "8443" : "8123";
     base_ = fmt::format("{}://{}:{}/", secure ? "https" : "http", url.host, port);
@@ -80,13 +82,22 @@ Client::Client(const StoreOptions& options) : persistence_(options) {
 
 HttpRequest Client::request(const Settings& parameters) const {
     // The server holds its reply back until the statement has ended, so that the status tells the truth.
-    std::string url = base_ + "?wait_end_of_query=1&default_format=TabSeparated&select_sequential_consistency=1";
+    std::string url = base_ + "?wait_end_of_query=1&default_format=TabSeparated";
+    if (role_ == Role::store) url += "&select_sequential_consistency=1";
     for (const auto& [name, value] : parameters) url += fmt::format("&{}={}", name, url_encode(value));
     return {.url = std::move(url),
             .headers = {"Authorization: Basic " + to_base64(user_ + ":" + password_),
                         "Content-Type: application/octet-stream", "Expect:"},
             .timeout_seconds = silence_seconds,
             .is_stream = true};
+}
+
+/// The server lets no GET write.
+HttpRequest Client::statement(const std::string& sql) const {
+    if (role_ == Role::archive) return request({{"query", sql}});
+    HttpRequest post = request({});
+    post.body = sql;
+    return post;
 }
 
 void Client::fail(const HttpReply& reply) const {
@@ -140,10 +151,8 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
 }
 
 std::vector<std::vector<std::string>> Client::run(const std::string& sql) {
-    HttpRequest post = request({});
-    post.body = sql;
     std::vector<std::vector<std::string>> rows;
-    perform(std::move(post), [&](const Cells& cells) {
+    perform(statement(sql), [&](const Cells& cells) {
         auto& row = rows.emplace_back();
         for (const auto& cell : cells) row.emplace_back(cell.value_or(""));
     });
@@ -151,14 +160,22 @@ std::vector<std::vector<std::string>> Client::run(const std::string& sql) {
 }
 
 void Client::select(const std::string& sql, const Table& table, const RowVisitor& visit) {
-    HttpRequest post = request({});
-    post.body = sql;
     TextRow row(table);
-    perform(std::move(post), [&](const Cells& cells) {
+    perform(statement(sql), [&](const Cells& cells) {
         if (cells.size() != table.columns.size()) throw Retryable("{} sent a row that was cut short", label_);
         row.cells = cells;
         visit(row);
     });
+}
+
+void Client::stream(const std::string& sql, const std::function<void(std::string_view)>& feed) {
+    Transfer transfer(statement(sql));
+    while (!transfer.done()) {
+        Transfer::advance_all(persistence_.stop());
+        const std::string received = transfer.status() == 200 ? transfer.take_received() : "";
+        received.empty() && !transfer.done() ? Transfer::wait_for_any() : feed(received);
+    }
+    if (transfer.went_wrong()) fail(transfer.wait(persistence_.stop()));
 }
 
 void Client::insert(const std::string& sql, Upload data, Settings settings) {

@@ -13,8 +13,11 @@ using Settings = std::map<std::string, std::string>;
 /// ClickHouse's HTTP interface. Each call is one try: it throws Retryable where another may do better, and else Error.
 class Client {
   public:
+    /// An archive is only read, and with no settings, which a read-only user may not change.
+    enum class Role : uint8_t { store, archive };
+
     /// `options.location` is `clickhouse://user:password@host:port/database`, or `clickhouses://` for TLS.
-    explicit Client(const StoreOptions& options);
+    Client(const StoreOptions& options, Role role);
 
     /// Scheme, host and port, and no credentials.
     const std::string& label() const { return label_; }
@@ -25,6 +28,8 @@ class Client {
     std::vector<std::vector<std::string>> run(const std::string& sql);
     /// Streams the rows of a query that has the columns of `table`.
     void select(const std::string& sql, const Table& table, const RowVisitor& visit);
+    /// Passes on the bytes of a query's reply as they come.
+    void stream(const std::string& sql, const std::function<void(std::string_view)>& feed);
     /// `sql` ends in the format of the data.
     void insert(const std::string& sql, Upload data, Settings settings);
     void insert(const std::string& sql, std::string_view data, Settings settings);
@@ -32,10 +37,12 @@ class Client {
   private:
     using Cells = std::vector<std::optional<std::string_view>>;
 
+    HttpRequest statement(const std::string& sql) const;
     HttpRequest request(const Settings& parameters) const;
     void perform(HttpRequest request, const std::function<void(const Cells&)>& visit);
     [[noreturn]] void fail(const HttpReply& reply) const;
 
+    Role role_;
     std::string base_;
     std::string label_;
     std::string database_;

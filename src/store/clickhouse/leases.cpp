@@ -18,6 +18,17 @@ std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema
     return leases;
 }
 
+RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader) {
+    const std::string sql = fmt::format(
+        "SELECT begin, end FROM {} WHERE loader = {} GROUP BY id, begin, end HAVING NOT max(released) AND max(at) <= "
+        "now64(6) - INTERVAL {} SECOND",
+        schema.leases(), literal(loader), lease_seconds);
+    RangeSet ranges;
+    for (const auto& row : client.persistence().run([&] { return client.run(sql); }))
+        ranges.add({parse_uint64(row.at(0)), parse_uint64(row.at(1))});
+    return ranges;
+}
+
 Leases::Leases(Client& client, const Schema& schema)
     : client_(client), schema_(schema), heartbeat_([this] {
           // Under the lock, so that no renewal comes after its lease's release.

@@ -30,4 +30,7 @@ class Leases {
 std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema& schema, std::string_view loader,
                                                     Range range);
 
+/// Those that ran out unreleased.
+RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader);
+
 }  // namespace chainkeep::clickhouse

@@ -68,8 +68,8 @@ void Entry::add(const Rows& rows, bool deleted) {
 }
 
 std::string Entry::to_json() const {
-    const std::string stamp = fmt::format(R"("sequence":{},"deadline":{})", head.sequence + 1,
-                                          head.now_microseconds / 1'000'000 + entry_seconds);
+    const std::string stamp = fmt::format(R"("sequence":{},"written_at":{},"deadline":{})", head.sequence + 1,
+                                          head.now_microseconds, head.now_microseconds / 1'000'000 + entry_seconds);
     std::string json = fmt::format(
         R"({{"entry":"head",{},"last_attempt":{},"last_change":{},"last_reorg":{},"open_attempts":{},"superseded":{}}})",
         stamp, head.last_attempt, head.last_change, head.last_reorg, clickhouse::to_json(head.open),
@@ -83,7 +83,8 @@ Head Ledger::head() const {
                          .run(fmt::format("SELECT max(sequence), argMax(last_attempt, sequence), argMax(last_change, "
                                           "sequence), argMax(last_reorg, sequence), "
                                           "argMax(open_attempts, sequence), argMax(superseded, sequence), "
-                                          "toUnixTimestamp64Micro(now64(6)) FROM {} WHERE entry = 'head'",
+                                          "greatest(toUInt64(toUnixTimestamp64Micro(now64(6))), max(written_at) + 1) "
+                                          "FROM {} WHERE entry = 'head'",
                                           schema_.ledger()))
                          .at(0);
     return {parse_uint64(row.at(0)), parse_uint64(row.at(1)), parse_uint64(row.at(2)), parse_uint64(row.at(3)),

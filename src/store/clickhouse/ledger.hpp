@@ -26,7 +26,7 @@ struct Head {
     /// Both kinds are hidden from readers: these are not committed, and those have been replaced.
     std::vector<Mark> open;
     std::vector<Mark> superseded;
-    /// The server's clock when this was read.
+    /// The server's clock when this was read, but after that of every earlier entry.
     uint64_t now_microseconds = 0;
 
     bool is_open(uint64_t attempt) const;

@@ -1,9 +1,11 @@
 #include "store/clickhouse/schema.hpp"
 
+#include <ranges>
 #include <set>
 
 #include <fmt/ranges.h>
 
+#include "codec/number.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::clickhouse {
@@ -44,6 +46,32 @@ std::string readable_columns(const Table& table) {
 
 std::string position_of(const Table& table) {
     return table.by_position ? fmt::format("`{}`", table.key.front()) : "toUInt64(0)";
+}
+
+std::string clauses_of(const Table& table, const Search& search) {
+    const auto constant = [&](const std::string& column, const std::string& value) {
+        return is_text(table.columns[table.index_of(column)].type) ? literal(value)
+                                                                   : std::to_string(parse_uint64(value));
+    };
+    std::string sql = table.has_ranges() ? fmt::format("WHERE `{0}` >= {1} AND `{0}` < {2}", table.key.front(),
+                                                       search.range.begin, search.range.end)
+                                         : "WHERE 1";
+    for (const Match& match : search.matches) {
+        std::vector<std::string> ways;
+        for (const auto& [column, value] : std::views::cartesian_product(match.columns, match.values))
+            ways.push_back(fmt::format("`{}` = {}", column, constant(column, value)));
+        sql += fmt::format(" AND ({})", fmt::join(ways, " OR "));
+    }
+    if (!search.after.empty()) {
+        sql += fmt::format(" AND (`{}`) {} ({})", fmt::join(table.key, "`, `"), search.descending ? '<' : '>',
+                           fmt::join(std::views::zip_transform(constant, table.key, search.after), ", "));
+    }
+    const std::string direction = search.descending ? "` DESC" : "`";
+    sql += fmt::format(" ORDER BY `{}{}", fmt::join(table.key, direction + ", `"), direction);
+    if (search.limit != no_end) sql += fmt::format(" LIMIT {}", search.limit);
+    return search.seconds > 0
+               ? fmt::format("{} SETTINGS max_execution_time = {:.3f}", sql, std::max(search.seconds, 0.001))
+               : sql;
 }
 
 bool Schema::is_integer(const Column& column) const {
@@ -103,12 +131,24 @@ std::string Schema::ledger_table(std::string_view family) const {
     return fmt::format(
         "CREATE TABLE IF NOT EXISTS {} (entry LowCardinality(String), text_key String, number_key UInt64, sequence "
         "UInt64, deleted UInt8, "
-        "deadline UInt64, last_attempt UInt64, last_change UInt64, last_reorg UInt64, open_attempts "
+        "written_at UInt64, deadline UInt64, last_attempt UInt64, last_change UInt64, last_reorg UInt64, open_attempts "
         "Array(Array(UInt64)), "
         "superseded Array(Array(UInt64)), {}CONSTRAINT in_time CHECK toUnixTimestamp(now()) < deadline) "
         "ENGINE = {}ReplacingMergeTree(sequence, deleted) ORDER BY (entry, text_key, number_key) "
         "SETTINGS index_granularity = 1024, non_replicated_deduplication_window = 10000, {} {}",
         ledger(), columns, family, durable, comment("The state tables, and which rows are hidden."));
+}
+
+/// A user's row has the time of its insert for a version, and no sequence.
+std::string Schema::progress_table(std::string_view family) const {
+    const Table& table = state_tables(layer_).transformer_progress;
+    const std::string columns = joined_columns(
+        table, [&](const Column& column) { return fmt::format("`{}` {}", column.name, column_type(column)); });
+    return fmt::format(
+        "CREATE TABLE IF NOT EXISTS {} ({}, version UInt64 MATERIALIZED toUnixTimestamp64Micro(now64(6)), sequence "
+        "UInt64 MATERIALIZED 0, deleted UInt8 MATERIALIZED 0) ENGINE = {}ReplacingMergeTree(version, deleted) ORDER BY "
+        "(`{}`) SETTINGS {} {}",
+        view(table.name), columns, family, fmt::join(table.key, "`, `"), durable, comment(table.meaning));
 }
 
 /// With nothing hidden the conditions fold away, and the view costs only the look at the ledger. Positions are
@@ -136,13 +176,21 @@ bool Schema::has_ledger(Client& client) const {
     return comments(client, name_ + "_data")["ledger"].starts_with(ownership_mark);
 }
 
+void Schema::check_rights(Client& client, std::string_view place) const {
+    if (client.run("SELECT toUInt8(getSetting('readonly'))").at(0).at(0) != "0")
+        throw Error("this user may only read {}", place);
+    exists_as_ours(comments(client, name_), "raw_blocks", place);
+}
+
 void Schema::create_missing(Client& client, const Tables& tables, std::string_view place) const {
     std::map<std::string, std::string> engines;
     for (auto& row :
          client.run(fmt::format("SELECT name, engine FROM system.databases WHERE name IN ('{0}', '{0}_data')", name_)))
         engines[row.at(0)] = row.at(1);
-    const std::string_view family =
-        engines.contains(name_ + "_data") && engines[name_ + "_data"] == "Replicated" ? "Replicated" : "";
+    const auto family_in = [&](const std::string& database) -> std::string_view {
+        return engines.contains(database) && engines[database] == "Replicated" ? "Replicated" : "";
+    };
+    const std::string_view family = family_in(name_ + "_data");
     const auto views = comments(client, name_);
     const auto stored = comments(client, name_ + "_data");
 
@@ -170,6 +218,10 @@ void Schema::create_missing(Client& client, const Tables& tables, std::string_vi
     };
     for (const Table* table : tables) add_view(*table, data_view(*table));
     for (const Table* table : state_tables(layer_).all()) {
+        if (table == &state_tables(layer_).transformer_progress) {
+            if (!exists_as_ours(views, table->name, place)) statements.push_back(progress_table(family_in(name_)));
+            continue;
+        }
         add_view(*table,
                  fmt::format("SELECT {} FROM {} FINAL WHERE entry = '{}'", column_list(*table), ledger(), table->name));
     }

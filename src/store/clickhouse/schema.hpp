@@ -8,9 +8,9 @@ namespace chainkeep::clickhouse {
 /// that a worker that wakes up late can add nothing.
 inline constexpr uint64_t attempt_seconds = 600;
 
-/// One layer's two databases. `<name>` has the documented names, all of them views. `<name>_data` has the rows, each
-/// with the attempt that wrote it; the ledger, which has the state tables and says which attempts are hidden; and
-/// leases.
+/// One layer's two databases. `<name>` has the documented names, all but one of them views. `<name>_data` has the
+/// rows, each with the attempt that wrote it; the ledger, which has the state tables and says which attempts are
+/// hidden; and leases.
 class Schema {
   public:
     Schema(std::string name, Layer layer) : name_(std::move(name)), layer_(layer) {}
@@ -23,6 +23,8 @@ class Schema {
     std::string leases() const { return data("leases"); }
 
     bool has_ledger(Client& client) const;
+    /// Throws if the user is read-only, or a name of ours is someone else's.
+    void check_rights(Client& client, std::string_view place) const;
     /// Each statement can be repeated, or run by two processes at once.
     void create_missing(Client& client, const Tables& tables, std::string_view place) const;
 
@@ -34,6 +36,7 @@ class Schema {
     std::string column_type(const Column& column) const;
     std::string data_table(const Table& table, std::string_view family) const;
     std::string ledger_table(std::string_view family) const;
+    std::string progress_table(std::string_view family) const;
     std::string data_view(const Table& table) const;
 
     std::string name_;
@@ -46,5 +49,8 @@ std::string column_list(const Table& table);
 std::string readable_columns(const Table& table);
 /// What stands for a row's position: a table that has none is all at 0.
 std::string position_of(const Table& table);
+
+/// All that follows the table's name in a search.
+std::string clauses_of(const Table& table, const Search& search);
 
 }  // namespace chainkeep::clickhouse

@@ -51,7 +51,7 @@ void Spool::add(const Rows& rows) {
     }
     if (!state_->writer) {
         arrow::ipc::IpcWriteOptions options;
-        options.memory_pool = arrow::system_memory_pool();
+        options.memory_pool = memory_pool();
         options.use_threads = false;
         options.codec = value_of(arrow::util::Codec::Create(arrow::Compression::ZSTD, 1));
         state_->writer = value_of(arrow::ipc::MakeStreamWriter(

@@ -48,7 +48,7 @@ void merge(Folder& folder, const Table& table, const std::deque<Input>& inputs, 
     // The copying held no lock, so it counts only if no commit has touched the range since.
     Edit edit(folder);
     const auto unchanged = [&](const FileId& now, const Input& input) {
-        return now == input.id && edit.lock().open(now).is_same_as(input.file);
+        return now == input.id && edit.lock().open(now).identity() == input.file.identity();
     };
     if (!std::ranges::equal(edit.lock().files(table.name, range), inputs, unchanged)) return;
     for (const Input& input : inputs) edit.remove(input.id);

@@ -9,7 +9,7 @@ void Edit::clear(const Table& table, Range range, uint64_t chunk_size) {
         others.append_range(split_on_grid({range.end, file.range.end}, chunk_size));
         for (const Range kept : others) {
             ParquetWriter writer(table, folder_.private_path());
-            writer.copy(lock_.open(file), kept);
+            reading(file, [&] { writer.copy(lock_.open(file), kept); });
             if (!writer.empty()) add({table.name, kept}, writer.finish());
         }
     }

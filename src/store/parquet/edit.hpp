@@ -1,7 +1,7 @@
 #pragma once
 
-#include "store/parquet/file.hpp"
 #include "store/parquet/folder.hpp"
+#include "store/parquet/writer.hpp"
 
 namespace chainkeep {
 

@@ -1,9 +1,12 @@
 #include "store/parquet/folder.hpp"
 
 #include <charconv>
+#include <filesystem>
 #include <random>
 
 #include <fmt/format.h>
+
+#include "store/store.hpp"
 
 namespace chainkeep {
 namespace {
@@ -73,7 +76,30 @@ Folder::Folder(const std::string& root, std::string_view layer)
       twin_(private_ + "/twin"),
       stamp_path_(private_ + "/stamp") {}
 
+void Folder::check_file_system() const {
+    std::filesystem::path existing = std::filesystem::absolute(private_);
+    while (!std::filesystem::exists(existing)) existing = existing.parent_path();
+    const std::string trial = existing / (".chainkeep-trial-" + new_stamp());
+    os::make_folders(trial + "/one");
+    const std::unique_ptr<const std::string, void (*)(const std::string*)> cleanup(&trial, [](const std::string* path) {
+        std::error_code ignored;
+        std::filesystem::remove_all(*path, ignored);
+    });
+    os::make_folders(trial + "/other");
+    try {
+        os::File::unnamed(trial).link_as(trial + "/one/file", trial + "/spare");
+        os::hard_link(trial + "/one/file", trial + "/other/file");
+        os::exchange(trial + "/one", trial + "/other");
+    } catch (const Error& error) {
+        throw Error(
+            "a Parquet store needs a file system with O_TMPFILE, hard links and RENAME_EXCHANGE, such as ext4, XFS or "
+            "Btrfs, and that of {} fails: {}",
+            root_, error.what());
+    }
+}
+
 void Folder::prepare() const {
+    if (os::list(private_).empty()) check_file_system();
     os::make_folders(root_);
     os::make_folders(live_);
     os::make_folders(private_);
@@ -127,13 +153,16 @@ Folder::Lock::Lock(Folder& folder, bool exclusive)
     folder.stamp_ = std::move(stamp);
 }
 
-std::vector<FileId> Folder::Lock::files(const std::string& table, Range range) const {
+std::vector<FileId> Folder::Lock::files(const std::string& table, Range range, size_t most, bool descending) const {
+    if (range.empty()) return {};
     const auto& ends = folder_.index(table).ends;
-    auto next = ends.upper_bound(range.begin);
-    if (next != ends.begin()) --next;
+    auto first = ends.upper_bound(range.begin);
+    if (first != ends.begin() && std::prev(first)->second > range.begin) --first;
+    auto last = ends.lower_bound(range.end);
     std::vector<FileId> found;
-    for (; next != ends.end() && next->first < range.end; ++next) {
-        if (range.overlaps({next->first, next->second})) found.push_back({table, {next->first, next->second}});
+    while (first != last && found.size() < most) {
+        const auto [begin, end] = descending ? *--last : *first++;
+        found.push_back({table, {begin, end}});
     }
     return found;
 }
@@ -160,6 +189,16 @@ void Folder::Lock::publish(const Delta& delta) const {
     folder.update_index(delta);
     folder.stamp_ = new_stamp();
     stamp.overwrite(folder.stamp_);
+}
+
+void reading(const FileId& file, const std::function<void()>& read) {
+    try {
+        read();
+    } catch (Unreadable& damage) {
+        // A visitor may be reading another file.
+        if (damage.table.empty()) std::tie(damage.table, damage.range) = std::tie(file.table, file.range);
+        throw;
+    }
 }
 
 }  // namespace chainkeep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -34,8 +35,11 @@ class Folder {
     Folder(const std::string& root, std::string_view layer);
 
     const std::string& path() const { return live_; }
+    const std::string& root() const { return root_; }
     /// For files that are no table. `prepare` creates it.
     const std::string& private_path() const { return private_; }
+    /// Throws, leaving nothing behind, unless the file system can do all that a commit needs.
+    void check_file_system() const;
     void prepare() const;
 
     /// Holds the folder still, against other threads and processes.
@@ -44,8 +48,9 @@ class Folder {
         Lock(Folder& folder, bool exclusive);
 
         bool has_base(const std::string& table) const { return folder_.index(table).has_base; }
-        /// The files of `table` that overlap `range`, in order.
-        std::vector<FileId> files(const std::string& table, Range range) const;
+        /// The files of `table` that overlap `range`, in order, or the first or last few.
+        std::vector<FileId> files(const std::string& table, Range range, size_t most = no_end,
+                                  bool descending = false) const;
         os::File open(const FileId& file) const;
 
         /// Makes the whole delta visible and durable, or none of it. Its files must be synced. Needs an exclusive lock.
@@ -80,5 +85,8 @@ class Folder {
     std::map<std::string, Index> indexes_;
     bool twin_checked_ = false;
 };
+
+/// Runs `read` on a file, and says in any Unreadable which rows are lost with it.
+void reading(const FileId& file, const std::function<void()>& read);
 
 }  // namespace chainkeep

@@ -4,6 +4,8 @@
 
 #include "store/lease.hpp"
 #include "store/parquet/compaction.hpp"
+#include "store/parquet/duckdb_views.hpp"
+#include "store/parquet/file_search.hpp"
 #include "store/parquet/state_files.hpp"
 
 namespace chainkeep {
@@ -72,12 +74,12 @@ class ParquetStore : public Store {
 
     void scan(const Table& table, Range range, const RowVisitor& visit) override {
         // An open file outlives any commit, so the slow part needs no lock.
-        std::vector<os::File> files;
+        std::map<FileId, os::File> files;
         {
             const Folder::Lock lock = read_lock();
-            for (const FileId& file : lock.files(table.name, range)) files.push_back(lock.open(file));
+            for (const FileId& file : lock.files(table.name, range)) files.emplace(file, lock.open(file));
         }
-        for (const os::File& file : files) read_parquet(file, table, range, visit);
+        for (const auto& [id, file] : files) reading(id, [&] { read_parquet(file, table, range, visit); });
     }
 
     void read_whole(const Table& table, const RowVisitor& visit) override {
@@ -109,11 +111,27 @@ class ParquetStore : public Store {
         return std::make_unique<ByteClaim>(std::move(file));
     }
 
-    RangeSet claimed(std::string_view loader) override {
-        RangeSet found;
+    Claims claims(std::string_view loader) override {
+        Claims found;
         if (const auto file = os::File::open_if_exists(claims_path(loader)))
-            add_locked_bytes(*file, all_positions, found);
+            add_locked_bytes(*file, all_positions, found.live);
         return found;
+    }
+
+    void check_writable() override { folder_.check_file_system(); }
+
+    std::vector<std::string> lost_records(const Tables& tables) override {
+        return unreadable_records(read_lock(), tables) | std::views::values | std::ranges::to<std::vector>();
+    }
+
+    void drop_lost_records(const Tables& tables) override {
+        Edit edit(folder_);
+        for (const auto& [file, cause] : unreadable_records(edit.lock(), tables)) {
+            const auto& [table, range] = file;
+            if (table == &state_tables(layer_).store_info) throw Error("{}; restore it from a copy", cause);
+            range.empty() ? edit.write(Rows(*table), {}) : edit.remove({table->name, range});
+        }
+        edit.publish();
     }
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<ParquetDraft>(folder_, layer_, chunk_size()); }
@@ -135,6 +153,10 @@ class ParquetStore : public Store {
         }
     }
 
+    void find(const Table& table, const Search& search, const RowVisitor& visit) override {
+        search_files(folder_, index_, table, search, visit);
+    }
+
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         folder_.prepare();
@@ -152,12 +174,32 @@ class ParquetStore : public Store {
             }
         }
         edit.publish();
+        write_duckdb_views(root_, folder_.private_path());
     }
 
   private:
     static constexpr uint64_t chunks_a_file = 100;
 
     Folder::Lock read_lock() { return {folder_, /*exclusive=*/false}; }
+
+    /// Why each cannot be read, of the files that hold no chain data: the state tables', and every base file.
+    std::map<std::pair<const Table*, Range>, std::string> unreadable_records(const Folder::Lock& lock,
+                                                                             Tables tables) const {
+        tables.append_range(state_tables(layer_).all());
+        std::map<std::pair<const Table*, Range>, std::string> found;
+        for (const Table* table : tables) {
+            std::vector<FileId> files = lock.files(table->name, table->by_position ? Range{} : all_positions);
+            if (lock.has_base(table->name)) files.push_back({table->name});
+            for (const FileId& file : files) {
+                try {
+                    read_parquet(lock.open(file), *table, std::nullopt, [](const StoredRow& /*row*/) {});
+                } catch (const Unreadable& damage) {
+                    found[{table, file.range}] = damage.cause;
+                }
+            }
+        }
+        return found;
+    }
 
     std::string claims_path(std::string_view loader) const {
         return fmt::format("{}/{}.claims", folder_.private_path(), loader);
@@ -173,6 +215,7 @@ class ParquetStore : public Store {
     std::string root_;
     Layer layer_;
     Folder folder_;
+    FileIndex index_;
     std::mutex mutex_;
     std::map<std::pair<std::string, Position>, double> refused_since_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "store/parquet/reader.hpp"
 #include "table/derivation.hpp"
 
 namespace chainkeep {

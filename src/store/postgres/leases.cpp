@@ -54,14 +54,14 @@ void Leases::renew() {
     });
 }
 
-RangeSet leased_ranges(Connection& connection, const Schema& schema, std::string_view loader) {
-    RangeSet ranges;
+Claims leased_ranges(Connection& connection, const Schema& schema, std::string_view loader) {
+    Claims claims;
     for (const auto& row : connection.run(
-             fmt::format("SELECT lower(positions), upper(positions) FROM {} WHERE loader = {} AND expires_at > now()",
+             fmt::format("SELECT lower(positions), upper(positions), expires_at > now() FROM {} WHERE loader = {}",
                          schema.leases(), connection.literal(loader)))) {
-        ranges.add({parse_uint64(row[0]), parse_uint64(row[1])});
+        (row[2] == "t" ? claims.live : claims.expired).add({parse_uint64(row[0]), parse_uint64(row[1])});
     }
-    return ranges;
+    return claims;
 }
 
 }  // namespace chainkeep::postgres

@@ -22,6 +22,6 @@ class Leases {
     Heartbeat heartbeat_;
 };
 
-RangeSet leased_ranges(Connection& connection, const Schema& schema, std::string_view loader);
+Claims leased_ranges(Connection& connection, const Schema& schema, std::string_view loader);
 
 }  // namespace chainkeep::postgres

@@ -82,13 +82,25 @@ class PostgresStore : public Store {
         return leases_->claim(loader, range);
     }
 
-    RangeSet claimed(std::string_view loader) override {
-        RangeSet found;
+    Claims claims(std::string_view loader) override {
+        Claims found;
         pool_.with([&](Connection& connection) { found = leased_ranges(connection, schema_, loader); });
         return found;
     }
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
+
+    void check_writable() override {
+        pool_.with([&](Connection& connection) { schema_.check_rights(connection, location()); });
+    }
+
+    void find(const Table& table, const Search& search, const RowVisitor& visit) override {
+        ResumedVisitor resumed(visit);
+        read_if_created([&](Connection& connection) {
+            schema_.select(connection, table, postgres::clauses_of(connection, table, search), resumed.from_the_start(),
+                           search.seconds);
+        });
+    }
 
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {

@@ -1,5 +1,8 @@
 #include "store/postgres/schema.hpp"
 
+#include <cmath>
+#include <ranges>
+
 #include <fmt/ranges.h>
 
 #include "store/postgres/copy_format.hpp"
@@ -46,6 +49,31 @@ std::string quoted(const std::vector<std::string>& names) {
 std::string in_range(std::string_view column, Range range) {
     return fmt::format(R"("{0}" >= {1} AND "{0}" < {2})", column, std::min(range.begin, no_end),
                        std::min(range.end, no_end));
+}
+
+std::string clauses_of(Connection& connection, const Table& table, const Search& search) {
+    const auto literals = [&](const std::vector<std::string>& values) {
+        return fmt::to_string(
+            fmt::join(values | std::views::transform(std::bind_front(&Connection::literal, &connection)), ", "));
+    };
+    std::string sql = "WHERE " + (table.has_ranges() ? in_range(table.key.front(), search.range) : "true");
+    for (const Match& match : search.matches) {
+        std::vector<std::string> ways;
+        for (const std::string& column : match.columns)
+            ways.push_back(fmt::format(R"("{}" IN ({}))", column, literals(match.values)));
+        sql += fmt::format(" AND ({})", fmt::join(ways, " OR "));
+    }
+    // By bytes, as in the other stores.
+    std::vector<std::string> key;
+    for (const std::string& column : table.key)
+        key.push_back(fmt::format(R"("{}"{})", column,
+                                  table.columns[table.index_of(column)].type == Type::text ? R"( COLLATE "C")" : ""));
+    if (!search.after.empty())
+        sql += fmt::format(" AND ({}) {} ({})", fmt::join(key, ", "), search.descending ? '<' : '>',
+                           literals(search.after));
+    const std::string direction = search.descending ? " DESC" : "";
+    sql += fmt::format(" ORDER BY {}{}", fmt::join(key, direction + ", "), direction);
+    return search.limit == no_end ? sql : fmt::format("{} LIMIT {}", sql, search.limit);
 }
 
 std::string Schema::lock(std::string_view purpose) const {
@@ -105,6 +133,19 @@ void Schema::create_missing(Connection& connection, const Tables& tables, std::s
     if (!ddl.empty()) connection.run(ddl);
 }
 
+void Schema::check_rights(Connection& connection, std::string_view place) const {
+    const auto row =
+        connection
+            .run(
+                fmt::format("SELECT current_setting('transaction_read_only'), coalesce((SELECT "
+                            "has_schema_privilege(oid, 'CREATE') FROM "
+                            "pg_namespace WHERE nspname = '{}'), has_database_privilege(current_database(), 'CREATE'))",
+                            name_))
+            .at(0);
+    if (row.at(0) == "on") throw Error("{} is read-only", place);
+    if (row.at(1) != "t") throw Error("this role may not create tables in {}", place);
+}
+
 void Schema::add_partitions(Connection& connection, const Table& table, Range range) {
     for (const Range cell : split_on_grid(cells_over(range, partition_size), partition_size)) {
         const std::string partition = qualified(fmt::format("{}_{}m", table.name, cell.begin / partition_size));
@@ -119,13 +160,16 @@ void Schema::add_partitions(Connection& connection, const Table& table, Range ra
     }
 }
 
-void Schema::select(Connection& connection, const Table& table, std::string_view clauses,
-                    const RowVisitor& visit) const {
+void Schema::select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit,
+                    double seconds) const {
     std::vector<std::string> columns;
     columns.reserve(table.columns.size());
     for (const Column& column : table.columns) columns.push_back(readable(column));
-    connection.select(fmt::format("SELECT {} FROM {} {}", fmt::join(columns, ", "), qualified(table.name), clauses),
-                      table, visit);
+    const std::string limit =
+        seconds > 0 ? fmt::format("SET LOCAL statement_timeout = {:.0f}; ", std::ceil(seconds * 1000)) : "";
+    connection.select(
+        fmt::format("{}SELECT {} FROM {} {}", limit, fmt::join(columns, ", "), qualified(table.name), clauses), table,
+        visit);
 }
 
 std::string Schema::copy_target(const Table& table) const {

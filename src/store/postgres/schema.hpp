@@ -21,10 +21,14 @@ class Schema {
     std::map<std::string, std::string> comments(Connection& connection) const;
     /// Creates the schema and those of `tables` that it lacks. The caller holds a transaction and the `ddl` lock.
     void create_missing(Connection& connection, const Tables& tables, std::string_view place) const;
+    /// Throws unless the session may write, and create tables in the schema or else create the schema.
+    void check_rights(Connection& connection, std::string_view place) const;
     /// Makes sure that `table` can take rows in `range`, without blocking its readers.
     void add_partitions(Connection& connection, const Table& table, Range range);
 
-    void select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit) const;
+    /// With `seconds`, it fails if it takes longer.
+    void select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit,
+                double seconds = 0) const;
     void insert(Connection& connection, const Rows& rows) const;
     /// What COPY is to fill.
     std::string copy_target(const Table& table) const;
@@ -43,5 +47,8 @@ class Schema {
 std::string quoted(const std::vector<std::string>& names);
 /// A condition on a column. No bigint reaches `no_end`.
 std::string in_range(std::string_view column, Range range);
+
+/// All that follows the table's name in a search.
+std::string clauses_of(Connection& connection, const Table& table, const Search& search);
 
 }  // namespace chainkeep::postgres

@@ -28,7 +28,4 @@ class ParquetWriter {
     std::unique_ptr<State> state_;
 };
 
-/// Reads the columns of `table`. With a range, only the rows whose first column is in it.
-void read_parquet(const os::File& file, const Table& table, std::optional<Range> range, const RowVisitor& visit);
-
 }  // namespace chainkeep

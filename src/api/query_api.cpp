@@ -1,0 +1,98 @@
+#include "api/query_api.hpp"
+
+#include <fmt/ranges.h>
+
+#include "api/openapi.hpp"
+#include "api/status_page.hpp"
+#include "codec/hash.hpp"
+#include "codec/text.hpp"
+
+namespace chainkeep::api {
+namespace {
+
+std::vector<std::string_view> segments_of(std::string_view path) {
+    if (path.ends_with('/')) path.remove_suffix(1);
+    return path | std::views::split('/') | std::views::transform([](auto part) { return std::string_view(part); }) |
+           std::ranges::to<std::vector>();
+}
+
+std::optional<Arguments> match_path(const Route& route, std::string_view path) {
+    Arguments arguments;
+    const auto fits = [&](std::string_view pattern, std::string_view given) {
+        if (pattern.starts_with('{')) arguments.values.emplace(pattern.substr(1, pattern.size() - 2), given);
+        return pattern.starts_with('{') || pattern == given;
+    };
+    return std::ranges::equal(segments_of(route.path), segments_of(path), fits) ? std::optional(arguments)
+                                                                                : std::nullopt;
+}
+
+/// Without the port, or an IPv6 address's brackets.
+std::string_view name_in(std::string_view host) {
+    return host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':'));
+}
+
+}  // namespace
+
+std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request& request) {
+    for (const Route& route : routes) {
+        auto arguments = match_path(route, request.path);
+        if (!arguments) continue;
+        for (const auto& [name, value] : request.query) {
+            // One that is mistyped would else widen the answer without a word.
+            if (!std::ranges::contains(route.parameters, name, &Parameter::name)) {
+                throw Refusal(400, "bad_request", "there is no parameter '{}' here; there are: {}", excerpt(name),
+                              fmt::join(route.parameters | std::views::transform(&Parameter::name), ", "));
+            }
+            if (!arguments->values.emplace(name, value).second)
+                throw Refusal(400, "bad_request", "{} is given twice", name);
+        }
+        arguments->wants_arrow = request.accept.contains("application/vnd.apache.arrow.stream");
+        return {&route, std::move(*arguments)};
+    }
+    throw Refusal(404, "no_such_route", "there is no route {}; /v1/openapi.json lists them", excerpt(request.path));
+}
+
+QueryApi::QueryApi(Store& consensus, Store& execution, Access access, double stall_seconds)
+    : consensus_(consensus),
+      execution_(execution),
+      access_(std::move(access)),
+      monitor_{{&consensus, &execution}, stall_seconds} {
+    for (const Routes& group : {store_routes(consensus_, execution_), execution_routes(execution_),
+                                slot_routes(consensus_), validator_routes(consensus_)})
+        routes_.append_range(group);
+    openapi_ = openapi_of(routes_);
+}
+
+/// Any web page can point a name of its own at 127.0.0.1, and would then be let read the replies.
+void QueryApi::check_host(const Request& request) const {
+    if (access_.is_public || !access_.token.empty() || request.host.empty() || is_loopback(name_in(request.host)))
+        return;
+    throw Refusal(403, "forbidden_host", "without --token or --public, only localhost is served");
+}
+
+void QueryApi::check_token(const Request& request) const {
+    if (access_.token.empty()) return;
+    constexpr std::string_view scheme = "bearer ";
+    const std::string_view header = request.authorization;
+    // Hashes are compared, so that the time taken tells nothing of the token.
+    if (to_lower(header).starts_with(scheme) &&
+        sha256(as_bytes(trim(header.substr(scheme.size())))) == sha256(as_bytes(access_.token)))
+        return;
+    throw Refusal(401, "unauthorized", "this server needs its token, as Authorization: Bearer TOKEN");
+}
+
+Response QueryApi::answer(const Request& request) {
+    check_host(request);
+    if (auto file = page_file(request.path)) return std::move(*file);
+    if (request.path != "/health" && request.path != "/ready") check_token(request);
+    if (auto probe = monitor_.answer(request)) return std::move(*probe);
+    if (request.path == "/v1/openapi.json") return {.body = openapi_};
+    const auto [route, arguments] = dispatch(routes_, request);
+    if (!turns_.try_acquire_for(std::chrono::duration<double>(time_limit_seconds)))
+        throw Refusal(504, "timeout", "the server was busy for {} s", time_limit_seconds);
+    const std::unique_ptr<decltype(turns_), void (*)(decltype(turns_)*)> turn(&turns_,
+                                                                              [](auto* turns) { turns->release(); });
+    return route->answer(arguments);
+}
+
+}  // namespace chainkeep::api

@@ -1,0 +1,58 @@
+#include "api/json_schema.hpp"
+#include "api/route.hpp"
+#include "codec/text.hpp"
+#include "consensus/blocks/loader.hpp"
+
+namespace chainkeep::api {
+namespace {
+
+const Table& table(std::string_view name) {
+    return consensus::blocks_info().table(name);
+}
+
+Tables operation_tables() {
+    Tables tables = consensus::blocks_info().derived;
+    std::erase_if(tables, [](const Table* one) { return one->name == "slots" || one->name == "blocks"; });
+    return tables;
+}
+
+Position slot_of(const Reading& reading, std::string_view id) {
+    if (is_long_hex(id)) return position_of(reading, table("blocks"), "block_root", parse_hex("id", id, sizeof(Hash)));
+    if (to_lower(id) != "latest") return parse_number("id", id);
+    const RangeSet& indexed = reading.coverage_of(consensus::blocks_info()).derived;
+    if (indexed.empty()) throw not_found("a slot", indexed);
+    return indexed.back().end - 1;
+}
+
+Response slot(const Reading& reading, const Arguments& arguments) {
+    const Position number = slot_of(reading, arguments.at("id"));
+    require_indexed(reading, number);
+    const Search own{.range = {number, number + 1}};
+    auto slots = reading.all_rows(table("slots"), own);
+    if (slots.empty()) throw not_found(fmt::format("slot {}", number), RangeSet(own.range));
+    const auto blocks = reading.all_rows(table("blocks"), own);
+    JsonObject& data = slots.front().add("block", blocks.empty() ? std::nullopt : std::optional(blocks.front()));
+    for (const Table* operations : operation_tables())
+        data.add(operations->name, blocks.empty() ? blocks : reading.all_rows(*operations, own));
+    return single(reading, number, data);
+}
+
+JsonObject slot_schema() {
+    schema::Members members = schema::columns_of(table("slots"));
+    members.emplace_back("block", schema::or_null(schema::row_of(Layer::consensus, table("blocks"))));
+    for (const Table* operations : operation_tables())
+        members.emplace_back(operations->name, schema::list_of(schema::row_of(Layer::consensus, *operations)));
+    return schema::single_of(schema::object_of(members));
+}
+
+}  // namespace
+
+Routes slot_routes(LayerReader& layer) {
+    return {{"/v1/consensus/slots/{id}",
+             "A slot, with its block and that block's operations. A missed slot has the status `missed` and no block.",
+             {{"id", "A slot, a block's root or `latest`."}},
+             slot_schema(),
+             [&layer](const Arguments& arguments) { return layer.read(std::bind_back(slot, std::cref(arguments))); }}};
+}
+
+}  // namespace chainkeep::api

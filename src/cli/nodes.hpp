@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/workload.hpp"
+#include "node/beacon.hpp"
+#include "node/execution.hpp"
+
+namespace chainkeep::cli {
+
+/// The nodes of whichever layers were given one, all of one network, which is also the store's.
+struct Nodes {
+    Nodes(const Options& options, Stores& stores, const std::stop_token& stop);
+
+    std::optional<BeaconNodes> beacon;
+    std::optional<ExecutionNodes> rpc;
+};
+
+}  // namespace chainkeep::cli

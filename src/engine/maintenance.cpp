@@ -1,0 +1,75 @@
+#include "engine/maintenance.hpp"
+
+#include "engine/catalog.hpp"
+#include "engine/reorg.hpp"
+#include "engine/rework.hpp"
+#include "engine/shortfalls.hpp"
+
+namespace chainkeep {
+
+std::vector<Finding> check(Store& store, const Target& target) {
+    std::vector<Finding> found;
+    const Requests requests = store.requests();
+    for (const LoaderInfo* loader : target.loaders)
+        found.append_range(find_problems(store, report(store, *loader, requests), target.bounds));
+    return found;
+}
+
+RangeSet stored_within(Store& store, const LoaderInfo& loader, const Bounds& bounds) {
+    const Range extent = report(store, loader).extent();
+    if (bounds.start && bounds.end) return RangeSet(bounds.range());
+    return RangeSet(extent.clip(bounds.range()));
+}
+
+void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& progress, const Effort& effort) {
+    Store& store = pipeline.store;
+    // What has left the chain must go as a reorg, and not chunk by chunk.
+    const auto view =
+        pipeline.source != nullptr ? std::optional(catch_up_with_reorgs(pipeline, {}, effort)) : std::nullopt;
+    const Position settled_end = view ? view->settled_end() : no_end;
+    Shortfalls shortfalls;
+    if (!force) shortfalls.collect("", [&] { serve_requests(pipeline, progress, effort); });
+    for (const LoaderInfo* loader : target.loaders) {
+        RangeSet ranges;
+        if (force) ranges = stored_within(store, *loader, target.bounds);
+        // Each is looked at only now, as mending its inputs may have made more of it possible.
+        for (const Finding& finding : find_problems(store, report(store, *loader), target.bounds)) {
+            if (finding.is_fault) ranges.add(finding.range);
+        }
+        ranges = ranges.clip(pipeline.loader.supported().clip({0, view ? view->end() : no_end}));
+        shortfalls.collect("", [&] {
+            rework(pipeline, *loader, ranges, force ? Redo::all : Redo::nothing, settled_end, progress, effort);
+        });
+    }
+    shortfalls.throw_if_any();
+}
+
+void reprocess(const Pipeline& pipeline, const Target& target, Progress& progress, const Effort& effort) {
+    Shortfalls shortfalls;
+    for (const LoaderInfo* loader : target.loaders) {
+        const RangeSet loaded = report(pipeline.store, *loader).loaded.clip(target.bounds.range());
+        shortfalls.collect("", [&] { rework(pipeline, *loader, loaded, Redo::derived, no_end, progress, effort); });
+    }
+    shortfalls.throw_if_any();
+}
+
+std::vector<Finding> forget(Store& store, const Target& target, Status status) {
+    std::vector<Finding> forgotten = check(store, target);
+    std::erase_if(forgotten, [&](const Finding& finding) {
+        return finding.problem != (status == Status::failed ? Problem::failed : Problem::unavailable);
+    });
+    for (const Finding& finding : forgotten)
+        store.draft()->commit({.loader = find_loader(store.layer(), finding.loader), .range = finding.range});
+    return forgotten;
+}
+
+void mend_records(Store& store) {
+    store.drop_lost_records(tables_of(store.layer()));
+    for (const LoaderInfo* loader : loaders_of(store.layer())) {
+        const LoaderReport left = report(store, *loader);
+        if (!left.checkpoint && !left.loaded.empty())
+            store.draft()->commit({.loader = loader, .start = left.loaded.front().begin});
+    }
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,74 @@
+#include "monitor/health.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include <fmt/format.h>
+
+#include "base/time.hpp"
+
+namespace chainkeep::health {
+namespace {
+
+/// A pass that takes longer than this has found more than the usual few blocks.
+constexpr double longest_routine_pass_seconds = 30;
+
+std::mutex mutex;
+std::vector<const Activity*> activities;
+std::map<Layer, double> last_completed;
+
+}  // namespace
+
+Activity::Activity(Layer layer, std::string name)
+    : layer_(layer), name_(std::move(name)), due_since_(steady_seconds()) {
+    const std::scoped_lock lock(mutex);
+    activities.push_back(this);
+}
+
+Activity::~Activity() {
+    const std::scoped_lock lock(mutex);
+    std::erase(activities, this);
+}
+
+void Activity::begin_pass() {
+    const std::scoped_lock lock(mutex);
+    if (!due_since_) due_since_ = steady_seconds();
+}
+
+void Activity::end_pass(bool caught_up) {
+    const std::scoped_lock lock(mutex);
+    caught_up_ = caught_up;
+    if (caught_up) due_since_.reset();
+}
+
+void note_completed(Layer layer) {
+    const std::scoped_lock lock(mutex);
+    last_completed[layer] = steady_seconds();
+}
+
+std::optional<std::string> why_stalled(double patience_seconds) {
+    const std::scoped_lock lock(mutex);
+    for (const Activity* activity : activities) {
+        if (!activity->due_since_) continue;
+        const double waited = steady_seconds() - std::max(*activity->due_since_, last_completed[activity->layer_]);
+        if (waited > patience_seconds) {
+            return fmt::format("the {} layer has work due at {}, and has completed none for {:.0f} s",
+                               name_of(activity->layer_), activity->name_, waited);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> why_behind() {
+    const std::scoped_lock lock(mutex);
+    if (activities.empty()) return "it is starting";
+    for (const Activity* activity : activities) {
+        const double now = steady_seconds();
+        if (!activity->caught_up_ || now - activity->due_since_.value_or(now) > longest_routine_pass_seconds)
+            return fmt::format("the {} layer is behind at {}", name_of(activity->layer_), activity->name_);
+    }
+    return std::nullopt;
+}
+
+}  // namespace chainkeep::health

@@ -1,0 +1,95 @@
+#include "store/clickhouse/progress_table.hpp"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/stop.hpp"
+#include "codec/number.hpp"
+#include "store/state_tables.hpp"
+
+namespace chainkeep::clickhouse {
+namespace {
+
+constexpr std::string_view table_name = "transformer_progress";
+
+bool derives(const std::vector<Span>& spans) {
+    return std::ranges::contains(spans, Stage::transform, &Span::stage);
+}
+
+}  // namespace
+
+void ProgressTable::copy(std::string_view more_rows) const {
+    const std::string sql = fmt::format(
+        "INSERT INTO {0} ({1}, version, sequence, deleted) SETTINGS insert_allow_materialized_columns = 1, "
+        "insert_deduplicate = 0, async_insert = 0 SELECT {1}, written_at, sequence, deleted FROM {2} WHERE entry = "
+        "'{3}' AND "
+        "sequence > (SELECT max(sequence) FROM {0}) {4}",
+        schema_.view(table_name), column_list(state_tables(schema_.layer()).transformer_progress), schema_.ledger(),
+        table_name, more_rows);
+    client_.persistence().run([&] { client_.run(sql); });
+}
+
+void ProgressTable::catch_up() const {
+    copy("");
+}
+
+void ProgressTable::withdraw(const Commit& commit) const {
+    const StateTables& tables = state_tables(schema_.layer());
+    const Position derived_end = derives(commit.spans) ? commit.written().end : commit.range.begin;
+    std::vector<std::string> rows;
+    for (const Span& span : commit.basis) {
+        if (span.stage != Stage::transform || std::min(span.range.end, commit.range.end) <= derived_end) continue;
+        rows.push_back(fmt::format("({}, {}, {}, 'failed', 'being rolled back', now())",
+                                   literal(span_owner(span.loader, span.stage)), span.range.begin, span.range.end - 1));
+    }
+    if (rows.empty()) return;
+    const std::string sql = fmt::format(
+        "INSERT INTO {} (raw_table_name, {}, {}, status, error_message, processed_at) SETTINGS async_insert = 0 VALUES "
+        "{}",
+        schema_.view(table_name), tables.start_column, tables.end_column, fmt::join(rows, ", "));
+    client_.persistence().run([&] { client_.run(sql); });
+}
+
+void ProgressTable::publish(const Commit& commit) const {
+    if (!derives(commit.spans) && !derives(commit.basis)) return;
+    if (commit.replaces == Commit::Replaces::nothing) return catch_up();
+    const StateTables& tables = state_tables(schema_.layer());
+    // Each is deleted by the very next version, so the ledger's row for the same key still counts.
+    copy(fmt::format(
+        "UNION ALL SELECT {0}, version + 1, 0, 1 FROM {1} FINAL WHERE sequence = 0 AND raw_table_name = {2} AND {3} >= "
+        "{4} AND {3} < {5} AND version + 1 < (SELECT max(written_at) FROM {6} WHERE entry = '{7}' AND text_key = {2} "
+        "AND "
+        "number_key >= {4} AND number_key < {5})",
+        column_list(tables.transformer_progress), schema_.view(table_name),
+        literal(span_owner(commit.loader->name, Stage::transform)), tables.start_column, commit.range.begin,
+        commit.range.end, schema_.ledger(), table_name));
+}
+
+Requests ProgressTable::differences() const {
+    const StateTables& tables = state_tables(schema_.layer());
+    const std::string sql = fmt::format(
+        "SELECT raw_table_name, {0}, {1} FROM {2} FINAL WHERE sequence = 0 UNION ALL SELECT raw_table_name, {0}, {1} "
+        "FROM {3} FINAL WHERE entry = '{4}' AND status = 'completed' AND (text_key, number_key) NOT IN (SELECT "
+        "raw_table_name, {0} FROM {2} FINAL WHERE status = 'completed')",
+        tables.start_column, tables.end_column, schema_.view(table_name), schema_.ledger(), table_name);
+    Requests found;
+    for (const auto& row : client_.persistence().run([&] { return client_.run(sql); })) {
+        const Position last = std::min(parse_uint64(row.at(2)), no_end - 1);
+        found[std::string(loader_of_owner(row.at(0)))].add({parse_uint64(row.at(1)), last + 1});
+    }
+    return found;
+}
+
+Requests ProgressTable::requests() const {
+    // Another worker's commit differs too, for the moment until it is published.
+    constexpr double seconds_to_publish = 0.5;
+    Requests lasting = differences();
+    if (lasting.empty()) return lasting;
+    sleep_seconds(seconds_to_publish, client_.persistence().stop());
+    Requests later = differences();
+    for (auto& [loader, ranges] : lasting) ranges = ranges.clip(later[loader]);
+    return lasting;
+}
+
+}  // namespace chainkeep::clickhouse

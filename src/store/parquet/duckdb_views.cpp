@@ -1,0 +1,51 @@
+#include "store/parquet/duckdb_views.hpp"
+
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "store/linux.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// `path` as the part of a glob, in a string of SQL, that matches only itself.
+std::string escaped(std::string_view path) {
+    std::string text;
+    for (const char character : path) {
+        if (character == '\'') text += '\'';
+        text += std::string_view("*?[").contains(character) ? fmt::format("[{}]", character) : std::string{character};
+    }
+    return text;
+}
+
+bool is_table_name(std::string_view name) {
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string_view::npos;
+}
+
+}  // namespace
+
+void write_duckdb_views(const std::string& root, const std::string& scratch) {
+    // DuckDB would take a relative path from wherever it was started.
+    const std::string absolute = escaped(std::filesystem::canonical(root).string());
+    std::string sql = "-- For duckdb -init. chainkeep writes it again, as after a move: see chainkeep migrate.\n";
+    for (const Layer layer : layers) {
+        const auto tables = os::list(fmt::format("{}/{}", root, name_of(layer)));
+        if (!tables.empty()) sql += fmt::format("CREATE SCHEMA IF NOT EXISTS {};\n", name_of(layer));
+        for (const auto& [table, entry] : tables) {
+            if (!entry.is_folder || !is_table_name(table)) continue;
+            sql += fmt::format(
+                "CREATE OR REPLACE VIEW {0}.\"{1}\" AS FROM read_parquet('{2}/{0}/{1}/*.parquet', hive_partitioning = "
+                "false);\n",
+                name_of(layer), table, absolute);
+        }
+    }
+    const std::string path = root + "/views.sql";
+    if (os::File::open_if_exists(path).transform(&os::File::read) == sql) return;
+    const os::File file = os::File::unnamed(scratch);
+    file.append(sql);
+    file.sync();
+    file.link_as(path, scratch + "/spare");
+}
+
+}  // namespace chainkeep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "store/parquet/reader.hpp"
+#include "store/search.hpp"
+
+namespace chainkeep {
+
+/// Tells which row groups of a file may have the rows of a search, by their statistics and Bloom filters. Files never
+/// change, so it keeps what it has read of them.
+class FileIndex {
+  public:
+    struct Candidates {
+        std::shared_ptr<parquet::FileMetaData> metadata;
+        std::vector<int> groups;
+    };
+    Candidates candidates(const os::File& file, const Table& table, const Search& search);
+
+  private:
+    struct Entry;
+    std::shared_ptr<Entry> entry_of(const os::File& file);
+    void account_for(Entry& entry, size_t bytes);
+
+    std::mutex mutex_;
+    std::map<os::File::Identity, std::shared_ptr<Entry>> entries_;
+    size_t bytes_ = 0;
+};
+
+}  // namespace chainkeep

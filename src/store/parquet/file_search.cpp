@@ -1,0 +1,146 @@
+#include "store/parquet/file_search.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/error.hpp"
+#include "base/time.hpp"
+
+namespace chainkeep {
+namespace {
+
+constexpr size_t most_open_files = 8;
+
+/// Each part is text that sorts as its value does.
+using SortKey = std::vector<std::string>;
+
+/// Decides on one row at a time.
+class RowFilter {
+  public:
+    RowFilter(const Table& table, const Search& search) : table_(table), search_(search) {
+        for (size_t i = 0; i < search.after.size(); ++i) after_.push_back(sortable(table.key.at(i), search.after[i]));
+    }
+
+    /// The columns that `keeps` reads.
+    Table columns() const {
+        Table needed = table_;
+        std::erase_if(needed.columns, [&](const Column& column) {
+            const auto uses_it = [&](const Match& match) { return std::ranges::contains(match.columns, column.name); };
+            return !std::ranges::contains(table_.key, column.name) && std::ranges::none_of(search_.matches, uses_it);
+        });
+        return needed;
+    }
+
+    bool keeps(const StoredRow& row) const {
+        if (table_.has_ranges() && !search_.range.contains(row.number(table_.key.front()))) return false;
+        const auto holds = [&](const Match& match) {
+            return std::ranges::any_of(match.columns, [&](const std::string& column) {
+                return !row.is_null(column) && std::ranges::contains(match.values, value_in(row, column));
+            });
+        };
+        return std::ranges::all_of(search_.matches, holds) && (after_.empty() || precedes(after_, key_of(row)));
+    }
+
+    SortKey key_of(const StoredRow& row) const {
+        SortKey key;
+        for (const std::string& column : table_.key) key.push_back(sortable(column, value_in(row, column)));
+        return key;
+    }
+
+    bool precedes(const SortKey& one, const SortKey& other) const {
+        return search_.descending ? one > other : one < other;
+    }
+
+  private:
+    bool is_number(const std::string& column) const { return !is_text(table_.columns[table_.index_of(column)].type); }
+
+    std::string value_in(const StoredRow& row, const std::string& column) const {
+        return is_number(column) ? std::to_string(row.number(column)) : std::string(row.text(column));
+    }
+
+    std::string sortable(const std::string& column, const std::string& value) const {
+        return is_number(column) ? fmt::format("{:0>20}", value) : value;
+    }
+
+    const Table& table_;
+    const Search& search_;
+    SortKey after_;
+};
+
+/// The few tables without ranges are not in key order across their files.
+void search_whole(Folder& folder, const Table& table, const Search& search, const RowVisitor& visit) {
+    struct Kept {
+        SortKey key;
+        BatchPointer batch;
+        int64_t index;
+    };
+    const RowFilter filter(table, search);
+    std::vector<Kept> kept;
+    {
+        const Folder::Lock lock(folder, /*exclusive=*/false);
+        std::vector<FileId> files = lock.files(table.name, all_positions);
+        if (lock.has_base(table.name)) files.push_back({table.name});
+        for (const FileId& id : files) {
+            const os::File file = lock.open(id);
+            ParquetReader(file).read(table, std::nullopt, [&](const BatchPointer& batch) {
+                int64_t index = 0;
+                visit_rows(*batch, [&](const StoredRow& row) {
+                    if (filter.keeps(row)) kept.push_back({filter.key_of(row), batch, index});
+                    ++index;
+                });
+            });
+        }
+    }
+    std::ranges::sort(kept, std::bind_front(&RowFilter::precedes, &filter), &Kept::key);
+    for (const Kept& row : kept) visit_row(*row.batch, row.index, visit);
+}
+
+void search_file(const os::File& file, FileIndex& index, const Table& table, const Search& search, double deadline,
+                 const RowVisitor& visit) {
+    const auto check_time = [&] {
+        if (steady_seconds() > deadline) throw Error("a search of {} took over {} s", table.name, search.seconds);
+    };
+    check_time();
+    auto [metadata, groups] = index.candidates(file, table, search);
+    if (groups.empty()) return;
+    if (search.descending) std::ranges::reverse(groups);
+    const RowFilter filter(table, search);
+    ParquetReader reader(file, metadata);
+    for (const int group : groups) {
+        check_time();
+        std::vector<int64_t> kept;
+        int64_t next = 0;
+        visit_rows(*reader.read_group(filter.columns(), group), [&](const StoredRow& row) {
+            if (filter.keeps(row)) kept.push_back(next);
+            ++next;
+        });
+        if (kept.empty()) continue;
+        if (search.descending) std::ranges::reverse(kept);
+        const BatchPointer whole = reader.read_group(table, group);
+        for (const int64_t row : kept) visit_row(*whole, row, visit);
+    }
+}
+
+}  // namespace
+
+void search_files(Folder& folder, FileIndex& index, const Table& table, Search search, const RowVisitor& visit) {
+    if (!table.has_ranges()) return search_whole(folder, table, search, visit);
+    const double deadline =
+        search.seconds > 0 ? steady_seconds() + search.seconds : std::numeric_limits<double>::infinity();
+    while (!search.range.empty()) {
+        std::deque<std::pair<Range, os::File>> opened;
+        {
+            const Folder::Lock lock(folder, /*exclusive=*/false);
+            for (const FileId& id : lock.files(table.name, search.range, most_open_files, search.descending))
+                opened.emplace_back(id.range, lock.open(id));
+        }
+        if (opened.empty()) return;
+        for (const auto& [range, file] : opened) {
+            reading({table.name, range}, [&] { search_file(file, index, table, search, deadline, visit); });
+            // Files may be merged before the next are opened, so what is done is kept as a range.
+            search.descending ? search.range.end = range.begin : search.range.begin = range.end;
+        }
+    }
+}
+
+}  // namespace chainkeep

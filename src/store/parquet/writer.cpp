@@ -1,0 +1,120 @@
+#include "store/parquet/writer.hpp"
+
+#include <algorithm>
+
+#include <arrow/io/buffered.h>
+#include <arrow/io/file.h>
+#include <arrow/table.h>
+#include <arrow/type.h>
+#include <arrow/util/byte_size.h>
+#include <parquet/arrow/writer.h>
+
+#include "store/parquet/reader.hpp"
+
+namespace chainkeep {
+namespace {
+
+constexpr int64_t stream_buffer_bytes = 64 << 10;
+
+/// More different values than a row group has in any one column of hashes or addresses.
+constexpr int64_t most_distinct = Rows::full_bytes / 128;
+
+std::shared_ptr<parquet::WriterProperties> writer_properties(const Table& table) {
+    parquet::WriterProperties::Builder builder;
+    builder.memory_pool(memory_pool())->compression(parquet::Compression::ZSTD)->compression_level(1);
+    // Hashes never repeat, so a dictionary costs more than it saves; zstd finds what does repeat.
+    builder.disable_dictionary()->disable_write_page_index()->enable_page_checksum();
+    builder.write_batch_size(rows_a_step(table));
+    for (const Column& column : table.columns) {
+        // The bounds of hashes and of decimal text would never let a reader skip anything.
+        constexpr std::array unordered{Type::document, Type::bytes, Type::hex, Type::uint256};
+        if (std::ranges::contains(unordered, column.type)) builder.disable_statistics(column.name);
+        const bool is_looked_up = std::ranges::contains(table.lookups, column.name) ||
+                                  std::ranges::contains(table.local_lookups, column.name);
+        if (is_looked_up && column.type == Type::hex)
+            builder.enable_bloom_filter(column.name, {.ndv = most_distinct, .fpp = 0.005});
+    }
+    return builder.build();
+}
+
+/// Runs Parquet's code, which throws as well as returns failures, and names the file in either.
+auto with_context(const os::File& file, auto&& work) {
+    try {
+        return work();
+    } catch (const parquet::ParquetStatusException& error) {
+        throw Error("cannot write to {}: {}", file.path(), cause_of(error.status()));
+    } catch (const std::exception& error) {
+        throw Error("cannot write to {}: {}", file.path(), error.what());
+    }
+}
+
+}  // namespace
+
+struct ParquetWriter::State {
+    const Table& table;
+    os::File file;
+    std::shared_ptr<arrow::Schema> schema = arrow_schema(table);
+    std::shared_ptr<arrow::io::OutputStream> stream;
+    std::unique_ptr<parquet::arrow::FileWriter> writer;
+    int64_t rows = 0;
+    arrow::RecordBatchVector pending;
+    size_t pending_bytes = 0;
+
+    void add(BatchPointer batch) {
+        rows += batch->num_rows();
+        pending_bytes += arrow::util::TotalBufferSize(*batch);
+        if (batch->num_rows() > 0) pending.push_back(std::move(batch));
+        if (pending_bytes >= Rows::full_bytes) write_row_group();
+    }
+
+    void write_row_group() {
+        pending_bytes = 0;
+        if (pending.empty()) return;
+        with_context(file, [&] {
+            const auto group = value_of(arrow::Table::FromRecordBatches(std::exchange(pending, {})));
+            check(writer->WriteTable(*group, group->num_rows()));
+        });
+    }
+};
+
+ParquetWriter::ParquetWriter(const Table& table, const std::string& folder)
+    : state_(std::make_unique<State>(table, os::File::unnamed(folder))) {
+    State& state = *state_;
+    with_context(state.file, [&] {
+        state.stream = value_of(arrow::io::BufferedOutputStream::Create(
+            stream_buffer_bytes, memory_pool(), value_of(arrow::io::FileOutputStream::Open(state.file.duplicate()))));
+        state.writer = value_of(
+            parquet::arrow::FileWriter::Open(*state.schema, memory_pool(), state.stream, writer_properties(table)));
+    });
+}
+
+/// Arrow would close a dropped file itself, and print to stderr if the disk is full.
+ParquetWriter::~ParquetWriter() {
+    if (state_->writer) (void)state_->writer->Close();
+    if (state_->stream) (void)state_->stream->Abort();
+}
+
+void ParquetWriter::write(const Rows& rows) {
+    state_->add(to_arrow(rows, state_->schema));
+    state_->write_row_group();
+}
+
+void ParquetWriter::copy(const os::File& source, Range range) {
+    ParquetReader(source).read(state_->table, range, [&](const BatchPointer& batch) { state_->add(batch); });
+}
+
+bool ParquetWriter::empty() const {
+    return state_->rows == 0;
+}
+
+os::File ParquetWriter::finish() {
+    state_->write_row_group();
+    with_context(state_->file, [&] {
+        check(state_->writer->Close());
+        check(state_->stream->Close());
+    });
+    state_->file.sync();
+    return std::move(state_->file);
+}
+
+}  // namespace chainkeep
