@@ -34,8 +34,8 @@ describe("after two syncs that only append", () => {
     assert.equal(await mutationsOf(store), 0);
   });
 
-  test("every table accepts FINAL, which changes nothing", async () => {
-    const tables = Object.keys(await readColumns(store));
+  test("every view accepts FINAL, which changes nothing", async () => {
+    const tables = Object.keys(await readColumns(store)).filter((table) => table !== "transformer_progress");
     assert.ok(tables.includes("blocks") && tables.includes("checkpoints"));
     for (const source of tables.map((table) => sourceOf(store, table))) {
       assert.equal(await countIn(store, `${source} FINAL`), await countIn(store, source), source);

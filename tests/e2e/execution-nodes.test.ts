@@ -258,7 +258,7 @@ describe("E17: a node that answers", () => {
       for (const { store } of [unbounded, bounded])
         await assertHoldsChain(store, chain, { ranges: [[OLDEST, LENGTH]] });
       const { stdout } = await runSuccessfully(["status", "--store", bounded.store]);
-      assert.match(stdout, new RegExp(`unavailable +blocks 0 to ${OLDEST - 1}`));
+      assert.match(stdout, new RegExp(`blocks 0 to ${OLDEST - 1}: unavailable`));
     });
   }
 });

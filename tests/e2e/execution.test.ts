@@ -1,6 +1,7 @@
 // The execution layer alone, from real anvil and from a plain node.
 
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import { after, describe, test } from "node:test";
 import { startAnvil } from "../../tools/devnet/anvil.ts";
 import { fetchBlock } from "../../tools/devnet/json-rpc.ts";
@@ -59,6 +60,9 @@ test("raw_blocks holds each result byte for byte", async () => {
     raw_blocks.map(({ payload, receipts }) => [payload, receipts]),
     chain.blocks.map(({ block, receipts }) => [spell(block), spell(receipts)]),
   );
+  for (const { payload, receipts, payload_hash } of raw_blocks) {
+    assert.equal(payload_hash, hash("sha256", `${payload}${receipts}`).slice(0, 16));
+  }
 });
 
 test("block numbers may be typed as 20M and 20_000_003", async () => {

@@ -93,7 +93,7 @@ for (const [kind, firstPruned] of Object.entries({ "a pruned node": 0, "a pruned
       assertFailed(result, reason);
       await assertHolds(store, [oldest, RANGE[1]]);
       const { stdout } = await runSuccessfully(["status", "--store", store]);
-      assert.match(stdout, new RegExp(`unavailable +slots 0 to ${oldest - 1} .*${reason.source}`));
+      assert.match(stdout, new RegExp(`slots 0 to ${oldest - 1}: unavailable: .*${reason.source}`));
       await assertHolds(await sync(devnet, { ...IN_CHUNKS, store }), RANGE);
     });
 

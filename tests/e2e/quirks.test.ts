@@ -87,7 +87,7 @@ for (const code of [500, 400]) {
       assert.match(String(chunk.error_message), cause);
       const status = await runChainkeep(["status", "--store", store]);
       assert.equal(status.code, FAILURE);
-      assert.match(status.stdout, new RegExp(`failed +slots 16 to 23 .*${cause.source}`));
+      assert.match(status.stdout, new RegExp(`slots 16 to 23: failed: .*${cause.source}`));
 
       await assertHolds(await sync(devnet, { ...IN_CHUNKS, store }), RANGE);
       await runSuccessfully(["status", "--store", store]);

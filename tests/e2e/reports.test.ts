@@ -5,8 +5,8 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
-import { CHAINKEEP, runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
-import { assertRefused, BAD_USAGE, fetchArguments, load, sync, trySync, within } from "./support/commands.ts";
+import { CHAINKEEP, type RunResult, runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
+import { assertRefused, BAD_USAGE, FAILURE, fetchArguments, load, sync, trySync, within } from "./support/commands.ts";
 import { runProgram } from "./support/program.ts";
 import { hex } from "./support/rows.ts";
 import { anyBlock, delayedBy, when } from "./support/rules.ts";
@@ -23,7 +23,10 @@ await sync(devnet, { ...within([12, 15]), "no-raw": true, "skip-senders": true, 
 
 /** Each line of the output, with the padding between its columns taken out. */
 async function linesOf(...args: string[]): Promise<string[]> {
-  const { stdout } = await runSuccessfully(args);
+  return linesIn(await runSuccessfully(args));
+}
+
+function linesIn({ stdout }: RunResult): string[] {
   return stdout.trimEnd().replace(/ +/g, " ").replace(/^ /gm, "").split("\n");
 }
 
@@ -31,8 +34,13 @@ function timeOf(slot: number): string {
   return new Date(genesisTime * 1000 + slot * config.SLOT_DURATION_MS).toISOString().replace(".000", "");
 }
 
+const REPROCESS = `chainkeep transform reprocess --start-slot 8 --end-slot 10 --loaders blocks --store ${store}`;
+const FIX = `chainkeep maintain fix --start-slot 10 --end-slot 12 --loaders blocks --store ${store}`;
+
 test("status tells what a store holds and lacks", async () => {
-  assert.deepEqual(await linesOf("status", "--store", store), [
+  const result = await runChainkeep(["status", "--store", store]);
+  assert.equal(result.code, FAILURE);
+  assert.deepEqual(linesIn(result), [
     `devnet in ${store}`,
     "consensus.blocks",
     "complete slots 2 to 7",
@@ -43,12 +51,27 @@ test("status tells what a store holds and lacks", async () => {
     "pending slots 10 to 11",
     "without_raw slots 12 to 14",
     "without_senders slots 12 to 14",
+    "consensus.blocks, slots 8 to 9: untransformed: it has no completed row in transformer_progress",
+    REPROCESS,
+    "consensus.blocks, slots 10 to 11: gap: it has no completed row in load_state_chunks",
+    FIX,
+    "2 faults",
+    "maintain fix takes its nodes from BEACON_NODE_URL and ETH_RPC_URL, or from --beacon and --rpc",
   ]);
 });
 
 test("status --json tells the same, with exclusive ends", async () => {
-  const { stdout } = await runSuccessfully(["status", "--json", "--store", store]);
+  const { code, stdout } = await runChainkeep(["status", "--json", "--store", store]);
+  assert.equal(code, FAILURE);
   const range = (start: number, end: number) => ({ start, end });
+  const fault = (kind: string, table: string, command: string) => ({
+    layer: "consensus",
+    loader: "blocks",
+    kind,
+    cause: `it has no completed row in ${table}`,
+    fault: true,
+    command,
+  });
   const blocks = {
     name: "blocks",
     checkpoint: { start: 2, next: 8, next_raw: 10, finalized: devnet.finalizedSlot },
@@ -60,9 +83,15 @@ test("status --json tells the same, with exclusive ends", async () => {
     without_raw: [range(12, 15)],
     without_senders: [range(12, 15)],
     narrowed: [],
-    setbacks: [],
+    findings: [
+      { ...range(8, 10), ...fault("untransformed", "transformer_progress", REPROCESS) },
+      { ...range(10, 12), ...fault("gap", "load_state_chunks", FIX) },
+    ],
   };
-  assert.deepEqual(JSON.parse(stdout), { consensus: { network: "devnet", chunk_size: 100, loaders: [blocks] } });
+  const newest = { position: 14, timestamp: timeOf(14) };
+  assert.deepEqual(JSON.parse(stdout), {
+    consensus: { network: "devnet", chunk_size: 100, newest, loaders: [blocks] },
+  });
 });
 
 for (const [source, flags] of Object.entries({ node: ["--beacon", devnet.url], store: ["--store", store] })) {

@@ -69,7 +69,7 @@ test("parquet: load keeps each reply byte for byte, and transform then gives the
     assert.ok(rows.length > 0, `${table} is empty`);
     for (const { slot, payload, payload_hash, envelope } of rows) {
       assert.ok(served.has(digest(payload)), `${table} has a reply for slot ${slot} that was not served`);
-      assert.equal(payload_hash, digest(payload).slice(0, 16));
+      assert.equal(payload_hash, digest(`${payload}${envelope ?? ""}`).slice(0, 16));
       if (envelope) assert.ok(served.has(digest(envelope)), `the envelope of slot ${slot} was not served`);
     }
   }

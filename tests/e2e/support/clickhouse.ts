@@ -11,13 +11,16 @@ const AS_JSON = {
 };
 
 export const CLICKHOUSE: Engine = {
-  tableSource: (store, table, schema) => `${schemaName(store, schema)}.${table}`,
+  // All others are views that apply FINAL themselves.
+  tableSource: (store, table, schema) =>
+    `${schemaName(store, schema)}.${table}${table === "transformer_progress" ? " FINAL" : ""}`,
   selectAll: (store, statements) =>
     Promise.all(statements.map(async (sql) => parseRows(await askClickHouse(store, sql, AS_JSON)))),
   async columns(store, schema) {
     const sql = `
       SELECT table AS table_name, name AS column_name, type FROM system.columns
-      WHERE database = '${schemaName(store, schema)}' ORDER BY table, position`;
+      WHERE database = '${schemaName(store, schema)}' AND default_kind != 'MATERIALIZED'
+      ORDER BY table, position`;
     return (await this.selectAll(store, [sql])).flat();
   },
 };

@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
-import { globSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { globSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { runProgram } from "./program.ts";
 import { scratchDirectory } from "./scratch.ts";
+import type { Schema } from "./stores.ts";
 
 export function tableNames(store: string): string[] {
   return readdirSync(join(store, "consensus"));
@@ -17,14 +18,34 @@ export function fingerprint(store: string): Record<string, string> {
   return Object.fromEntries(files.map((path) => [path, hash("sha256", readFileSync(join(store, path)))]));
 }
 
-/** Overwrites each of a table's files with the result of `select`, which reads it as `original`. */
-export async function tamperWith(store: string, table: string, select: string): Promise<void> {
-  const edited = join(scratchDirectory(), "edited.parquet");
-  for (const file of globSync(join(store, "consensus", table, "*.parquet"))) {
-    const copy = `COPY (WITH original AS (FROM '${file}') ${select}) TO '${edited}' (COMPRESSION zstd)`;
-    const { code, stderr } = await runProgram("duckdb", ["-no-init", "-c", copy]);
+/** DuckDB would make every column nullable. The write is in place, as a failing disk's, so every hard link sees it. */
+const WRITE_WITH_OWN_SCHEMA = `
+import sys, pyarrow.parquet as pq
+for file, edited in zip(sys.argv[1::2], sys.argv[2::2]):
+    rows = pq.ParquetFile(edited).read().cast(pq.read_schema(file))
+    with open(file, "wb") as out: pq.write_table(rows, out, compression="zstd")`;
+
+export function filesOf(store: string, table: string, schema: Schema = "consensus"): string[] {
+  return globSync(join(store, schema, table, "*.parquet")).sort();
+}
+
+/** Overwrites each file with the result of its `select`, which reads it as `original`. */
+export async function rewriteFiles(edits: { file: string; select: string }[]): Promise<void> {
+  const folder = scratchDirectory();
+  const edited = (index: number) => join(folder, `${index}.parquet`);
+  const copies = edits.map(
+    ({ file, select }, index) => `COPY (WITH original AS (FROM '${file}') ${select}) TO '${edited(index)}';`,
+  );
+  for (const [program, ...args] of [
+    ["duckdb", "-no-init", "-bail", "-c", copies.join("\n")],
+    ["python", "-c", WRITE_WITH_OWN_SCHEMA, ...edits.flatMap(({ file }, index) => [file, edited(index)])],
+  ] as const) {
+    const { code, stderr } = await runProgram(program, args);
     assert.equal(code, 0, stderr);
-    // In place, as a failing disk would do it, so that every hard link sees the change.
-    writeFileSync(file, readFileSync(edited));
   }
+}
+
+/** As `rewriteFiles`, for all of a table's files. */
+export function tamperWith(store: string, table: string, select: string, schema?: Schema): Promise<void> {
+  return rewriteFiles(filesOf(store, table, schema).map((file) => ({ file, select })));
 }

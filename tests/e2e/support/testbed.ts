@@ -7,6 +7,7 @@ import { slotsOf } from "./changes.ts";
 import { type Range, slotsIn } from "./commands.ts";
 import { expectedTables } from "./oracle.ts";
 import { assertSameRows, BLOCK_TABLES, type Row } from "./rows.ts";
+import { kindOf } from "./stores.ts";
 import { betweenCommits, readTables, select, sourceOf } from "./tables.ts";
 
 /** The slots that the state tables call completed, and those of `raw_blocks`. */
@@ -30,18 +31,20 @@ export async function startTestbed(options: DevnetOptions = {}) {
   const oracle = await expectedTables(devnet, { endSlot: devnet.headSlot + 1 });
 
   /** Every slot is completed and in all of its tables with the oracle's rows, or neither. Gives those that are. */
-  async function assertWhole(store: string): Promise<number[]> {
+  async function assertWhole(store: string, { mayLag = kindOf(store) === "clickhouse" } = {}): Promise<number[]> {
     const [tables, { derived, loaded, rawKept, raw }] = await betweenCommits(store, "consensus", () =>
       Promise.all([readTables(store), readCoverage(store)]),
     );
     for (const table of BLOCK_TABLES) {
-      const expected = oracle[table].filter(({ slot }) => derived.includes(Number(slot)));
+      const expected = oracle[table].filter(({ slot }) => loaded.includes(Number(slot)));
       assertSameRows(tables[table], expected, table);
     }
-    assert.deepEqual(loaded, derived, "the two state tables disagree");
+    // After a kill, ClickHouse's transformer_progress may be behind until the next start, but never ahead.
+    const expectedDerived = mayLag ? loaded.filter((slot) => derived.includes(slot)) : loaded;
+    assert.deepEqual(derived, expectedDerived, "the two state tables disagree");
     const proposed = rawKept.filter((slot) => devnet.chain.bySlot(slot));
     assert.deepEqual(raw, proposed, "raw_blocks disagrees with load_state_chunks");
-    return derived;
+    return loaded;
   }
 
   return {
@@ -52,7 +55,7 @@ export async function startTestbed(options: DevnetOptions = {}) {
     assertWhole,
     /** The store is whole, and covers these ranges and nothing else. */
     async assertHolds(store: string, ...ranges: Range[]): Promise<void> {
-      assert.deepEqual(await assertWhole(store), slotsIn(...ranges));
+      assert.deepEqual(await assertWhole(store, { mayLag: false }), slotsIn(...ranges));
     },
     blockAt: (slot: number) => devnet.chain.bySlot(slot) ?? assert.fail(`the devnet missed slot ${slot}`),
   };
