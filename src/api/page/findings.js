@@ -1,0 +1,65 @@
+// What is wrong with the store, why, and the command that mends it.
+
+/** @import { Finding, Layer, Snapshot } from "./types.js" */
+import { html } from "./dom.js";
+import { capitalized, counted, described, words } from "./format.js";
+import { badge, card, note } from "./parts.js";
+
+const SHOWN_AT_FIRST = 5;
+const MOST_SHOWN = 200;
+
+/** @typedef {Finding & { of: Layer }} Placed */
+
+/** @type {(finding: Finding) => number} */
+const urgency = ({ kind, fault }) => Number(fault) + Number(kind === "failed");
+
+/** @type {(snapshots: Snapshot[]) => Placed[]} */
+export const findingsOf = (snapshots) =>
+  snapshots
+    .flatMap(({ layer, status }) => status.loaders.flatMap((one) => one.findings.map((it) => ({ ...it, of: layer }))))
+    .sort((a, b) => urgency(b) - urgency(a));
+
+/**
+ * A line may break before a flag, and not inside one.
+ * @type {(command: string) => Element}
+ */
+const commandLine = (command) =>
+  html("code", {}, ...command.split(/( )(?=--)/).map((part) => (part === " " ? part : html("span", {}, part))));
+
+/** @type {(finding: Placed) => Element} */
+function item(finding) {
+  const { of, loader, kind, fault, cause, command } = finding;
+  return html(
+    "div",
+    { class: "finding" },
+    badge(kind === "failed" ? "bad" : fault ? "warn" : "plain", words(kind)),
+    html(
+      "div",
+      {},
+      html("strong", {}, loader ? `${of.name}.${loader}` : of.name),
+      finding.end > finding.start && note(described(of.unit, [finding])),
+    ),
+    html("div", { class: "cause" }, html("p", {}, capitalized(cause)), command && commandLine(command)),
+  );
+}
+
+/** @type {(snapshots: Snapshot[]) => Element} */
+export function findings(snapshots) {
+  const all = findingsOf(snapshots);
+  const rest = all.slice(SHOWN_AT_FIRST, MOST_SHOWN);
+  return card(
+    "findings",
+    "Findings",
+    all.some(({ command }) => command) && "Run a command with the store and nodes that you sync with",
+    all.length === 0 && note("None: no failures, and no gaps."),
+    ...all.slice(0, SHOWN_AT_FIRST).map(item),
+    rest.length > 0 &&
+      html(
+        "details",
+        {},
+        html("summary", {}, counted(all.length - SHOWN_AT_FIRST, "more finding")),
+        ...rest.map(item),
+        all.length > MOST_SHOWN && note("chainkeep status lists the rest."),
+      ),
+  );
+}

@@ -1,0 +1,90 @@
+// Reads all that the dashboard shows. A layer's tables are read again only when its log of changes has grown.
+
+/** @import { Activity, Layer, Page, Row, Snapshot, Status } from "./types.js" */
+import { get, hasCode, messageOf } from "./api.js";
+import { secondsOf } from "./format.js";
+import { firstTop } from "./history.js";
+
+/** @type {Layer[]} */
+const LAYERS = [
+  {
+    name: "consensus",
+    title: "Consensus",
+    unit: "slot",
+    timeline: "slots",
+    positionColumn: "slot",
+    timeColumn: "slot_timestamp",
+  },
+  {
+    name: "execution",
+    title: "Execution",
+    unit: "block",
+    timeline: "blocks",
+    positionColumn: "block_number",
+    timeColumn: "block_timestamp",
+  },
+];
+
+export const RECENT_ROWS = 10;
+const MOST_CHANGES = 2000;
+const SLOTS_SEARCHED_FOR_MISSES = 256;
+const MOST_REORGS = 5;
+
+/** @type {Activity} */
+const NO_ACTIVITY = { changes: [], timeline: [], blocks: [], reorgs: [], anchor: [] };
+
+/** @type {(path: string, parameters: Parameters<typeof get>[1]) => Promise<Row[]>} */
+async function newestRows(path, parameters) {
+  try {
+    return /** @type {Page} */ (await get(path, { order: "desc", ...parameters })).data;
+  } catch (error) {
+    if (hasCode(error, "not_indexed")) return [];
+    throw error;
+  }
+}
+
+/** @type {(known: Snapshot) => Promise<Snapshot>} */
+async function withActivity(known) {
+  const { layer } = known;
+  const after = known.changes[0] && Number(known.changes[0].change_id);
+  const added = await newestRows("changes", { layer: layer.name, after, limit: MOST_CHANGES });
+  if (added.length === 0) return known;
+
+  const changes = [...added, ...known.changes].slice(0, MOST_CHANGES);
+  /** @type {(table: string, limit: number, end?: number) => Promise<Row[]>} */
+  const rowsOf = (table, limit, end) => newestRows(`tables/${layer.name}/${table}`, { limit, end });
+  const [blocks, slots, reorgs, anchor] = await Promise.all([
+    rowsOf("blocks", RECENT_ROWS),
+    layer.timeline === "slots" ? rowsOf("slots", SLOTS_SEARCHED_FOR_MISSES) : undefined,
+    rowsOf("reorgs", MOST_REORGS),
+    rowsOf(layer.timeline, 1, firstTop({ ...known, changes }) + 1),
+  ]);
+  return { ...known, changes, timeline: slots ?? blocks, blocks, reorgs, anchor };
+}
+
+/**
+ * One for each layer that the store has.
+ * @type {(earlier: Snapshot[]) => Promise<Snapshot[]>}
+ */
+export async function readSnapshots(earlier) {
+  /** @type {Status} */
+  const { data, now } = await get("status");
+  const reads = LAYERS.flatMap((layer) => {
+    const status = data[layer.name];
+    if (!status) return [];
+    const known = {
+      ...(earlier.find((one) => one.layer === layer) ?? NO_ACTIVITY),
+      layer,
+      status,
+      finalized: status.loaders[0]?.checkpoint?.finalized ?? null,
+      now: secondsOf(now),
+      trouble: undefined,
+    };
+    return withActivity(known).catch((error) => {
+      if (hasCode(error, "unreachable", "unauthorized")) throw error;
+      // Coverage and findings matter most when a table cannot be read.
+      return { ...known, trouble: messageOf(error) };
+    });
+  });
+  return Promise.all(reads);
+}
