@@ -109,7 +109,7 @@ function lookUpAddress(address, cursors) {
       /** @type {Page} */
       const page = await get(path, { ...filter, order: "desc", limit: ADDRESS_ROWS, cursor: cursors.get(name) });
       const older = page.next_cursor && html("a", { href: searchUrl(address, { [name]: page.next_cursor }) }, "Older");
-      return { title, verdict: older, content: [pageTable(name, page, "block")], isFound: true };
+      return { title, verdict: null, content: [pageTable(name, page, "block"), older], isFound: true };
     } catch (error) {
       return refusal(title, "block", error);
     }
@@ -117,8 +117,8 @@ function lookUpAddress(address, cursors) {
 }
 
 /** @type {(answer: Answer) => Element} */
-const article = ({ title, verdict, content, isFound }) =>
-  html("article", { class: isFound ? "" : "absent" }, html("h3", {}, title), verdict, html("div", {}, ...content));
+const article = ({ title, verdict, content }) =>
+  html("article", {}, html("h3", {}, title), verdict, html("div", {}, ...content));
 
 /**
  * @param {string} query
