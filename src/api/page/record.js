@@ -81,7 +81,12 @@ export function pageTable(name, { data, range, gaps }, unit) {
 
 /** @type {(name: string, size: string, content: Element) => Element} */
 const folded = (name, size, content) =>
-  html("details", {}, html("summary", {}, capitalized(words(name)), html("span", { class: "quiet" }, size)), content);
+  html(
+    "details",
+    {},
+    html("summary", {}, `${capitalized(words(name))} `, html("span", { class: "quiet" }, size)),
+    content,
+  );
 
 /** @type {(name: string, owner: Row) => Child} */
 function list(name, owner) {

@@ -83,6 +83,7 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
       {},
       isMissed && badge("warn", "missed slot"),
       name === "transaction" && String(row.status) === "0" && badge("warn", "reverted"),
+      " ",
       name !== "validator" && (finalized ? badge("good", "finalized") : badge("plain", "not finalized")),
     );
     const content = [
@@ -118,7 +119,7 @@ function lookUpAddress(address, cursors) {
 
 /** @type {(answer: Answer) => Element} */
 const article = ({ title, verdict, content }) =>
-  html("article", {}, html("h3", {}, title), verdict, html("div", {}, ...content));
+  html("article", {}, html("h3", {}, title), " ", verdict, html("div", {}, ...content));
 
 /**
  * @param {string} query
