@@ -1,0 +1,220 @@
+// The binary's own status page in a browser, and the same strips in a terminal.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { stripVTControlCharacters } from "node:util";
+import type { Page } from "playwright-core";
+import { getAddress } from "viem";
+import { startDevnet } from "../../tools/devnet/devnet.ts";
+import { blockNumberAt, fetchBlock, rpcClient } from "../../tools/devnet/json-rpc.ts";
+import { DROP, jsonReply, startProxy } from "../../tools/devnet/proxy.ts";
+import { startServer } from "./support/api/server.ts";
+import { assertShows, boxOf, IN_BROWSER, openTab, textsOf } from "./support/browser.ts";
+import { CHAINKEEP, runChainkeep } from "./support/chainkeep.ts";
+import { assertFailed, sync, trySync, within } from "./support/commands.ts";
+import { eventually } from "./support/follow-waiting.ts";
+import { runProgram } from "./support/program.ts";
+import { hex } from "./support/rows.ts";
+import { block, when } from "./support/rules.ts";
+import { proxyTo } from "./support/servers.ts";
+
+const HEAD = 55;
+const MISSED = 44;
+const SCRIPT = '<script>alert("gm")</script>';
+const SCRIPT_SLOT = 53;
+const MEND = "chainkeep maintain fix --start-slot 8 --end-slot 16 --loaders blocks";
+/** Past the page's next refresh. */
+const REFRESH_MS = 5000;
+
+const devnet = await startDevnet({ joined: true, headSlot: HEAD });
+after(() => devnet.close());
+const rpc = rpcClient(devnet.rpc);
+const blockAt = (slot: number) => devnet.chain.bySlot(slot) ?? assert.fail(`the devnet missed slot ${slot}`);
+
+// Slots 8 to 15 fail, and 24 to 31 are never asked for.
+const failing = await startProxy(
+  devnet.url,
+  when(block([12]), () => jsonReply(500, { message: "<b>disk</b> full" })),
+);
+const { store, ...firstRun } = await trySync(failing, { ...within([0, 24]), "chunk-size": 8 });
+await failing.close();
+assertFailed(firstRun, /slots 8 to 15 failed/);
+
+async function syncToHead(): Promise<void> {
+  const blocks = { rpc: devnet.rpc, "end-block": (await blockNumberAt(rpc, "latest")) + 1 };
+  const validators = { loaders: "blocks,validators", "validator-mode": "epoch" };
+  await sync(devnet, { store, ...within([32, devnet.headSlot + 1]), ...blocks, ...validators });
+}
+await syncToHead();
+
+async function start(...args: string[]) {
+  const server = await startServer(args);
+  after(() => server.stop());
+  return server;
+}
+const server = await start("serve", "--store", store);
+
+async function search(page: Page, query: string, ...expected: string[]): Promise<void> {
+  await page.getByRole("searchbox").fill(query);
+  await page.keyboard.press("Enter");
+  await assertShows(page.locator("#results"), ...expected);
+}
+
+test("status draws strips in a terminal, and not into a pipe", async () => {
+  const command = '"$CHAINKEEP" status --store "$STORE"';
+  const { stdout } = await runProgram("script", ["-qec", command, "/dev/null"], { CHAINKEEP, STORE: store });
+  const cells = [..."█X█·███"].map((cell) => cell.repeat(8)).join("");
+  const strip = `${cells.slice(0, devnet.finalizedSlot + 1)}|${cells.slice(devnet.finalizedSlot + 1)}`;
+  assert.ok(stripVTControlCharacters(stdout).includes(`${strip}  blocks`), stdout);
+  assert.ok(stdout.includes("\x1b[31mX"), "a failure is not red");
+
+  const piped = await runChainkeep(["status", "--store", store]);
+  assert.ok(piped.stdout.includes(MEND));
+  assert.doesNotMatch(piped.stdout, /[█·\p{Cc}](?<!\n)/u);
+});
+
+test("it shows coverage, findings, recent blocks and missed slots, and chain text as text", IN_BROWSER, async (t) => {
+  const page = await openTab(t, server.url);
+  const loader = page.locator("#consensus-blocks");
+  await loader.locator("summary").click();
+  await assertShows(loader, "done slots 0 to 7, 16 to 23, 32 to 55", "missing slots 24 to 31", "failed slots 8 to 15");
+  const strip = await boxOf(loader.locator(".strip"));
+  const slotsUnder = async (piece: string) => {
+    const { x, width } = await boxOf(loader.locator(piece));
+    return [x, x + width].map((edge) => Math.round(((edge - strip.x) / strip.width) * (HEAD + 1)));
+  };
+  assert.deepEqual(await slotsUnder(".failed"), [8, 16]);
+  assert.deepEqual(await slotsUnder(".missing"), [24, 32]);
+  assert.equal((await slotsUnder(".finalized"))[0], devnet.finalizedSlot + 1);
+  await assertShows(page.locator(".finding").first(), "failed consensus.blocks slots 8 to 15", "<b>disk</b>", MEND);
+  await assertShows(page.locator("#findings"), "gap consensus.blocks slots 24 to 31");
+
+  const slots = page.locator("#recent-slots tbody tr");
+  await assertShows(slots.first(), `${HEAD} `, hex(blockAt(HEAD).root).slice(0, 8));
+  await assertShows(slots.nth(HEAD - SCRIPT_SLOT), SCRIPT);
+  assert.equal(await page.locator("body script, body b").count(), 0);
+  const { block: newest } = await fetchBlock(rpc, await blockNumberAt(rpc, "latest"));
+  await assertShows(page.locator("#recent-blocks tbody tr").first(), newest.hash.slice(0, 8));
+  assert.deepEqual(await textsOf(page.locator("#missed a")), ["44", "43", "42", "21", "5"]);
+});
+
+test("it searches for each kind of thing, and tells the ways of finding nothing apart", IN_BROWSER, async (t) => {
+  const page = await openTab(t, server.url);
+  const { block: third } = await fetchBlock(rpc, 3);
+  const { hash, from } = third.transactions[0] ?? assert.fail("the block is empty");
+  const { root, state } = blockAt(SCRIPT_SLOT);
+  const key = hex(state.validators.get(7).pubkey);
+
+  await search(page, "3", "Slot 3 finalized", hex(blockAt(3).root), "Block 3", third.hash, "Validator 3");
+  await search(page, hex(root), `Slot ${SCRIPT_SLOT} not finalized`, SCRIPT);
+  await search(page, third.hash.slice(2).toUpperCase(), "Block 3", third.parentHash);
+  await search(page, hash, `transaction hash ${hash}`, `from address ${from}`);
+  await page.locator("#results").getByRole("link", { name: from }).first().click();
+  await assertShows(page.locator("#results"), `Transactions of ${from.slice(0, 8)}`);
+  await search(page, key, "Validator 7", "active_ongoing");
+  await search(page, getAddress(from), `Transactions of ${from.slice(0, 8)}`, "Token transfers of");
+  await search(page, "validator 7", key);
+
+  await search(page, `slot ${MISSED}`, `Slot ${MISSED} missed slot`);
+  await search(page, "slot 26", "Slot 26 not indexed");
+  await search(page, "validator 9,999", "Validator 9999 no such thing");
+  await search(page, `0x${"ab".repeat(32)}`, "no such thing There is none in slots 0 to 7, 16 to 23, 32 to 55");
+  await search(page, "<img src=x>", "Give a number");
+});
+
+test("it fits a phone, in the dark too", IN_BROWSER, async (t) => {
+  const page = await openTab(t, server.url, { viewport: { width: 360, height: 700 } });
+  await search(page, `slot ${SCRIPT_SLOT}`, SCRIPT);
+  await page.locator("#coverage").waitFor();
+  await page.evaluate("for (const one of document.querySelectorAll('details')) one.open = true");
+  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 360);
+
+  const red = async () => Number(String(await page.evaluate("getComputedStyle(document.body).color")).match(/\d+/));
+  assert.ok((await red()) < 64);
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.ok((await red()) > 192);
+});
+
+test("one failed slot in ten million is visible, and the charts follow the commits", IN_BROWSER, async (t) => {
+  const [size, now] = [10_000_000, Date.parse("2030-01-01T00:00:00Z")];
+  const ago = (seconds: number) => new Date(now - seconds * 1000).toISOString();
+  const derived = [{ start: 0, end: size }];
+  const findings = [{ loader: "blocks", kind: "failed", start: 5_000_000, end: 5_000_001, cause: "", fault: true }];
+  const loaders = [{ name: "blocks", derived, loaded: derived, claimed: [], narrowed: [], findings }];
+  const commit = { loader_name: "blocks", stage: "transform", kind: "appended" };
+  const replies: Record<string, unknown> = {
+    status: { consensus: { network: "large", newest: null, head: null, loaders } },
+    changes: [
+      { ...commit, change_id: 9, start_slot: size - 5, end_slot: size - 1, changed_at: ago(10) },
+      { ...commit, change_id: 8, start_slot: 100, end_slot: 799, changed_at: ago(30) },
+    ],
+    // The sixth slot from the end, which is the newest until the last commit, is then 72 s old.
+    "tables/consensus/slots": [1, 11].map((back) => ({ slot: size - back, slot_timestamp: ago(10 + 12 * back) })),
+  };
+  const mock = await proxyTo(server, ({ path }, forward) => {
+    const route = path.match(/^\/v1\/([^?]+)/)?.[1];
+    return route ? jsonReply(200, { data: replies[route] ?? [], now: ago(0) }) : forward();
+  });
+  const page = await openTab(t, mock.url, { viewport: { width: 360, height: 700 } });
+  assert.ok((await boxOf(page.locator(".strip .failed"))).width >= 5);
+  await assertShows(page.locator("#consensus-blocks"), "99.9%");
+  await assertShows(page.locator("#consensus"), "Lag peak 72 s", "Slots per 2 s peak 700");
+});
+
+test("behind a prefix, it asks for the token and says when the server is gone", IN_BROWSER, async (t) => {
+  const guarded = await start("serve", "--store", store, "--token", "open-sesame");
+  let isDown = false;
+  const proxy = await proxyTo(guarded, ({ path }, forward) => (isDown ? DROP : forward(path.replace("/chain", ""))));
+  const page = await openTab(t, `${proxy.url}/chain/#q=slot+3`);
+  await page.getByLabel("needs its token").fill("wrong");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("refused that token").fill("open-sesame");
+  await page.keyboard.press("Enter");
+  await assertShows(page.locator("main"), "Slot 3 finalized", "Coverage");
+  await page.reload();
+  await assertShows(page.locator("main"), "Slot 3 finalized", "Coverage");
+  assert.deepEqual(await page.evaluate("[Object.values(sessionStorage), localStorage.length]"), [["open-sesame"], 0]);
+
+  isDown = true;
+  await page.clock.fastForward(REFRESH_MS);
+  await assertShows(page.locator("body"), "The server cannot be reached", "Coverage");
+  isDown = false;
+  await page.clock.fastForward(REFRESH_MS);
+  await page.getByRole("alert").waitFor({ state: "hidden" });
+});
+
+test("it shows a store with nothing yet, and then with one layer", IN_BROWSER, async (t) => {
+  const awake = Promise.withResolvers<void>();
+  const node = await proxyTo({ url: devnet.rpc }, (_, forward) => awake.promise.then(() => forward()));
+  const follower = await start("sync", "--follow", "--serve", "--rpc", node.url, "--start-block", "0");
+  const page = await openTab(t, follower.url);
+  await assertShows(page.locator("main"), "Nothing is indexed yet");
+  awake.resolve();
+  const head = await blockNumberAt(rpc, "latest");
+  await assertShows(page.locator("body"), "no faults", `Newest block ${head}`, "Behind node 0 blocks", "100%");
+  assert.deepEqual(await textsOf(page.locator("#consensus, #missed")), []);
+  await search(page, "2", "Slot 2 not indexed This store has no consensus layer", "Block 2");
+});
+
+// This one comes last, as it changes the chain.
+test("it refreshes to show a reorg, and keeps the search, the scroll and what is open", IN_BROWSER, async (t) => {
+  const page = await openTab(t, server.url);
+  await search(page, "slot 3", "Slot 3");
+  await page.getByRole("searchbox").fill("half typ");
+  await page.locator("#consensus-blocks summary").click();
+  await assertShows(page.locator("#reorgs"), "None seen");
+  await page.evaluate("scrollTo(0, 200)");
+
+  await devnet.reorg({ depth: 2, length: 2, missedSlots: 1 });
+  await syncToHead();
+  await page.clock.fastForward(REFRESH_MS);
+  await assertShows(page.locator("#reorgs"), `slots ${HEAD - 1} to ${HEAD}`, "blocks ");
+  await eventually(async () => {
+    const rows = (await textsOf(page.locator("#recent-slots tbody tr"))).slice(0, 3).join("\n");
+    assert.match(rows, /^56 .* branch 1\n55 .* branch 1\n54 .* missed$/);
+  });
+  await assertShows(page.locator("#consensus-blocks"), `32 to ${HEAD + 1}`);
+  await assertShows(page.locator("#results"), "Slot 3");
+  assert.equal(await page.getByRole("searchbox").inputValue(), "half typ");
+  assert.equal(await page.evaluate("scrollY"), 200);
+});
