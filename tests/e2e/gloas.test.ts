@@ -11,6 +11,7 @@ import { expectedTables } from "./support/oracle.ts";
 import { assertSameTables, hex, type Row } from "./support/rows.ts";
 import { NOT_FOUND } from "./support/rules.ts";
 import { keepDevnet, nodeWhere, rewriting } from "./support/staking/nodes.ts";
+import { expectedStakingTables } from "./support/staking/oracle.ts";
 import { readTable, readTables } from "./support/tables.ts";
 
 const ENVELOPES = /\/execution_payload_envelopes\//;
@@ -118,4 +119,36 @@ describe("a follower mends a reorg that only changes whether a stored block's pa
       await stop();
     });
   }
+});
+
+test("a payload that changes its status in a reorg that also lengthens the chain gains or loses its sidecars", async () => {
+  const SIDECARS = ["blob_sidecars", "data_column_sidecars"] as const;
+  const sidecarsIn = async ([startSlot, endSlot]: Range) => {
+    const { blob_sidecars, data_column_sidecars } = await expectedStakingTables(devnet, { startSlot, endSlot });
+    return { blob_sidecars, data_column_sidecars };
+  };
+  const hasBlobs = async (slot: number) => (await sidecarsIn([slot, slot + 1])).blob_sidecars.length > 0;
+  const parent = () => (devnet.blocks.at(-2) ?? assert.fail("the chain is too short")).slot;
+  do await devnet.addSlot();
+  while (!(await hasBlobs(parent())));
+
+  // The flipped block is the newest that is stored, so only its child's commit can tell.
+  const slot = parent();
+  const flags = { loaders: ["blocks", ...SIDECARS].join(), "start-slot": slot - 2 };
+  const node = await gatewayTo(beaconChainOf(devnet));
+  const { store, stop } = follow(node, flags);
+  async function settledBlobs(): Promise<number> {
+    const range: Range = [slot - 2, devnet.headSlot];
+    const expected = await sidecarsIn(range);
+    await eventually(() => assertHolds(store, range));
+    await eventually(async () => assertSameTables(await readTables(store, SIDECARS), expected));
+    return expected.blob_sidecars.filter((row) => row.slot === slot).length;
+  }
+
+  assert.notEqual(await settledBlobs(), 0);
+  await node.atOnce(() => devnet.reorg({ depth: 1, length: 2, skipsParentPayload: true }));
+  assert.equal(await settledBlobs(), 0);
+  await node.atOnce(() => devnet.reorg({ depth: 2, length: 3 }));
+  assert.notEqual(await settledBlobs(), 0);
+  await stop();
 });

@@ -16,7 +16,7 @@ export interface StoreMaker {
 export const SIDE_BY_SIDE = { concurrency: true };
 
 /** Gives the databases as many kills and reorgs as Parquet always gets, which takes minutes. */
-const FULL_SIZE = Boolean(process.env.CHAINKEEP_TEST_FULL_SIZE);
+export const FULL_SIZE = Boolean(process.env.CHAINKEEP_TEST_FULL_SIZE);
 
 export function sizeFor(kind: StoreKind, { full, reduced }: { full: number; reduced: number }): number {
   return kind === "parquet" || FULL_SIZE ? full : reduced;
