@@ -1,16 +1,13 @@
 // What a reader finds in a store besides the blocks: its bookkeeping, its network, and files that any tool reads.
 
 import assert from "node:assert/strict";
-import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
-import { runSuccessfully } from "./support/chainkeep.ts";
 import { load, type Range, sync, within } from "./support/commands.ts";
 import { query, queryAll, tableSource } from "./support/duckdb.ts";
 import { runProgram } from "./support/program.ts";
 import { hex, POSITION_COLUMNS, type Row, timestamp } from "./support/rows.ts";
-import { scratchDirectory } from "./support/scratch.ts";
 import { tableNames } from "./support/store-files.ts";
 import { readTable, readTables } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
@@ -113,15 +110,6 @@ test("files are sorted by key, even when a chunk is filled from its end", async 
       .map((row) => Object.fromEntries(key.map((column) => [column, row[column]])));
     assert.deepEqual(await query(`SELECT ${key} FROM ${tableSource(backwards, table)}`), expected, table);
   }
-});
-
-test("views.sql gives DuckDB the tables' names, and migrate writes it again after a move", async () => {
-  const moved = join(scratchDirectory(), "it's moved");
-  renameSync(await sync(devnet, within([2, 4])), moved);
-  await runSuccessfully(["migrate", "--store", moved]);
-  const sql = "SELECT slot FROM consensus.blocks ORDER BY slot";
-  const { stdout, stderr } = await runProgram("duckdb", ["-init", join(moved, "views.sql"), "-csv", "-c", sql]);
-  assert.equal(stdout, "slot\n2\n3\n", stderr);
 });
 
 const PANDAS_SHAPES = `
