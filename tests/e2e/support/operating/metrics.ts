@@ -1,0 +1,70 @@
+// Reads a workload's metrics and probes as Prometheus and Kubernetes would.
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "../follow-waiting.ts";
+import type { Workload } from "./workload.ts";
+
+type Labels = Record<string, string>;
+
+interface Sample {
+  name: string;
+  labels: Labels;
+  value: number;
+}
+
+function parseSample(line: string): Sample {
+  const [, name = "", labels = "", value] = line.match(/^(\w+)(?:\{(.*)\})? (\S+)$/) ?? assert.fail(line);
+  const pairs = [...labels.matchAll(/(\w+)="([^"]*)"/g)].map(([, label, text]) => [label, text]);
+  return { name, labels: Object.fromEntries(pairs), value: Number(value) };
+}
+
+export class Metrics {
+  readonly text: string;
+  readonly samples: Sample[];
+
+  constructor(text: string) {
+    this.text = text;
+    this.samples = text
+      .split("\n")
+      .filter((line) => /^\w/.test(line))
+      .map(parseSample);
+  }
+
+  /** The samples that have at least these labels. */
+  matching(name: string, labels: Labels = {}): Sample[] {
+    const wanted = Object.entries(labels);
+    return this.samples.filter((one) => one.name === name && wanted.every(([key, text]) => one.labels[key] === text));
+  }
+
+  /** There must be some. */
+  sum(name: string, labels: Labels = {}): number {
+    const found = this.matching(name, labels);
+    assert.ok(found.length > 0, `there is no ${name}${JSON.stringify(labels)}`);
+    return found.reduce((total, { value }) => total + value, 0);
+  }
+}
+
+export async function scrape(workload: Workload): Promise<Metrics> {
+  const reply = await fetch(`${await workload.address()}/metrics`);
+  assert.equal(reply.status, 200);
+  return new Metrics(await reply.text());
+}
+
+export async function probe(workload: Workload, name: "health" | "ready") {
+  const reply = await fetch(`${await workload.address()}/${name}`);
+  return { code: reply.status, ...((await reply.json()) as { status: string; reason: string | null }) };
+}
+
+/** As `eventually`, for a look that costs the other side enough to slow what is waited for. */
+export function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  return eventually(() => attempt().catch((error) => sleep(200).then(() => Promise.reject(error))));
+}
+
+export function untilProbe(workload: Workload, name: "health" | "ready", code: number) {
+  return patiently(async () => {
+    const answer = await probe(workload, name);
+    assert.equal(answer.code, code, `/${name} says ${JSON.stringify(answer)}:\n${workload.log()}`);
+    return answer;
+  });
+}
