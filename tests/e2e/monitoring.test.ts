@@ -57,6 +57,13 @@ describe("the metrics", () => {
     const node = await proxyTo(devnet, when(first(block([120])), refusing(503, "busy"), wrongOnce));
     await using follower = startFollower(node, { rpc, loaders: LOADERS.join(), "start-slot": 0, "start-block": 0 });
     await untilProbe(follower, "ready", 200);
+    // Being ready leaves room for the last few blocks.
+    await patiently(async () => {
+      const metrics = await scrape(follower);
+      for (const name of LOADERS) assert.equal(metrics.sum("beacon_indexer_chain_lag_slots", { name }), 0);
+      assert.equal(metrics.sum("chainkeep_execution_chain_lag_blocks"), 0);
+      assert.equal(metrics.sum("beacon_indexer_chunks_in_progress"), 0);
+    });
     atHead = await scrape(follower);
     await devnet.reorg({ depth: 2, length: 3 });
     afterReorg = await patiently(async () => {
@@ -162,8 +169,11 @@ test("lag is told for each loader and stage", async () => {
   await runSuccessfully(["sync", ...fetchArguments(devnet, { ...range, loaders: "rewards", "end-slot": start + 4 })]);
   const flags = { store, "slot-delay": 3 };
   await using loader = startWorkload(["load", "realtime", ...fetchArguments(devnet, flags)], { env });
-  await untilProbe(loader, "ready", 200);
-  const lags = (await scrape(loader)).matching("beacon_indexer_chain_lag_slots");
+  const lags = await patiently(async () => {
+    const metrics = await scrape(loader);
+    assert.equal(metrics.sum("beacon_indexer_highest_raw_slot", { loader: "blocks" }), devnet.headSlot - 3);
+    return metrics.matching("beacon_indexer_chain_lag_slots");
+  });
   const behind = devnet.headSlot - (start + 3);
   assert.deepEqual(Object.fromEntries(lags.map(({ labels, value }) => [`${labels.stage} ${labels.name}`, value])), {
     "raw all": 3,
