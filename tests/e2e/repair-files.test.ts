@@ -77,8 +77,10 @@ describe("a file that is cut short:", () => {
       const report = await assertFinds(store, "maintain check", found);
       assert.match(report.stdout, new RegExp(`execution/${table}/`));
       await runPrinted(store, report, devnet);
-      await assertClean(store);
       await assertSound(store);
+      // Only a node knows the finalized height, and the next sync records it.
+      if (table === "checkpoints") await syncBoth({ store });
+      await assertClean(store);
     });
   }
 
