@@ -70,7 +70,7 @@ test("a cursor past blocks that a reorg replaced gets 409 and where to resume; o
   await untilCaughtUp();
   const orphan = await headBlock();
   const lists = [
-    { path: BEACON_BLOCKS, column: "slot", fork: (devnet.blocks.at(-4)?.slot ?? 0) + 1 },
+    { path: pathOf("consensus.slots"), column: "slot", fork: (devnet.blocks.at(-4)?.slot ?? 0) + 1 },
     { path: BLOCKS, column: "block_number", fork: Number(orphan.number) - 2 },
   ];
   const begun = await Promise.all(
