@@ -23,6 +23,7 @@ dependencies:
   - libpq=18.6
   - libsecp256k1=0.7.1
   - libuv=1.52
+  - mimalloc=3.4
   - openssl=3.6
   - prometheus-cpp=1.3
   - simdjson=4.6
@@ -35,7 +36,6 @@ dependencies:
   - nodejs=24
   - pandas=3.0
   - postgresql=18.6
-  - prometheus=2.34 # promtool
   - pyarrow=25.0
   # Lint
   - biome=2.4

@@ -1,5 +1,6 @@
 #include "api/http_server.hpp"
 
+#include <future>
 #include <thread>
 
 // Its default of 5 would make the kernel drop clients that connect at once.
@@ -12,8 +13,24 @@
 namespace chainkeep::api {
 namespace {
 
-/// A connection holds a thread for as long as it is kept alive.
 constexpr size_t most_connections = 256;
+
+/// A connection holds its thread for as long as it is kept alive, and in httplib's pool others can queue behind it.
+class ThreadEach : public httplib::TaskQueue {
+  public:
+    bool enqueue(std::function<void()> serve) override {
+        std::erase_if(running_, [](const auto& one) {
+            return one.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        });
+        if (running_.size() == most_connections) return false;
+        running_.push_back(std::async(std::launch::async, std::move(serve)));
+        return true;
+    }
+    void shutdown() override { running_.clear(); }
+
+  private:
+    std::vector<std::future<void>> running_;
+};
 
 static_assert(longest_url == CPPHTTPLIB_REQUEST_URI_MAX_LENGTH);
 
@@ -70,7 +87,7 @@ struct HttpServer::State {
 
 HttpServer::HttpServer(const ListenAddress& address, Handler handler) : state_(std::make_unique<State>()) {
     httplib::Server& server = state_->server;
-    server.new_task_queue = [] { return new httplib::ThreadPool(4, most_connections); };
+    server.new_task_queue = [] { return new ThreadEach(); };
     server.set_tcp_nodelay(true);
     // Its default is SO_REUSEPORT, with which two processes would share a port unawares.
     server.set_socket_options([](socket_t socket) {

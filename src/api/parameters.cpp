@@ -17,7 +17,7 @@ uint64_t parse_number(std::string_view name, std::string_view text) {
     const std::string lower = to_lower(text);
     uint64_t number = no_end;
     try {
-        number = lower.starts_with("0x") ? parse_hex_uint64(lower) : parse_uint64(lower);
+        number = lower.starts_with("0x") && lower.size() > 2 ? parse_hex_uint64(lower) : parse_uint64(lower);
     } catch (const BadData&) {
         number = no_end;
     }

@@ -40,7 +40,8 @@ std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request&
         for (const auto& [name, value] : request.query) {
             // One that is mistyped would else widen the answer without a word.
             if (!std::ranges::contains(route.parameters, name, &Parameter::name)) {
-                throw Refusal(400, "bad_request", "there is no parameter '{}' here; there are: {}", excerpt(name),
+                throw Refusal(400, "bad_request", "there is no parameter '{}' here; there are{}{}", excerpt(name),
+                              route.parameters.empty() ? " none" : ": ",
                               fmt::join(route.parameters | std::views::transform(&Parameter::name), ", "));
             }
             if (!arguments->values.emplace(name, value).second)

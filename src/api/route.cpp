@@ -33,7 +33,7 @@ void require_indexed(const Reading& reading, Position position) {
 
 Position position_of(const Reading& reading, const Table& table, const std::string& column, const std::string& hash) {
     const RangeSet& indexed = indexed_blocks(reading);
-    const Table positions = table.select({});
+    const Table positions = table.select({column});
     // With a limit, PostgreSQL may choose to walk the key's index in place of the hash's.
     const Rows rows = reading.search(positions, {.range = indexed.hull(), .matches = {{{column}, {hash}}}}).rows;
     if (rows.count == 0) throw not_found(hash, indexed);

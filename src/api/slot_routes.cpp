@@ -1,5 +1,6 @@
 #include "api/json_schema.hpp"
 #include "api/route.hpp"
+#include "api/row_json.hpp"
 #include "codec/text.hpp"
 #include "consensus/blocks/loader.hpp"
 
@@ -16,6 +17,19 @@ Tables operation_tables() {
     return tables;
 }
 
+/// The block's own row tells of many tables that they have nothing, which saves a query each.
+bool is_ruled_out(const Table& operations, const Rows& block, const consensus::ChainSpec& spec) {
+    const std::string& name = operations.name;
+    if (name == "execution_payload_bids" || name == "payload_attestations" || name.starts_with("builder_"))
+        return !spec.has_bids_at(consensus::Slot{block.columns.front().number<Position>(0)});
+    const std::string count = name.ends_with("_requests")  ? "execution_requests_count"
+                              : name == "blob_commitments" ? "blob_kzg_commitments_count"
+                                                           : name + "_count";
+    const Table& blocks = *block.table;
+    if (!std::ranges::contains(blocks.columns, count, &Column::name)) return false;
+    return cell_json(blocks.columns[blocks.index_of(count)], block.columns[blocks.index_of(count)], 0).text == "0";
+}
+
 Position slot_of(const Reading& reading, std::string_view id) {
     if (is_long_hex(id)) return position_of(reading, table("blocks"), "block_root", parse_hex("id", id, sizeof(Hash)));
     if (to_lower(id) != "latest") return parse_number("id", id);
@@ -30,10 +44,12 @@ Response slot(const Reading& reading, const Arguments& arguments) {
     const Search own{.range = {number, number + 1}};
     auto slots = reading.all_rows(table("slots"), own);
     if (slots.empty()) throw not_found(fmt::format("slot {}", number), RangeSet(own.range));
-    const auto blocks = reading.all_rows(table("blocks"), own);
-    JsonObject& data = slots.front().add("block", blocks.empty() ? std::nullopt : std::optional(blocks.front()));
-    for (const Table* operations : operation_tables())
-        data.add(operations->name, blocks.empty() ? blocks : reading.all_rows(*operations, own));
+    const Rows block = reading.search(table("blocks"), own).rows;
+    JsonObject& data = slots.front().add("block", block.count == 0 ? std::nullopt : std::optional(row_json(block, 0)));
+    for (const Table* operations : operation_tables()) {
+        const bool has_none = block.count == 0 || is_ruled_out(*operations, block, *reading.spec);
+        data.add(operations->name, has_none ? std::vector<JsonObject>() : reading.all_rows(*operations, own));
+    }
     return single(reading, number, data);
 }
 

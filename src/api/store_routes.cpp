@@ -20,10 +20,10 @@ class StatusCache {
     Response answer() {
         const std::scoped_lock lock(mutex_);
         if (const double started = steady_seconds(); started >= fresh_until_) {
-            data_ = read();
+            body_ = JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).text();
             fresh_until_ = steady_seconds() + seconds_between_looks(steady_seconds() - started, 0.2, 30);
         }
-        return {.body = JsonObject().add("data", data_).add("now", to_iso(Timestamp::now())).text()};
+        return {.body = body_};
     }
 
   private:
@@ -41,7 +41,7 @@ class StatusCache {
 
     Readers readers_;
     std::mutex mutex_;
-    JsonObject data_;
+    std::string body_;
     double fresh_until_ = 0;
 };
 

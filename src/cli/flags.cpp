@@ -72,7 +72,7 @@ Flags& Flags::fetching() {
                     {{"json", consensus::Wire::json}, {"ssz", consensus::Wire::ssz}});
     settings.count<uint32_t>({"--timeout"}, "Seconds for which a node may stay silent (default 30)",
                              options.fetch.timeout_seconds, 1, 86'400);
-    settings.count<uint32_t>({"--max-in-flight"}, "Requests under way at once to each node (default 64)",
+    settings.count<uint32_t>({"--max-in-flight"}, "Requests under way at once to each node (default 128)",
                              options.fetch.max_in_flight, 1, 4096);
     settings.count<uint32_t>({"--max-requests-per-second"},
                              "To each node; each call of a batch counts (default: no limit)",

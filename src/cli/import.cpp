@@ -44,7 +44,11 @@ int import(const Options& options, const std::stop_token& stop) {
 
     // What a node has told the store is newer than what the archive has.
     const consensus::ChainSpec offered = spec_of(archive);
-    check_network(*stores.consensus, network_of(offered));
+    if (const auto held = stores.consensus->info(); held && held->network_id != network_of(offered).id) {
+        throw Error("the store at {} holds {} ({}), and the source {} ({}); choose another --store",
+                    stores.consensus->location(), held->network_name, held->network_id, offered.network_name(),
+                    network_of(offered).id);
+    }
     if (const auto chain = stored_chain(*stores.execution)) check_same_network(offered, *chain);
     adopt_network(*stores.consensus, stored_spec(*stores.consensus).value_or(offered), options.chunk_size);
     log::info("importing {} from {} into {}", offered.network_name(), archive.location(), stores.consensus->location());

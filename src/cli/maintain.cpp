@@ -95,8 +95,9 @@ int maintain_fix(const Options& options, const std::stop_token& stop) {
         for (Finding& fault : faults) fault.remedy = Remedy::none;
         print_findings(faults, options);
         for (const auto& [loader, range] : refetches)
-            fmt::print("{}.{}, {}: would be fetched again\n", name_of(loader->layer), loader->name,
-                       describe(loader->layer, range));
+            fmt::print("{}.{}, {}: would be fetched again{}\n", name_of(loader->layer), loader->name,
+                       describe(loader->layer, range),
+                       loader->is_chain() ? ", with the rest of the chunks at its ends" : "");
         fmt::print("{}; nothing was changed\n",
                    faults.empty() && refetches.empty() ? "there is nothing to mend" : "this is a dry run");
         return 0;
@@ -134,6 +135,7 @@ int maintain_reset(const Options& options, const std::stop_token& stop) {
     }
     size_t count = 0;
     for (Store* store : existing) {
+        store->migrate(tables_of(store->layer()));
         const Status status = options.reset == Options::Reset::failed ? Status::failed : Status::unavailable;
         for (const Finding& one : forget(*store, target_of(options, *store), status)) {
             fmt::print("{}.{}, {}: pending again\n", name_of(one.layer), one.loader, describe(one.layer, one.range));

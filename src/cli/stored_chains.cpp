@@ -18,6 +18,7 @@ StoredChains::StoredChains(const Options& options, Stores& stores, Nodes* nodes,
         Store& store = *stores.consensus;
         BeaconNodes* beacon = nodes != nullptr && nodes->beacon ? &*nodes->beacon : nullptr;
         filters_.emplace(store);
+        note_forks(*spec_);
         Scope narrowed{scope.raw, scope.derived, false, scope.snapshots};
         // A store that was narrowed stays so unless told otherwise: all of mainnet's duties are 200 million rows a day.
         if (!selection.datasets.empty()) {
@@ -45,7 +46,8 @@ Target target_of(const Options& options, Store& store) {
     };
     Target target{.bounds = options.bounds(store.layer())};
     if (!is_bounded(store.layer()) && std::ranges::any_of(layers, is_bounded)) return target;
-    const auto named = named_loaders(options);
+    auto named = named_loaders(options);
+    if (named.contains("validators") && store.checkpoint("validator_changes")) named.emplace("validator_changes");
     target.loaders = named.empty() ? begun_loaders(store) : loaders_of(store.layer());
     std::erase_if(target.loaders,
                   [&](const LoaderInfo* loader) { return !named.empty() && !named.contains(loader->name); });

@@ -12,20 +12,24 @@ constexpr double retry_seconds = 10;
 /// Less than this is the head's, whose files the follower merges once they are finalized.
 constexpr uint64_t worth_merging = 1000;
 
-void derive_what_is_due(const Options& options, Stores& stores, Run run, const std::stop_token& stop) {
+/// False if nothing was.
+bool derive_what_is_due(const Options& options, Stores& stores, Run run, const std::stop_token& stop) {
     std::vector<std::string> begun;
     for (Checkpoint& checkpoint : stores.consensus->checkpoints()) begun.push_back(std::move(checkpoint.loader));
     const StoredChains chains(options, stores, nullptr, select_loaders(options, begun),
                               {.derived = true, .senders = !options.skip_senders}, stop);
+    std::atomic<bool> did_any = false;
     run_pipelines(
         chains.pipelines, run,
-        [run](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
+        [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
             transform(pipeline, progress, group);
             const uint64_t done =
                 progress.done + (pipeline.datasets != nullptr ? pipeline.datasets->progress.done.load() : 0);
             if (done >= (run == Run::once ? 1 : worth_merging)) merge_small_files(pipeline, group);
+            if (done > 0) did_any = true;
         },
         stop);
+    return did_any;
 }
 
 /// What a transformer that goes on holds for a layer, from when the layer appears.
@@ -49,15 +53,17 @@ struct Post {
         }
         for (Post& post : posts | std::views::values) post.activity.begin_pass();
         bool caught_up = true;
+        bool did_any = false;
         try {
-            derive_what_is_due(options, stores, Run::again_and_again, stop);
+            did_any = derive_what_is_due(options, stores, Run::again_and_again, stop);
         } catch (const GaveUp& error) {
             log::warning("{}; trying again in {} s", error.what(), retry_seconds);
             caught_up = false;
         }
         for (Post& post : posts | std::views::values) post.activity.end_pass(caught_up);
-        // A look that found work may have been long for that reason, so the pause is kept short.
-        sleep_seconds(caught_up ? std::clamp(steady_seconds() - started, 0.5, retry_seconds) : retry_seconds, stop);
+        if (!did_any)
+            sleep_seconds(caught_up ? std::clamp(2 * (steady_seconds() - started), 0.5, retry_seconds) : retry_seconds,
+                          stop);
     }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <vector>
 
 #ifdef __x86_64__
 #define AVX512 [[gnu::target("avx512f,avx512bw,avx512vl")]]
@@ -195,8 +197,15 @@ AVX512 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes)
     }
 }
 
-/// A lane whose message ends takes the next one, so that long and short messages mix without waste.
+/// A lane whose message ends takes the next one, so that long and short messages mix without waste. The
+/// longest go first, or the last of them would run on alone.
 AVX512 void keccak256_each(std::span<const ByteView> messages, std::span<Hash> digests) {
+    std::vector<uint32_t> order(messages.size());
+    std::ranges::iota(order, 0U);
+    const auto size_of = [&](uint32_t index) { return messages[index].size(); };
+    const auto rest = std::ranges::partition(order, [&](uint32_t index) { return size_of(index) > 8 * keccak_rate; });
+    std::ranges::sort(order.begin(), rest.begin(), std::greater(), size_of);
+
     KeccakState state{};
     std::array<Absorption, keccak256_width> lanes{};
     std::array<std::array<uint64_t, keccak256_width>, keccak_rate / 8> blocks{};
@@ -204,7 +213,7 @@ AVX512 void keccak256_each(std::span<const ByteView> messages, std::span<Hash> d
         Words64 kept = ~Words64{};
         for (size_t lane = 0; lane < lanes.size(); ++lane) {
             if (lanes[lane].digest == nullptr && started < messages.size()) {
-                lanes[lane] = {messages[started], &digests[started]};
+                lanes[lane] = {messages[order[started]], &digests[order[started]]};
                 ++started;
                 kept[lane] = 0;
             }

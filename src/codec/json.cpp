@@ -87,6 +87,15 @@ std::string Json::compact() const {
     return simdjson::minify(unwrap(*this));
 }
 
+JsonMembers::JsonMembers(Json object) : object_(object) {
+    for (const auto [key, value] : as<dom::object>(object, "an object")) {
+        if (count_ == capacity) return;
+        if (value.is_null()) continue;
+        fingerprints_[count_] = fingerprint(key);
+        members_[count_++] = {key.data(), key.size(), wrap(value)};
+    }
+}
+
 struct JsonDocument::Parser : dom::parser {};
 
 /// A parser's buffers are many times the size of its text, so each thread keeps the last one for its next document.
@@ -95,10 +104,11 @@ std::unique_ptr<JsonDocument::Parser>& JsonDocument::spare_parser() {
     return spare;
 }
 
-JsonDocument::JsonDocument(std::string_view text)
+JsonDocument::JsonDocument(std::string_view text, bool is_padded)
     : parser_(spare_parser() ? std::move(spare_parser()) : std::make_unique<Parser>()) {
     dom::element root;
-    if (const auto error = parser_->parse(text.data(), text.size()).get(root)) refuse(error);
+    if (const auto error = parser_->parse(text.data(), text.size(), /*realloc_if_needed=*/!is_padded).get(root))
+        refuse(error);
     root_ = wrap(root);
 }
 

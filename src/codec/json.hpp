@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,6 +14,9 @@
 #include "base/error.hpp"
 
 namespace chainkeep {
+
+/// A string with this much spare capacity is parsed where it is.
+inline constexpr size_t json_padding = 64;
 
 /// A value inside a JsonDocument, which must outlive it. Asking for another type than it has throws BadData.
 /// This is simdjson's element, wrapped so that one file pays for its header.
@@ -41,13 +45,56 @@ class Json {
 
   private:
     friend class JsonDocument;
-    [[maybe_unused]] std::array<uintptr_t, 2> element_{};
+    friend class JsonMembers;
+    [[maybe_unused]] std::array<uintptr_t, 2> element_;
+};
+
+/// An object whose members are looked up many times, which it makes several times as fast.
+class JsonMembers {
+  public:
+    explicit JsonMembers(Json object);
+
+    Json operator[](std::string_view key) const {
+        const auto member = find(key);
+        return member ? *member : object_[key];
+    }
+
+    std::optional<Json> find(std::string_view key) const {
+        const uint32_t wanted = fingerprint(key);
+        for (size_t i = 0; i < count_; ++i) {
+            if (fingerprints_[i] == wanted && members_[i].key() == key) return members_[i].value;
+        }
+        return count_ == capacity ? object_.find(key) : std::nullopt;
+    }
+
+  private:
+    static constexpr size_t capacity = 32;
+
+    static uint32_t fingerprint(std::string_view key) {
+        return key.empty() ? 0 : static_cast<uint32_t>(key.size() << 8 | static_cast<uint8_t>(key.front()));
+    }
+
+    struct Member {
+        const char* key_data;
+        size_t key_size;
+        Json value;
+        std::string_view key() const { return {key_data, key_size}; }
+    };
+
+    Json object_;
+    /// The first that are not null.
+    size_t count_ = 0;
+    std::array<uint32_t, capacity> fingerprints_;
+    std::array<Member, capacity> members_;
 };
 
 /// Parsed and validated JSON. It does not refer to the text that it came from.
 class JsonDocument {
   public:
-    explicit JsonDocument(std::string_view text);
+    explicit JsonDocument(std::string_view text) : JsonDocument(text, /*is_padded=*/false) {}
+    /// It is not copied first if it has `json_padding` to spare.
+    explicit JsonDocument(const std::same_as<std::string> auto& text)
+        : JsonDocument(text, text.capacity() >= text.size() + json_padding) {}
     JsonDocument(const JsonDocument&) = delete;
     JsonDocument& operator=(const JsonDocument&) = delete;
     ~JsonDocument();
@@ -55,15 +102,14 @@ class JsonDocument {
     Json root() const { return root_; }
 
   private:
+    JsonDocument(std::string_view text, bool is_padded);
+
     struct Parser;
     static std::unique_ptr<Parser>& spare_parser();
 
     std::unique_ptr<Parser> parser_;
-    Json root_;
+    Json root_{};
 };
-
-/// A string with this much spare capacity is split where it is.
-inline constexpr size_t json_padding = 64;
 
 /// An object's members, each as the text that stands for it.
 using RawMembers = std::map<std::string_view, std::string_view>;

@@ -28,11 +28,11 @@ std::optional<Uint256> narrow(const Wide& wide) {
     return value;
 }
 
-/// Nearly every amount fits 64 bits, where conversions are ten times as fast.
-std::optional<uint64_t> as_uint64(const Uint256& value) {
+/// Nearly every amount fits 128 bits, where conversions are ten times as fast.
+std::optional<__uint128_t> as_uint128(const Uint256& value) {
     const auto words = std::bit_cast<std::array<uint64_t, 4>>(value.big_endian);
-    if ((words[0] | words[1] | words[2]) != 0) return std::nullopt;
-    return std::byteswap(words[3]);
+    if ((words[0] | words[1]) != 0) return std::nullopt;
+    return __uint128_t{std::byteswap(words[2])} << 64 | std::byteswap(words[3]);
 }
 
 }  // namespace
@@ -45,9 +45,14 @@ uint64_t parse_uint64(std::string_view decimal) {
 }
 
 uint64_t parse_hex_uint64(std::string_view quantity) {
-    const auto value = as_uint64(Uint256::from_hex(quantity));
-    if (!value) throw BadData("a number does not fit 64 bits");
-    return *value;
+    if (uint64_t small = 0; quantity.starts_with("0x")) {
+        const auto [end, error] = std::from_chars(quantity.begin() + 2, quantity.end(), small, 16);
+        if (error == std::errc{} && end == quantity.end()) return small;
+    }
+    // The long way also reads a bare `0x`, and says what is wrong.
+    const auto value = as_uint128(Uint256::from_hex(quantity));
+    if (!value || *value >> 64 != 0) throw BadData("a number does not fit 64 bits");
+    return static_cast<uint64_t>(*value);
 }
 
 uint64_t uint64_from_big_endian(ByteView bytes) {
@@ -90,12 +95,13 @@ Uint256 Uint256::from_decimal(std::string_view decimal) {
 }
 
 std::string Uint256::to_decimal() const {
-    const auto small = as_uint64(*this);
-    return small ? std::to_string(*small) : widen(*this).str();
+    const auto small = as_uint128(*this);
+    if (!small) return widen(*this).str();
+    return *small >> 64 == 0 ? fmt::format_int(static_cast<uint64_t>(*small)).str() : fmt::to_string(*small);
 }
 
 double Uint256::to_double() const {
-    const auto small = as_uint64(*this);
+    const auto small = as_uint128(*this);
     return small ? static_cast<double>(*small) : widen(*this).convert_to<double>();
 }
 

@@ -11,17 +11,17 @@ constexpr uint8_t list_base = 0xc0;
 /// The longest payload whose size fits in the prefix byte.
 constexpr size_t short_limit = 55;
 
-std::string big_endian(uint64_t value) {
-    std::string bytes;
-    for (int left = (std::bit_width(value) + 7) / 8; left > 0; --left)
-        bytes += static_cast<char>(value >> 8 * (left - 1));
-    return bytes;
+size_t byte_width(uint64_t value) {
+    return (std::bit_width(value) + 7) / 8;
 }
 
-std::string header(uint8_t base, size_t size) {
-    if (size <= short_limit) return {static_cast<char>(base + size)};
-    const std::string length = big_endian(size);
-    return static_cast<char>(base + short_limit + length.size()) + length;
+void append_big_endian(std::string& out, uint64_t value) {
+    for (size_t left = byte_width(value); left > 0; --left) out += static_cast<char>(value >> 8 * (left - 1));
+}
+
+void append_header(std::string& out, uint8_t base, size_t size) {
+    out += static_cast<char>(base + (size <= short_limit ? size : short_limit + byte_width(size)));
+    if (size > short_limit) append_big_endian(out, size);
 }
 
 ByteView take_front(ByteView& bytes, uint64_t size) {
@@ -76,16 +76,19 @@ void Reader::expect_end() const {
 }
 
 void append_bytes(std::string& out, ByteView bytes) {
-    if (bytes.size() != 1 || bytes[0] >= string_base) out += header(string_base, bytes.size());
+    if (bytes.size() != 1 || bytes[0] >= string_base) append_header(out, string_base, bytes.size());
     out += as_text(bytes);
 }
 
 void append_uint(std::string& out, uint64_t value) {
-    append_bytes(out, as_bytes(big_endian(value)));
+    if (value == 0 || value >= string_base) append_header(out, string_base, byte_width(value));
+    append_big_endian(out, value);
 }
 
 std::string list_header(size_t size) {
-    return header(list_base, size);
+    std::string header;
+    append_header(header, list_base, size);
+    return header;
 }
 
 void append_uint(std::string& out, const Uint256& value) {

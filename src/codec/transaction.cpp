@@ -65,10 +65,6 @@ Uint256 Transaction::effective_gas_price(const Uint256& base_fee_per_gas) const 
     return std::min(*max_fee_per_gas, base_fee_per_gas.saturating_add(*max_priority_fee_per_gas));
 }
 
-std::optional<Address> Transaction::recover_sender() const {
-    return recover_senders(std::array{this}).front();
-}
-
 TransactionType transaction_type(ByteView encoded) {
     if (encoded.empty()) throw BadData("a transaction is empty");
     return encoded[0] >= 0xc0 ? legacy : TransactionType{encoded[0]};

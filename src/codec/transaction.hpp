@@ -38,7 +38,6 @@ struct Transaction {
 
     /// What a unit of gas costs in a block with this base fee (EIP-1559).
     Uint256 effective_gas_price(const Uint256& base_fee_per_gas) const;
-    std::optional<Address> recover_sender() const;
 
     /// A legacy `v` is 27 or 28, or from EIP-155 on `2 * chain_id` plus 35 or 36. Takes it from `signature.y_parity`.
     void split_legacy_v();

@@ -69,7 +69,7 @@ std::string inner_node(std::span<const Leaf> leaves, size_t depth) {
 
 }  // namespace
 
-Hash ordered_trie_root(std::span<const std::string> values) {
+Hash ordered_trie_root(std::span<const std::string> values, std::vector<Hash>* value_hashes) {
     if (values.empty()) return keccak256(as_bytes("\x80"));
     std::vector<Leaf> leaves;
     leaves.reserve(values.size());
@@ -78,7 +78,7 @@ Hash ordered_trie_root(std::span<const std::string> values) {
 
     // Leaves are nearly all of the bytes. Each one's depth follows from its neighbours, so they are hashed together.
     std::vector<ByteView> encoded;
-    encoded.reserve(leaves.size());
+    encoded.reserve(2 * leaves.size());
     for (size_t i = 0; i < leaves.size(); ++i) {
         Leaf& leaf = leaves[i];
         const size_t depth = std::max(i > 0 ? shared_nibbles(leaves[i - 1], leaf) + 1 : 0,
@@ -89,7 +89,9 @@ Hash ordered_trie_root(std::span<const std::string> values) {
         rlp::close_list(leaf.encoded, 0);
         encoded.push_back(as_bytes(leaf.encoded));
     }
+    if (value_hashes != nullptr) encoded.append_range(values | std::views::transform(as_bytes));
     const std::vector<Hash> hashes = keccak256_each(encoded);
+    if (value_hashes != nullptr) value_hashes->assign_range(hashes | std::views::drop(leaves.size()));
     for (size_t i = 0; i < leaves.size(); ++i) leaves[i].hash = hashes[i];
     return leaves.size() == 1 ? hashes[0] : keccak256(as_bytes(inner_node(leaves, 0)));
 }

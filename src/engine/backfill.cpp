@@ -14,11 +14,14 @@ namespace {
 constexpr size_t most_failures_in_a_row = 6;
 constexpr double claim_poll_seconds = 0.2;
 constexpr uint64_t most_chunks_a_piece = 64;
+/// A job should last this many round trips.
+constexpr double trips_a_job = 30;
 
 /// Hands out due pieces, oldest first, and keeps count of those that fail.
 class Queue {
   public:
-    Queue(RangeSet due, uint64_t chunk_size) : due_(std::move(due)), chunk_size_(chunk_size) {}
+    Queue(RangeSet due, uint64_t chunk_size, uint32_t workers)
+        : due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
 
     /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
     std::optional<std::pair<Range, bool>> pop(uint64_t chunks) {
@@ -26,6 +29,8 @@ class Queue {
         if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
         const bool was_held = due_.empty();
         RangeSet& from = was_held ? held_ : due_;
+        // Near the end, pieces shrink so that the workers finish together.
+        if (chunks > 1) chunks = std::clamp<uint64_t>((due_.size() / chunk_size_ + workers_ - 1) / workers_, 1, chunks);
         const Position line = cell_of(from.front().begin, chunk_size_).begin;
         const Range piece = from.front().clip({line, line + (was_held ? 1 : chunks) * chunk_size_});
         from.remove(piece);
@@ -63,6 +68,7 @@ class Queue {
     RangeSet due_;
     RangeSet held_;
     uint64_t chunk_size_;
+    uint32_t workers_;
     std::map<Range, std::string> failures_;
     size_t failures_in_a_row_ = 0;
 };
@@ -89,7 +95,7 @@ class Worker {
 
   private:
     void resize_pieces(double last_seconds) {
-        const double wanted = work_.store.seconds_between_commits();
+        const double wanted = std::max(work_.store.seconds_between_commits(), trips_a_job * work_.round_trip_seconds);
         if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
         if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
     }
@@ -143,7 +149,8 @@ class Worker {
     Queue& queue_;
     Progress& progress_;
     Effort effort_;
-    uint64_t chunks_ = 1;
+    /// A chunk of mainnet takes about half a second.
+    uint64_t chunks_ = 1 + static_cast<uint64_t>(2 * trips_a_job * work_.round_trip_seconds);
 };
 
 }  // namespace
@@ -151,7 +158,7 @@ class Worker {
 void backfill(const Work& work, RangeSet due, Progress& progress, const Effort& effort) {
     if (due.empty()) return;
     progress.total = progress.done + due.size();
-    Queue queue(std::move(due), work.piece_size);
+    Queue queue(std::move(due), work.piece_size, work.workers);
     const Task task = [&](const std::stop_token& group) {
         Worker(work, queue, progress, {effort.retry_seconds, group}).run();
     };

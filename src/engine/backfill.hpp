@@ -17,6 +17,8 @@ struct Work {
     std::function<std::optional<Job>(Range)> plan;
     /// Gives how far it has got. Throws GaveUp, or StaleBasis if the job is to be planned again.
     std::function<Position(const Job&, const Effort&)> run;
+    /// To its node. A job idles for a few of these at its start and end, so a far node gets longer jobs.
+    double round_trip_seconds = 0;
 };
 
 /// Does all that is lacking in `due`, a piece at a time on each worker. It waits for pieces that other processes hold.

@@ -10,6 +10,7 @@
 #include "engine/catalog.hpp"
 #include "engine/shortfalls.hpp"
 #include "engine/snapshot_changes.hpp"
+#include "monitor/health.hpp"
 
 namespace chainkeep {
 namespace {
@@ -215,6 +216,7 @@ void Datasets::note_head(Range recent, Position settled_end) {
 
 void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort) {
     const std::atomic<uint64_t>& news = dataset.asks_a_node() ? heads_ : commits_;
+    health::Activity activity(Layer::consensus, fmt::format("the head of {}", dataset.info.name));
     double retry_at = 0;
     for (uint64_t seen = 0; keep_going(); sleep_seconds(news_poll_seconds, effort.stop)) {
         const uint64_t now = news;
@@ -224,8 +226,12 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
         const Range recent = recent_;
         const DatasetPlan plan = plan_of(dataset, settled_end_, /*retry_unavailable=*/false);
         lock.unlock();
+        activity.begin_pass();
         RangeSet due = plan.due(recent);
-        if (due.empty()) continue;
+        if (due.empty()) {
+            activity.end_pass(/*caught_up=*/true);
+            continue;
+        }
         const auto warn = [&](Range gone, const std::string& why) {
             log::warning("{} is unavailable for {}: {}", dataset.info.name, describe(Layer::consensus, gone), why);
         };
@@ -240,6 +246,7 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
             log::warning("{}: {}; trying again", dataset.info.name, error.what());
             retry_at = steady_seconds() + head_retry_seconds;
         }
+        activity.end_pass(/*caught_up=*/retry_at == 0);
         if (dataset.asks_a_node()) ++commits_;
     }
 }

@@ -2,6 +2,7 @@
 
 #include "engine/catalog.hpp"
 #include "engine/network.hpp"
+#include "engine/rework.hpp"
 #include "store/lease.hpp"
 
 namespace chainkeep {
@@ -107,8 +108,7 @@ class Inspection {
         if (!gaps.empty() && dataset_ != nullptr && spec_) gaps.remove(out_of_reach());
         if (!has_snapshots() || !spec_) return add(Problem::gap, gaps, "it has no completed row in load_state_chunks");
         for (const Range gap : gaps.ranges()) {
-            const auto before = store_.last_completed(info_.name, Stage::load, gap.end);
-            const auto slots = snapshot_slots(gap, before ? before->scope.snapshots : Snapshots{.daily = true}, *spec_);
+            const auto slots = snapshot_slots(gap, stretches_of(store_, info_, gap).front().scope.snapshots, *spec_);
             if (slots.empty()) continue;
             const std::string first =
                 fmt::format("slot {} ({})", slots.front(), to_iso(spec_->time_of(consensus::Slot{slots.front()})));

@@ -1,5 +1,6 @@
 #include "engine/layer_check.hpp"
 
+#include "base/log.hpp"
 #include "codec/hex.hpp"
 #include "consensus/blocks/loader.hpp"
 #include "engine/stored_chain.hpp"
@@ -45,7 +46,12 @@ void LayerCheck::commit_if_agreed(Layer layer, const ExecutionHashes& blocks, co
     const std::unique_ptr<decltype(listed), decltype(unlist)> guard(&listed, unlist);
 
     const Layer other = layer == Layer::consensus ? Layer::execution : Layer::consensus;
-    compare(layer, blocks, finalized_in(other, {blocks.begin()->first, blocks.rbegin()->first + 1}));
+    try {
+        compare(layer, blocks, finalized_in(other, {blocks.begin()->first, blocks.rbegin()->first + 1}));
+    } catch (const Unreadable& damage) {
+        // Else neither of two damaged layers could be mended first. Mending the other makes the same comparison.
+        log::warning("{}", damage.what());
+    }
     commit();
 }
 

@@ -24,8 +24,9 @@ RangeSet stored_within(Store& store, const LoaderInfo& loader, const Bounds& bou
 void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& progress, const Effort& effort) {
     Store& store = pipeline.store;
     // What has left the chain must go as a reorg, and not chunk by chunk.
-    const auto view =
-        pipeline.source != nullptr ? std::optional(catch_up_with_reorgs(pipeline, {}, effort)) : std::nullopt;
+    const auto view = pipeline.source != nullptr
+                          ? std::optional(catch_up_with_reorgs(pipeline, {}, pipeline.source->survey(effort), effort))
+                          : std::nullopt;
     const Position settled_end = view ? view->settled_end() : no_end;
     Shortfalls shortfalls;
     if (!force) shortfalls.collect("", [&] { serve_requests(pipeline, progress, effort); });

@@ -107,7 +107,8 @@ Work Pipeline::work(const Goal& goal) const {
             [this](const Job& job, const Effort& effort) {
                 run(job, OnConflict::fetch_both, effort);
                 return job.range.end;
-            }};
+            },
+            source != nullptr ? source->round_trip_seconds() : 0};
 }
 
 void Pipeline::derive(const Job& job, const Effort& effort) const {

@@ -208,9 +208,8 @@ void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, co
     record_finality(pipeline, view);
 }
 
-ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort) {
-    for (Retry tries(effort, /*ways=*/3);;) {
-        const ChainView view = pipeline.source->survey(effort);
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort) {
+    for (Retry tries(effort, /*ways=*/3);; view = pipeline.source->survey(effort)) {
         try {
             mend_last_payload(pipeline, view, effort);
             reconcile(pipeline, view, bounds.safe_end(view), effort);

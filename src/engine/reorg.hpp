@@ -18,6 +18,6 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort);
 
 /// Both of those, again for as long as the chain or the store moves meanwhile. Gives the view that it ended with.
-ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort);
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort);
 
 }  // namespace chainkeep

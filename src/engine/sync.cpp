@@ -14,7 +14,7 @@ namespace chainkeep {
 namespace {
 
 /// After a backfill only the small files are worth writing again.
-constexpr uint64_t largest_merged_file = 1 << 20;
+constexpr uint64_t largest_merged_file = 128 << 10;
 
 /// A run of `sync`, which does all that it can before it reports what it could not.
 class Sync {
@@ -36,7 +36,7 @@ class Sync {
         } else if (pipeline_.stores_blocks) {
             record_start(pipeline_, range, effort_);
         }
-        view = catch_up_with_reorgs(pipeline_, bounds_, effort_);
+        view = catch_up_with_reorgs(pipeline_, bounds_, view, effort_);
         if (!range.empty()) fill(range, view, progress);
         if (!shortfalls_.empty()) throw GaveUp("{}", fmt::join(shortfalls_, "; "));
     }

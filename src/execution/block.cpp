@@ -20,7 +20,7 @@ Hash state_sync_hash(const Header& header) {
         {as_bytes("matic-bor-receipt-"), std::bit_cast<FixedBytes<8>>(std::byteswap(header.number)), header.hash});
 }
 
-std::vector<Receipt> read_receipts(std::string_view json, Arena& arena) {
+std::vector<Receipt> read_receipts(const std::string& json, Arena& arena) {
     const JsonDocument document(json);
     std::vector<Receipt> receipts;
     const std::vector<Json> items = document.root().items();
@@ -40,7 +40,7 @@ void Withdrawal::read_from(const RpcObject& json) {
     json.read("amount", amount);
 }
 
-Block::Block(std::string_view json, const Chain& chain) : arena_(json.size() / 2 + 1) {
+Block::Block(const std::string& json, const Chain& chain) : arena_(json.size() / 2 + 1) {
     const JsonDocument document(json);
     const RpcObject object(document.root(), arena_);
     header.read_from(object);
@@ -82,14 +82,13 @@ void Block::check_transactions() {
                                         std::to_underlying(tx.type)));
         encoded.push_back(std::move(*bytes));
     }
-    std::vector<ByteView> views(encoded.size());
-    std::ranges::transform(encoded, views.begin(), as_bytes);
-    const std::vector<Hash> hashes = keccak256_each(views);
+    std::vector<Hash> hashes;
+    const bool root_matches = ordered_trie_root(encoded, &hashes) == header.transactions_root;
     for (size_t i = 0; i < hashes.size(); ++i) {
         if (hashes[i] != transactions[i].hash)
             return mismatch(fmt::format("transaction {} does not hash to its hash", i));
     }
-    const bool root_matches = ordered_trie_root(encoded) == header.transactions_root;
+
     if (ends_in_typed_state_sync_ && !root_matches)
         return cannot_check("a state-sync transaction cannot be encoded from what nodes tell of it");
     if (ends_in_typed_state_sync_ || !root_matches)
@@ -107,7 +106,7 @@ void Block::check_withdrawals() {
         mismatch("the withdrawals do not give the header's withdrawals root");
 }
 
-void Block::add_receipts(std::string_view json) {
+void Block::add_receipts(const std::string& json) {
     pair_receipts(within("receipts", [&] { return read_receipts(json, arena_); }));
     check_receipts();
 }
@@ -149,10 +148,14 @@ void Block::check_receipts() {
 }
 
 bool Block::receipts_root_matches(ReceiptForm form) const {
-    std::vector<std::string> encoded;
-    encoded.reserve(rooted_);
-    for (size_t i = 0; i < rooted_; ++i) encoded.push_back(receipts[i].encode(transactions[i].type, form));
-    return ordered_trie_root(encoded) == header.receipts_root;
+    const auto matches = [&](Bloom bloom) {
+        std::vector<std::string> encoded;
+        encoded.reserve(rooted_);
+        for (size_t i = 0; i < rooted_; ++i) encoded.push_back(receipts[i].encode(transactions[i].type, form, bloom));
+        return ordered_trie_root(encoded) == header.receipts_root;
+    };
+    // The root covers the filters, so the node's own can be tried first; some nodes get them wrong.
+    return matches(Bloom::as_given) || matches(Bloom::from_logs);
 }
 
 void Block::keep_what_the_root_covers(ReceiptForm form) {

@@ -26,10 +26,9 @@ struct MissingReceipts : BadData {
 class Block {
   public:
     /// `json` is a result of `eth_getBlockByNumber` with whole transactions. Throws BadData.
-    Block(std::string_view json, const Chain& chain);
-
+    Block(const std::string& json, const Chain& chain);
     /// `json` is an array of the block's receipts, in any order. Throws BadData, and may then be called again.
-    void add_receipts(std::string_view json);
+    void add_receipts(const std::string& json);
 
     Header header;
     std::optional<uint64_t> size;

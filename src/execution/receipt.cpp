@@ -49,6 +49,7 @@ void Receipt::read_from(const RpcObject& json) {
     if (const auto root = json.find<ByteView>("root"); root && root->size() == sizeof(Hash))
         json.read("root", state_root);
     json.read("cumulativeGasUsed", cumulative_gas_used);
+    if (json.has_hex("logsBloom", 256)) json.read("logsBloom", bloom);
     json.read("logs", logs);
     json.read("depositNonce", deposit_nonce);
     json.read("depositReceiptVersion", deposit_version);
@@ -59,13 +60,17 @@ void Receipt::read_from(const RpcObject& json) {
     json.read("contractAddress", contract_address);
 }
 
-std::string Receipt::encode(TransactionType type, ReceiptForm form) const {
+std::string Receipt::encode(TransactionType type, ReceiptForm form, Bloom source) const {
     std::string out;
     out.reserve(320 + 256 * logs.size());
     if (type != TransactionType::legacy) out += static_cast<char>(type);
     const size_t start = out.size();
     form.state_root ? rlp::append(out, state_root) : rlp::append(out, status);
-    rlp::append(out, cumulative_gas_used, bloom_of(logs), logs);
+    if (source == Bloom::as_given && !bloom.empty()) {
+        rlp::append(out, cumulative_gas_used, bloom, logs);
+    } else {
+        rlp::append(out, cumulative_gas_used, bloom_of(logs), logs);
+    }
     if (deposit_version || form.bare_deposit_nonce) rlp::append(out, deposit_nonce, deposit_version);
     rlp::close_list(out, start);
     return out;

@@ -24,12 +24,16 @@ struct ReceiptForm {
     bool bare_deposit_nonce = false;
 };
 
+enum class Bloom : uint8_t { as_given, from_logs };
+
 struct Receipt {
     Hash transaction_hash{};
     std::optional<Hash> block_hash;
     std::optional<uint64_t> status;
     std::optional<Hash> state_root;
     uint64_t cumulative_gas_used = 0;
+    /// Empty unless the node gave one of the right size.
+    ByteView bloom;
     std::vector<Log> logs;
     std::optional<uint64_t> deposit_nonce;
     std::optional<uint64_t> deposit_version;
@@ -44,8 +48,8 @@ struct Receipt {
     void read_from(const RpcObject& json);
 
     bool fits(ReceiptForm form) const { return form.state_root ? state_root.has_value() : status.has_value(); }
-    /// The bytes that the receipts root is of. The Bloom filter is made from the logs, as some nodes get it wrong.
-    std::string encode(TransactionType type, ReceiptForm form) const;
+    /// The bytes that the receipts root is of.
+    std::string encode(TransactionType type, ReceiptForm form, Bloom source) const;
 };
 
 }  // namespace chainkeep::execution

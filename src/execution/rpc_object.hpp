@@ -13,6 +13,10 @@ class RpcObject {
     RpcObject(Json json, Arena& arena) : json_(json), arena_(arena) {}
 
     bool has(std::string_view key) const { return json_.find(key).has_value(); }
+    bool has_hex(std::string_view key, size_t size) const {
+        const auto member = json_.find(key);
+        return member && member->is_text() && member->text().size() == 2 + 2 * size;
+    }
 
     template <class Value>
     void read(std::string_view key, Value& out) const {
@@ -63,7 +67,7 @@ class RpcObject {
         for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], out[i]); });
     }
 
-    Json json_;
+    JsonMembers json_;
     Arena& arena_;
 };
 

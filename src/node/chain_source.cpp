@@ -55,6 +55,10 @@ void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, const Effor
     }
 }
 
+double ChainSource::round_trip_seconds() const {
+    return std::ranges::min(endpoints_ | std::views::transform(&Endpoint::round_trip_seconds));
+}
+
 ChainView ChainSource::survey(const Effort& effort) {
     auto asked = endpoints_where([](const Endpoint& endpoint) { return !endpoint.is_shunned(); });
     if (asked.empty()) asked = endpoints_where([](const Endpoint&) { return true; });

@@ -11,6 +11,7 @@ namespace chainkeep {
 class ChainSource : public Source {
   public:
     size_t endpoint_count() const override { return endpoints_.size(); }
+    double round_trip_seconds() const override;
     ChainView survey(const Effort& effort) override;
     Position oldest(Position from, const Effort& effort) override;
     Edges fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) override;

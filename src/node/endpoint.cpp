@@ -11,8 +11,10 @@
 namespace chainkeep {
 namespace {
 
-/// The replies that one worker has under way come to about this.
-constexpr double window_bytes = 8 << 20;
+/// About what one worker gets through.
+constexpr double worker_bytes_a_second = 160 << 20;
+constexpr double least_ahead_bytes = 4 << 20;
+constexpr double most_ahead_bytes = 32 << 20;
 constexpr double longest_shun_seconds = 300;
 
 /// A 500 is left out: nodes give it for one block that they cannot serve.
@@ -76,6 +78,7 @@ HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
         reject(reply);
     }
     const std::scoped_lock lock(mutex_);
+    round_trip_seconds_ = std::clamp<double>(reply.wait_seconds, 0, round_trip_seconds_);
     troubles_in_a_row_ = 0;
     shunned_until_ = 0;
     in_flight_limit_ = std::min<double>(policy_.max_in_flight, in_flight_limit_ + 4 / in_flight_limit_);
@@ -97,10 +100,16 @@ void Endpoint::note_trouble(int64_t retry_after_seconds) {
     shunned_until_ = std::max(rests_until_, now + std::min(longest_shun_seconds, std::exp2(++troubles_in_a_row_)));
 }
 
+/// An execution block takes two trips, as its receipts are asked for by its hash.
+size_t Endpoint::ahead_bytes() const {
+    return static_cast<size_t>(
+        std::clamp(2 * round_trip_seconds() * worker_bytes_a_second, least_ahead_bytes, most_ahead_bytes));
+}
+
 size_t Endpoint::window() const {
     const std::scoped_lock lock(mutex_);
-    return static_cast<size_t>(
-        std::max(1.0, std::min(in_flight_limit_ / policy_.workers, window_bytes / (mean_reply_bytes_ + 1))));
+    return static_cast<size_t>(std::max(1.0, std::min(in_flight_limit_ / policy_.workers,
+                                                      static_cast<double>(ahead_bytes()) / (mean_reply_bytes_ + 1))));
 }
 
 size_t Endpoint::batch_limit() const {

@@ -86,6 +86,10 @@ class Endpoint {
     [[noreturn]] void reject(const HttpReply& reply) const { throw Retryable("{}", describe(reply)); }
     void note_trouble(int64_t retry_after_seconds);
 
+    /// The least that it has taken to answer.
+    double round_trip_seconds() const { return round_trip_seconds_; }
+    /// How much a worker should ask for ahead, so that the distance to the node does not leave it idle.
+    size_t ahead_bytes() const;
     /// How many requests a worker should keep under way. It halves when the node struggles, and creeps back.
     size_t window() const;
     /// How many calls a batch may hold. It halves when one is not taken whole, and creeps back.
@@ -107,6 +111,7 @@ class Endpoint {
 
   private:
     static constexpr double largest_batch = 100;
+    static constexpr double longest_round_trip_seconds = 0.3;
 
     void wait_for_turn(size_t calls, const std::stop_token& stop);
 
@@ -116,6 +121,7 @@ class Endpoint {
     mutable std::mutex mutex_;
     std::optional<ChainView> view_;
     double in_flight_limit_;
+    std::atomic<double> round_trip_seconds_ = longest_round_trip_seconds;
     double mean_reply_bytes_ = 0;
     double batch_limit_ = largest_batch;
     double next_turn_ = 0;

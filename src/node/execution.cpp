@@ -11,8 +11,7 @@ namespace {
 using execution::BriefHeader;
 using execution::Chain;
 
-/// The blocks that one worker fetches ahead come to about this, or to this many.
-constexpr size_t ahead_bytes = 6 << 20;
+/// One worker fetches no more blocks ahead than this, however small they are.
 constexpr size_t most_ahead = 256;
 
 RpcAnswer ask_header(Route& route, std::string_view id) {
@@ -102,7 +101,7 @@ class ExecutionReader : public ChainReader {
         }
         const size_t block_bytes = mean_block_bytes_;
         const Position horizon =
-            std::min(range_.end, number + std::clamp<size_t>(ahead_bytes / block_bytes, 2, most_ahead));
+            std::min(range_.end, number + std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead));
         for (Position next = number; next < horizon; ++next)
             fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes);
     }

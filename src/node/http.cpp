@@ -69,6 +69,7 @@ struct Transfer::State {
         if (result != CURLE_OK) reply.failure = curl_easy_strerror(result);
         reply.status = info<long>(CURLINFO_RESPONSE_CODE);
         reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
+        reply.wait_seconds = info<double>(CURLINFO_STARTTRANSFER_TIME) - info<double>(CURLINFO_PRETRANSFER_TIME);
         if (const char* type = info<const char*>(CURLINFO_CONTENT_TYPE)) reply.content_type = type;
         if (!request.on_end) return;
         const std::string outcome = result == CURLE_OK                   ? std::to_string(reply.status)

@@ -40,6 +40,8 @@ struct HttpReply {
     long status = 0;
     std::string content_type;
     int64_t retry_after_seconds = 0;
+    /// From sending the request to the first byte of the reply.
+    double wait_seconds = 0;
     std::string body;
 };
 

@@ -17,7 +17,7 @@ struct FetchPolicy {
     double first_contact_seconds = 2;
     uint32_t timeout_seconds = 30;
     /// For each endpoint.
-    uint32_t max_in_flight = 64;
+    uint32_t max_in_flight = 128;
     /// For each endpoint; each call of a batch counts. 0 is no limit.
     uint32_t max_per_second = 0;
     /// How many threads share those.

@@ -29,7 +29,10 @@ RpcAnswer answer_of(const RawMembers& reply, const NodeUrl& url) {
     const auto error = reply.find("error");
     if (error == reply.end() || error->second == "null") {
         if (!reply.contains("result")) throw BadData("a reply has neither result nor error");
-        return {.result = std::string(reply.at("result"))};
+        RpcAnswer answer;
+        answer.result.reserve(reply.at("result").size() + json_padding);
+        answer.result = reply.at("result");
+        return answer;
     }
     const JsonDocument document(error->second);
     const auto code = error->second.starts_with('{') ? document.root().find("code") : std::nullopt;

@@ -21,6 +21,8 @@ class Source {
     virtual ~Source() = default;
 
     virtual size_t endpoint_count() const = 0;
+    /// To the nearest node.
+    virtual double round_trip_seconds() const = 0;
 
     /// Asks the nodes afresh, and gives the furthest head and finalized block among them.
     virtual ChainView survey(const Effort& effort) = 0;

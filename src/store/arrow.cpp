@@ -8,7 +8,6 @@
 #include <arrow/array/array_primitive.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/writer.h>
-#include <arrow/memory_pool.h>
 #include <arrow/util/bitmap_builders.h>
 #include <arrow/util/io_util.h>
 
@@ -124,10 +123,6 @@ class ArrowRow : public StoredRow {
 };
 
 }  // namespace
-
-arrow::MemoryPool* memory_pool() {
-    return arrow::system_memory_pool();
-}
 
 std::string cause_of(const arrow::Status& status) {
     const int code = arrow::internal::ErrnoFromStatus(status);

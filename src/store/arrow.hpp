@@ -10,7 +10,6 @@
 
 namespace chainkeep {
 
-/// Arrow's default pool keeps what it has freed, and memory would look as if it grew.
 arrow::MemoryPool* memory_pool();
 
 std::string cause_of(const arrow::Status& status);

@@ -32,7 +32,7 @@ bool exists_as_ours(const std::map<std::string, std::string>& comments, const st
     if (found == comments.end() || found->second.starts_with(ownership_mark)) return found != comments.end();
     throw Error(
         "{} has a table {} that chainkeep did not create, and will not alter; choose another with --consensus-schema "
-        "or --execution-schema",
+        "or --execution-schema, or, if it is beacon-indexer's, rename it and run chainkeep import",
         place, table);
 }
 

@@ -51,8 +51,11 @@ size_t Table::index_of(std::string_view column) const {
 }
 
 Table Table::select(std::initializer_list<std::string_view> names) const {
-    Table selection{name, meaning, key, {columns.front()}, by_position};
-    for (const std::string_view column : names) selection.columns.push_back(columns[index_of(column)]);
+    Table selection = *this;
+    std::erase_if(selection.columns, [&](const Column& column) { return !std::ranges::contains(key, column.name); });
+    for (const std::string_view column : names) {
+        if (!std::ranges::contains(key, column)) selection.columns.push_back(columns[index_of(column)]);
+    }
     return selection;
 }
 

@@ -76,7 +76,7 @@ struct Table {
     bool has_ranges() const { return by_position || is_log; }
 
     size_t index_of(std::string_view column) const;
-    /// The same table with only its first column and `names`, to read no more than is needed.
+    /// The same table with only its key and `names`, to read no more than is needed.
     Table select(std::initializer_list<std::string_view> names) const;
 };
 

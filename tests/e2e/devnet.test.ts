@@ -75,8 +75,8 @@ describe("the chain", () => {
 describe("the finalized blocks", () => {
   test("pass through every fork, and start Bellatrix before the merge", () => {
     const forks = ["phase0", "altair", "bellatrix", "capella", "deneb", "electra", "fulu"];
-    assert.deepEqual(distinct(finalized.blocks, "version"), forks);
-    const firstBellatrixBlock = finalized.blocks.find((row) => row.version === "bellatrix");
+    assert.deepEqual(distinct(finalized.blocks, "fork"), forks);
+    const firstBellatrixBlock = finalized.blocks.find((row) => row.fork === "bellatrix");
     assert.ok(Number(firstBellatrixBlock?.slot) < Number(finalized.execution_payloads[0]?.slot));
   });
 

@@ -55,8 +55,8 @@ for (const { kind, newStore } of stores) {
       const { code, stdout } = await force(devnet, { "dry-run": true });
       assert.equal(code, 0);
       assert.deepEqual(stdout.trimEnd().split("\n"), [
-        "consensus.blocks, slots 40 to 55: would be fetched again",
-        "execution.blocks, blocks 0 to 15: would be fetched again",
+        "consensus.blocks, slots 40 to 55: would be fetched again, with the rest of the chunks at its ends",
+        "execution.blocks, blocks 0 to 15: would be fetched again, with the rest of the chunks at its ends",
         "this is a dry run; nothing was changed",
       ]);
       assert.deepEqual(await readAll(), earlier);

@@ -143,14 +143,16 @@ TEST(Transaction, DecodesTheExampleOfEip155) {
     EXPECT_EQ(tx.gas, 21000);
     EXPECT_EQ(tx.value.to_decimal(), "1000000000000000000");
     EXPECT_EQ(tx.effective_gas_price({}).to_decimal(), "20000000000");
-    EXPECT_EQ(to_hex(*tx.recover_sender()), "0x9d8a62f656a8d1615c1294fd71e9cfb3e4855a4f");
+    EXPECT_EQ(to_hex(*recover_senders(std::array{&tx}).front()), "0x9d8a62f656a8d1615c1294fd71e9cfb3e4855a4f");
 }
 
 TEST(Transaction, RefusesLeftoversAndUnknownTypesAndHasNoSenderWithoutASignature) {
     EXPECT_REFUSED(decode_transaction(as_bytes(bytes_of(eip155_example) + "x")), BadData, "1 bytes left over");
     EXPECT_REFUSED(decode_transaction(as_bytes(bytes_of("7dc0"))), BadData, "type 0x7d is unknown");
     EXPECT_REFUSED(decode_transaction({}), BadData, "empty");
-    EXPECT_FALSE(decode_transaction(as_bytes(bytes_of("c9 80 80 80 80 80 80 1b 80 80"))).recover_sender());
+    const std::string bytes = bytes_of("c9 80 80 80 80 80 80 1b 80 80");
+    const Transaction no_signature = decode_transaction(as_bytes(bytes));
+    EXPECT_FALSE(recover_senders(std::array{&no_signature}).front());
 }
 
 }  // namespace

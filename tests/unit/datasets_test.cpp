@@ -11,12 +11,15 @@ namespace {
 
 /// A row as text, by column; a NULL is left out.
 struct Cells : StoredRow {
-    bool is_null(std::string_view column) const override { return !texts.contains(column); }
-    uint64_t number(std::string_view column) const override { return std::stoull(texts.find(column)->second); }
-    std::string_view text(std::string_view column) const override { return texts.find(column)->second; }
+    bool is_null(std::string_view column) const override { return !values.contains(column); }
+    uint64_t number(std::string_view column) const override { return std::stoull(values.find(column)->second); }
+    std::string_view text(std::string_view column) const override { return values.find(column)->second; }
     std::vector<uint64_t> numbers(std::string_view /*column*/) const override { return list; }
+    std::vector<std::string_view> texts(std::string_view /*column*/) const override { return {}; }
+    int64_t signed_number(std::string_view column) const override { return std::stoll(std::string(text(column))); }
+    double real_number(std::string_view column) const override { return std::stod(std::string(text(column))); }
 
-    std::map<std::string, std::string, std::less<>> texts;
+    std::map<std::string, std::string, std::less<>> values;
     std::vector<uint64_t> list;
 };
 
@@ -46,17 +49,17 @@ class Memory {
     static void copy(const Column& column, const chainkeep::Cells& cells, size_t row, Cells& out) {
         if (column.nullable && cells.present[row] == 0) return;
         switch (column.type) {
-            case Type::boolean: out.texts[column.name] = std::to_string(cells.number<uint8_t>(row)); break;
-            case Type::uint32: out.texts[column.name] = std::to_string(cells.number<uint32_t>(row)); break;
+            case Type::boolean: out.values[column.name] = std::to_string(cells.number<uint8_t>(row)); break;
+            case Type::uint32: out.values[column.name] = std::to_string(cells.number<uint32_t>(row)); break;
             case Type::int64:
-            case Type::timestamp: out.texts[column.name] = std::to_string(cells.number<int64_t>(row)); break;
+            case Type::timestamp: out.values[column.name] = std::to_string(cells.number<int64_t>(row)); break;
             case Type::uint64:
-            case Type::unbounded: out.texts[column.name] = std::to_string(cells.number<uint64_t>(row)); break;
+            case Type::unbounded: out.values[column.name] = std::to_string(cells.number<uint64_t>(row)); break;
             case Type::uint64_list:
                 for (int i = cells.list_offsets[row]; i < cells.list_offsets[row + 1]; ++i)
                     out.list.push_back(cells.number<uint64_t>(i));
                 break;
-            default: out.texts[column.name] = cells.text(row);
+            default: out.values[column.name] = cells.text(row);
         }
     }
 
@@ -150,15 +153,15 @@ TEST_F(Sepolia, RewardsAreWhatBalancesChangeBy) {
     std::map<uint64_t, int64_t> unexplained;
     for (const Cells& row : memory.tables["validators"]) {
         unexplained[row.number("validator_index")] +=
-            std::stoll(row.texts.at("balance")) * (row.number("slot") == 7'688'000 ? 1 : -1);
+            std::stoll(row.values.at("balance")) * (row.number("slot") == 7'688'000 ? 1 : -1);
     }
     // An epoch's rewards are paid when the next one ends.
     size_t penalties = 0;
     for (const Cells& row : memory.tables["attestation_rewards"]) {
         if (row.number("epoch") != 240'248) continue;
         for (const char* part : {"head", "target", "source", "inactivity"})
-            unexplained[row.number("validator_index")] -= std::stoll(row.texts.at(part));
-        penalties += row.texts.at("target").starts_with('-') ? 1 : 0;
+            unexplained[row.number("validator_index")] -= std::stoll(row.values.at(part));
+        penalties += row.values.at("target").starts_with('-') ? 1 : 0;
         EXPECT_TRUE(row.is_null("inclusion_delay"));
     }
     EXPECT_GT(penalties, 0);
@@ -185,11 +188,11 @@ TEST_F(Sepolia, AttestationsFitTheirCommittees) {
         const JsonDocument reply(file(fmt::format("block_attestations/{}", slot)));
         for (const Json& vote : reply.root()["data"].items()) {
             Cells& row = memory.tables["attestations"].emplace_back();
-            row.texts["slot"] = std::to_string(slot);
-            row.texts["attestation_slot"] = vote["data"]["slot"].text();
-            row.texts["target_root"] = vote["data"]["target"]["root"].text();
-            row.texts["beacon_block_root"] = vote["data"]["beacon_block_root"].text();
-            for (const char* key : {"aggregation_bits", "committee_bits"}) row.texts[key] = vote[key].text();
+            row.values["slot"] = std::to_string(slot);
+            row.values["attestation_slot"] = vote["data"]["slot"].text();
+            row.values["target_root"] = vote["data"]["target"]["root"].text();
+            row.values["beacon_block_root"] = vote["data"]["beacon_block_root"].text();
+            for (const char* key : {"aggregation_bits", "committee_bits"}) row.values[key] = vote[key].text();
             // Sepolia's one committee has fewer than 64 members.
             const std::string bytes = test::bytes_of(row.text("aggregation_bits").substr(2));
             uint64_t bits = 0;

@@ -97,7 +97,7 @@ class StoreTest : public testing::TestWithParam<std::string> {
             Toy toy({position, hash_of(position, branch)});
             writer.add(toy);
         }
-        writer.commit({hash_of(job.range.begin - 1, parent_branch), hash_of(job.range.end - 1, branch)});
+        writer.commit(writer.finish({hash_of(job.range.begin - 1, parent_branch), hash_of(job.range.end - 1, branch)}));
     }
     void write(Range range, const Scope& scope = everything) const { write(*store, plan(range, scope)); }
 

@@ -29,7 +29,7 @@ const KINDS = [
     ids: [NUMBER, HASH, /^latest$/],
     own: "slot",
     inner: "block",
-    leading: "slot_timestamp epoch version proposer_index graffiti_text block_root parent_root",
+    leading: "slot_timestamp epoch fork proposer_index graffiti_text block_root parent_root",
   },
   {
     name: "block",

@@ -39,10 +39,7 @@ std::deque<Input> pick_inputs(Folder& folder, const Table& table, Range range, u
 void merge(Folder& folder, const Table& table, const std::deque<Input>& inputs, const std::stop_token& stop) {
     const Range range = inputs.front().id.range.hull(inputs.back().id.range);
     ParquetWriter writer(table, folder.private_path());
-    for (const Input& input : inputs) {
-        throw_if_stopped(stop);
-        writer.copy(input.file, range);
-    }
+    for (const Input& input : inputs) writer.copy(input.file, range, stop);
     os::File merged = writer.finish();
 
     // The copying held no lock, so it counts only if no commit has touched the range since.

@@ -65,7 +65,13 @@ class ParquetStore : public Store {
 
     std::vector<Setting> settings() override {
         const Folder::Lock lock = read_lock();
-        auto found = StateFiles(lock, layer_).settings();
+        std::vector<Setting> found;
+        try {
+            found = StateFiles(lock, layer_).settings();
+        } catch (const Unreadable& damage) {
+            // Nothing else knows the network and the chunk size.
+            throw Error("{}; restore it from a copy", damage.cause);
+        }
         if (found.empty() && !os::list(folder_.path()).empty()) {
             throw Error("{} holds files that chainkeep did not write; choose another --store", folder_.path());
         }
@@ -125,10 +131,11 @@ class ParquetStore : public Store {
     }
 
     void drop_lost_records(const Tables& tables) override {
+        folder_.prepare();
         Edit edit(folder_);
         for (const auto& [file, cause] : unreadable_records(edit.lock(), tables)) {
             const auto& [table, range] = file;
-            if (table == &state_tables(layer_).store_info) throw Error("{}; restore it from a copy", cause);
+
             range.empty() ? edit.write(Rows(*table), {}) : edit.remove({table->name, range});
         }
         edit.publish();

@@ -18,6 +18,11 @@ namespace {
 
 constexpr int64_t stream_buffer_bytes = 64 << 10;
 
+std::string_view first_sentence(std::string_view message) {
+    if (message.ends_with('.')) message.remove_suffix(1);
+    return message.substr(0, message.find(". "));
+}
+
 /// Parquet's code throws as well as returns failures. Only those that are not the system's are the file's own.
 void with_context(const os::File& file, const std::function<void()>& work) {
     try {
@@ -26,9 +31,9 @@ void with_context(const os::File& file, const std::function<void()>& work) {
         const arrow::Status& status = error.status();
         if (status.IsOutOfMemory() || arrow::internal::ErrnoFromStatus(status) != 0)
             throw Error("cannot read {}: {}", file.path(), cause_of(status));
-        throw Unreadable(file.path(), status.message());
+        throw Unreadable(file.path(), first_sentence(status.message()));
     } catch (const parquet::ParquetException& error) {
-        throw Unreadable(file.path(), error.what());
+        throw Unreadable(file.path(), first_sentence(error.what()));
     }
 }
 
@@ -40,8 +45,10 @@ std::vector<int> columns_in(parquet::arrow::FileReader& reader, const Table& tab
     const auto wanted = arrow_schema(table);
     for (const auto& field : wanted->fields()) {
         columns.push_back(schema->GetFieldIndex(field->name()));
-        if (columns.back() < 0 || !schema->field(columns.back())->Equals(field))
-            throw parquet::ParquetException("it has no column ", field->ToString());
+        if (columns.back() < 0) throw parquet::ParquetException("it has no column ", field->name());
+        if (const auto& found = schema->field(columns.back()); !found->Equals(field))
+            throw parquet::ParquetException("it has '", found->ToString(), "' where chainkeep writes '",
+                                            field->ToString(), "'");
     }
     return columns;
 }
@@ -55,7 +62,7 @@ BatchPointer rows_in(const arrow::RecordBatch& batch, Range range) {
 }  // namespace
 
 int64_t rows_a_step(const Table& table) {
-    return std::ranges::contains(table.columns, Type::document, &Column::type) ? 2 : 512;
+    return table.name.starts_with("raw_") ? 2 : 1024;
 }
 
 ParquetReader::ParquetReader(const os::File& file, std::shared_ptr<parquet::FileMetaData> metadata) : file_(file) {

@@ -8,7 +8,10 @@
 #include <arrow/type.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/writer.h>
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
 
+#include "base/stop.hpp"
 #include "store/parquet/reader.hpp"
 
 namespace chainkeep {
@@ -19,11 +22,26 @@ constexpr int64_t stream_buffer_bytes = 64 << 10;
 /// More different values than a row group has in any one column of hashes or addresses.
 constexpr int64_t most_distinct = Rows::full_bytes / 128;
 
+/// Most bytes here are hex digits of hashes. A search for repeats in those finds little, so it is a quick one; their
+/// entropy coding, which the fast levels leave out, halves them.
+std::shared_ptr<arrow::util::CodecOptions> zstd_for_hex() {
+    auto options = std::make_shared<arrow::util::ZstdCodecOptions>();
+    options->compression_level = -4;
+    options->compression_context_params = {
+        {ZSTD_c_minMatch, 7}, {ZSTD_c_hashLog, 14}, {ZSTD_c_literalCompressionMode, ZSTD_ps_enable}};
+    return options;
+}
+
 std::shared_ptr<parquet::WriterProperties> writer_properties(const Table& table) {
     parquet::WriterProperties::Builder builder;
-    builder.memory_pool(memory_pool())->compression(parquet::Compression::ZSTD)->compression_level(1);
+    builder.memory_pool(memory_pool())->compression(parquet::Compression::ZSTD)->codec_options(zstd_for_hex());
     // Hashes never repeat, so a dictionary costs more than it saves; zstd finds what does repeat.
-    builder.disable_dictionary()->disable_write_page_index()->enable_page_checksum();
+    builder.disable_dictionary()
+        ->disable_write_page_index()
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+        ->enable_page_checksum();
+    // The first version of a page is copied once more before it is compressed.
+    builder.data_page_version(parquet::ParquetDataPageVersion::V2);
     builder.write_batch_size(rows_a_step(table));
     for (const Column& column : table.columns) {
         // The bounds of hashes and of decimal text would never let a reader skip anything.
@@ -99,8 +117,11 @@ void ParquetWriter::write(const Rows& rows) {
     state_->write_row_group();
 }
 
-void ParquetWriter::copy(const os::File& source, Range range) {
-    ParquetReader(source).read(state_->table, range, [&](const BatchPointer& batch) { state_->add(batch); });
+void ParquetWriter::copy(const os::File& source, Range range, const std::stop_token& stop) {
+    ParquetReader(source).read(state_->table, range, [&](const BatchPointer& batch) {
+        throw_if_stopped(stop);
+        state_->add(batch);
+    });
 }
 
 bool ParquetWriter::empty() const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 
 #include "base/range.hpp"
 #include "store/linux.hpp"
@@ -17,7 +18,7 @@ class ParquetWriter {
 
     void write(const Rows& rows);
     /// Copies the rows of `source` whose position is in `range`.
-    void copy(const os::File& source, Range range);
+    void copy(const os::File& source, Range range, const std::stop_token& stop = {});
     bool empty() const;
 
     /// Writes the footer, and syncs.

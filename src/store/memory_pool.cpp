@@ -1,0 +1,40 @@
+#include <arrow/memory_pool.h>
+#include <mimalloc.h>
+
+#include "store/arrow.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// Arrow's own pools copy a buffer to shrink it, and Parquet's writer shrinks every page.
+class InPlacePool : public arrow::MemoryPool {
+  public:
+    arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+        *out = nullptr;
+        return Reallocate(0, size, alignment, out);
+    }
+
+    arrow::Status Reallocate(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** buffer) override {
+        if (*buffer != nullptr && new_size <= old_size) return arrow::Status::OK();
+        void* moved = mi_realloc_aligned(*buffer, new_size, alignment);
+        if (moved == nullptr) return arrow::Status::OutOfMemory("cannot allocate ", new_size, " bytes");
+        *buffer = static_cast<uint8_t*>(moved);
+        return arrow::Status::OK();
+    }
+
+    void Free(uint8_t* buffer, int64_t /*size*/, int64_t /*alignment*/) override { mi_free(buffer); }
+
+    int64_t bytes_allocated() const override { return -1; }
+    int64_t total_bytes_allocated() const override { return -1; }
+    int64_t num_allocations() const override { return -1; }
+    std::string backend_name() const override { return "chainkeep"; }
+};
+
+}  // namespace
+
+arrow::MemoryPool* memory_pool() {
+    static auto* pool = new InPlacePool();
+    return pool;
+}
+
+}  // namespace chainkeep
