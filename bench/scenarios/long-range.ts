@@ -6,11 +6,13 @@ import { atMost, type Scenario } from "./scenario.ts";
 
 const FACTOR = 10;
 const TOLERANCE = 1.1;
+/** Memory goes with the workers, and the short range has chunks for only two. */
+const FLAGS = ["--workers", "2"];
 
 export const longRange: Scenario = async (nodes, options) => {
   const range = await nodes.range("execution", FACTOR * options.rangeBlocks);
   const { short, long } = await race(
-    { short: sync({ ...range, length: options.rangeBlocks }), long: sync(range) },
+    { short: sync({ ...range, length: options.rangeBlocks }, FLAGS), long: sync(range, FLAGS) },
     options,
   );
   const target = {

@@ -9,9 +9,9 @@
 namespace chainkeep::cli {
 namespace {
 
-/// A little above what was measured on mainnet's blocks of either layer.
+/// A little above what was measured on mainnet's blocks of either layer, from a distant node.
 constexpr uint64_t process_bytes = 64 << 20;
-constexpr uint64_t worker_bytes = 80 << 20;
+constexpr uint64_t worker_bytes = 128 << 20;
 
 uint64_t default_bytes() {
     const uint64_t limit = uv_get_constrained_memory();

@@ -68,7 +68,7 @@ void rework(const Pipeline& pipeline, const LoaderInfo& loader, const RangeSet& 
     Shortfalls shortfalls;
     for (const Range range : ranges.ranges()) {
         for (const Stretch& stretch : stretches_of(pipeline.store, loader, range)) {
-            shortfalls.collect(loader.name, [&] {
+            shortfalls.collect(loader.is_chain() ? "" : loader.name, [&] {
                 if (loader.is_chain() && redo == Redo::nothing && pipeline.source != nullptr) {
                     Pipeline own = pipeline;
                     own.scope = stretch.scope;

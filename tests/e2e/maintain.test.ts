@@ -171,7 +171,7 @@ test("a follower fills a gap that opens behind it", async () => {
 });
 
 test("--max-memory lowers the number of workers, and refuses less than one needs", async () => {
-  const { store, stderr } = await trySync(devnet, { ...IN_CHUNKS, workers: 8, "max-memory": "250M" });
+  const { store, stderr } = await trySync(devnet, { ...IN_CHUNKS, workers: 8, "max-memory": "350M" });
   assert.match(stderr, /the memory limit allows 2 of 8 workers/);
   await assertHolds(store, RANGE);
   assertRefused(await trySync(devnet, { "max-memory": "10M" }), /--max-memory must be at least \d+M/, BAD_USAGE);

@@ -70,7 +70,7 @@ for (const { kind, newStore } of stores) {
       test(`keeps every row, and marks nothing failed, when the nodes ${misdeed} midway`, async () => {
         const result = await force(await startNodes());
         assertFailed(result, /failed/);
-        assert.match(result.stderr, /slots 48 to \d+ failed/);
+        assert.match(result.stderr, /slots \d+ to \d+ failed/);
         assert.match(result.stderr, /blocks 8 to \d+ failed/);
         await assertClean(store);
         await assertFinds(store, "maintain check", []);

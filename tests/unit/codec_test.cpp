@@ -155,5 +155,26 @@ TEST(Transaction, RefusesLeftoversAndUnknownTypesAndHasNoSenderWithoutASignature
     EXPECT_FALSE(recover_senders(std::array{&no_signature}).front());
 }
 
+TEST(Json, MembersAreFoundHoweverManyAnObjectHas) {
+    std::string text = R"({"gone":null)";
+    for (int i = 0; i < 50; ++i) text += fmt::format(R"(,"key{0}":"{0}")", i);
+    const JsonDocument document(text + "}");
+    const JsonMembers members(document.root());
+    for (int i = 0; i < 50; ++i) EXPECT_EQ(members[fmt::format("key{}", i)].text(), std::to_string(i));
+    EXPECT_FALSE(members.find("gone"));
+    EXPECT_REFUSED(members["key50"], BadData, "key50: missing");
+}
+
+TEST(Uint256, ConvertsOnBothSidesOf64And128Bits) {
+    for (const auto& [hex, decimal] : std::map<std::string, std::string>{
+             {"0xffffffffffffffff", "18446744073709551615"},
+             {"0x10000000000000000", "18446744073709551616"},
+             {"0xffffffffffffffffffffffffffffffff", "340282366920938463463374607431768211455"},
+             {"0x100000000000000000000000000000000", "340282366920938463463374607431768211456"}}) {
+        EXPECT_EQ(Uint256::from_hex(hex).to_decimal(), decimal);
+        EXPECT_EQ(Uint256::from_hex(hex).to_double(), std::stod(decimal));
+    }
+}
+
 }  // namespace
 }  // namespace chainkeep

@@ -91,5 +91,26 @@ TEST(Progress, TellsTheRateAndTheTimeLeft) {
     EXPECT_EQ(progress_line(100, 100'000, "slots", 10), "100/100000 slots, 10/s, 2h46m left");
 }
 
+TEST(Values, ASizeIsReadAsDockerAndKubernetesWriteIt) {
+    for (const char* text : {"1536M", "1536mb", "1.5G", "1.5Gi", " 1.5 GiB ", "1610612736"})
+        EXPECT_EQ(parse_size(text), 1'610'612'736U) << text;
+    for (const char* text : {"", "G", "-1G", "2X", "1,5G", "nan", "1e30", "99999999T"})
+        EXPECT_REFUSED(parse_size(text), UsageError, "is not a size") << text;
+}
+
+TEST(Values, AnAddressWithoutAHostIsOnLoopback) {
+    const auto read = [](std::string_view text) {
+        const api::ListenAddress address = parse_listen_address(text);
+        return fmt::format("{} {} {}", address.host, address.port, api::is_loopback(address.host));
+    };
+    EXPECT_EQ(read("8080"), "127.0.0.1 8080 true");
+    EXPECT_EQ(read(":80"), "127.0.0.1 80 true");
+    EXPECT_EQ(read("[::1]:1"), "::1 1 true");
+    EXPECT_EQ(read("0.0.0.0:80"), "0.0.0.0 80 false");
+    EXPECT_EQ(read("127.example.org:80"), "127.example.org 80 false");
+    for (const char* text : {"localhost", "localhost:65536", "http://localhost:80", ""})
+        EXPECT_REFUSED(parse_listen_address(text), UsageError, "is not HOST:PORT") << text;
+}
+
 }  // namespace
 }  // namespace chainkeep::cli

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/stop.hpp"
+#include "codec/hex.hpp"
 #include "engine/writer.hpp"
 #include "store/lease.hpp"
 #include "store/state_tables.hpp"
@@ -143,6 +144,24 @@ TEST_P(StoreTest, KeepsWhatItWasCreatedWith) {
     EXPECT_EQ(again->info()->network_name, "toynet");
     EXPECT_EQ(again->info()->chunk_size, chunk_size);
     EXPECT_FALSE(open_store(options, Layer::execution)->info());
+}
+
+TEST_P(StoreTest, ASearchGoesByRangeValueOrderAndKey) {
+    for (const Range range : split_on_grid({0, 120}, chunk_size)) write(range);
+    const auto found = [&](const Search& search) {
+        const Found result = store->search(toys, search);
+        std::string text;
+        for (size_t row = 0; row < result.rows.count; ++row)
+            text += fmt::format("{} ", result.rows.columns[0].number<Position>(row));
+        return text + (result.has_more ? "..." : ".");
+    };
+    EXPECT_EQ(found({.range = {8, 12}}), "8 9 10 11 .");
+    EXPECT_EQ(found({.range = {8, 12}, .limit = 4}), "8 9 10 11 .");
+    EXPECT_EQ(found({.after = {"9"}, .limit = 2}), "10 11 ...");
+    EXPECT_EQ(found({.after = {"11"}, .descending = true, .limit = 3}), "10 9 8 ...");
+    const Match hashes{{"hash"}, {to_hex(hash_of(3, 0)), to_hex(hash_of(117, 0)), to_hex(hash_of(50, 1))}};
+    EXPECT_EQ(found({.matches = {hashes}, .descending = true}), "117 3 .");
+    EXPECT_EQ(found({.matches = {hashes, {{"slot"}, {"3", "4"}}}}), "3 .");
 }
 
 TEST_P(StoreTest, ADroppedDraftLeavesNothing) {
