@@ -58,10 +58,10 @@ layer(execution USES table)
 layer(consensus USES execution)
 layer(monitor USES table LIBRARIES prometheus-cpp::core)
 layer(node USES consensus monitor LIBRARIES CURL::libcurl)
-layer(store USES node LIBRARIES Arrow::arrow_shared mimalloc Parquet::parquet_shared PkgConfig::libzstd PostgreSQL::PostgreSQL)
+layer(store USES node LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgConfig::libzstd PostgreSQL::PostgreSQL)
 layer(engine USES store)
 layer(api USES engine)
-layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators PkgConfig::libuv)
+layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv)
 
 # The status page's files become string literals.
 file(GLOB page_files CONFIGURE_DEPENDS src/api/page/*.html src/api/page/*.css src/api/page/*.js)
@@ -78,7 +78,7 @@ set_source_files_properties(src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKI
 set_property(SOURCE src/cli/parser.cpp src/api/openapi.cpp PROPERTY COMPILE_DEFINITIONS CHAINKEEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(chainkeep src/cli/main.cpp)
-target_link_libraries(chainkeep PRIVATE cli mimalloc)
+target_link_libraries(chainkeep PRIVATE cli)
 
 find_package(GTest REQUIRED)
 find_package(ZLIB REQUIRED)

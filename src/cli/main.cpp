@@ -3,11 +3,6 @@
 #include <cstdlib>
 #include <thread>
 
-// Decoding makes many small allocations, at which glibc is slow. The sanitizers need their own allocator.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#include <mimalloc-new-delete.h>
-#endif
-
 #include "cli/command_line.hpp"
 #include "cli/dotenv.hpp"
 #include "cli/logging.hpp"

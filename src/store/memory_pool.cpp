@@ -1,5 +1,7 @@
+#include <cstdlib>
+#include <cstring>
+
 #include <arrow/memory_pool.h>
-#include <mimalloc.h>
 
 #include "store/arrow.hpp"
 
@@ -16,13 +18,14 @@ class InPlacePool : public arrow::MemoryPool {
 
     arrow::Status Reallocate(int64_t old_size, int64_t new_size, int64_t alignment, uint8_t** buffer) override {
         if (*buffer != nullptr && new_size <= old_size) return arrow::Status::OK();
-        void* moved = mi_realloc_aligned(*buffer, new_size, alignment);
+        void* moved = std::aligned_alloc(alignment, (new_size / alignment + 1) * alignment);
         if (moved == nullptr) return arrow::Status::OutOfMemory("cannot allocate ", new_size, " bytes");
-        *buffer = static_cast<uint8_t*>(moved);
+        if (*buffer != nullptr) std::memcpy(moved, *buffer, old_size);
+        std::free(std::exchange(*buffer, static_cast<uint8_t*>(moved)));
         return arrow::Status::OK();
     }
 
-    void Free(uint8_t* buffer, int64_t /*size*/, int64_t /*alignment*/) override { mi_free(buffer); }
+    void Free(uint8_t* buffer, int64_t /*size*/, int64_t /*alignment*/) override { std::free(buffer); }
 
     int64_t bytes_allocated() const override { return -1; }
     int64_t total_bytes_allocated() const override { return -1; }
