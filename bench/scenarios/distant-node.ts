@@ -12,7 +12,10 @@ export const distantNode: Scenario = async (nodes, options) => {
   const [results, ratios]: [Result[], Ratio[]] = [[], []];
   for (const layer of options.layers) {
     const away = async (latencyMs: number) => {
-      const contender = sync(await nodes.range(layer, LONGER[layer] * options.lengths[layer], latencyMs), leanFlags(layer));
+      const contender = sync(
+        await nodes.range(layer, LONGER[layer] * options.lengths[layer], latencyMs),
+        leanFlags(layer),
+      );
       return { ...contender, name: `${contender.name}, node ${latencyMs} ms away` };
     };
     const { near, far } = await race({ near: await away(0), far: await away(LATENCY_MS) }, options);

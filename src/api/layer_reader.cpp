@@ -58,7 +58,10 @@ bool LayerReader::exists() {
     const std::scoped_lock lock(mutex_);
     if (filters_) return true;
     if (!store_.info()) return false;
-    if (store_.layer() == Layer::consensus && !(spec_ = stored_spec(store_))) return false;
+    if (store_.layer() == Layer::consensus) {
+        spec_ = stored_spec(store_);
+        if (!spec_) return false;
+    }
     filters_.emplace(store_);
     return true;
 }

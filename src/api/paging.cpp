@@ -14,10 +14,17 @@ size_t limit_of(const Listing& listing, const Arguments& arguments) {
     return listing.loader != nullptr && listing.loader->is_raw(&listing.table) ? std::min(limit, most_raw_rows) : limit;
 }
 
+/// What lies on the low side of a cursor, and on its high side. A position that it cuts is on both.
+Range below(const Cursor& cursor) {
+    return {0, cursor.edge + (cursor.after.empty() ? 0 : 1)};
+}
+Range above(const Cursor& cursor) {
+    return {cursor.edge, no_end};
+}
+
 /// The pages so far and the next would be of two chains.
 void refuse_if_reorged(const Reading& reading, const LoaderInfo& loader, const Cursor& cursor) {
-    const Range served =
-        cursor.descending ? Range{cursor.edge, no_end} : Range{0, cursor.edge + (cursor.after.empty() ? 0 : 1)};
+    const Range served = cursor.descending ? above(cursor) : below(cursor);
     RangeSet changed;
     for (const Change& change : reading.rewrites_since(cursor.last_change)) {
         if (change.loader == loader.name) changed.add(change.range.clip(served).clip({cursor.settled_end, no_end}));
@@ -78,8 +85,7 @@ Page page_of(const Reading& reading, const Listing& listing, const Arguments& ar
                end.value_or(std::max(indexed.hull().end, start.value_or(0)))};
     if (cursor) {
         refuse_if_reorged(reading, *listing.loader, *cursor);
-        left = left.clip(descending ? Range{0, cursor->edge + (cursor->after.empty() ? 0 : 1)}
-                                    : Range{cursor->edge, no_end});
+        left = left.clip(descending ? below(*cursor) : above(*cursor));
     }
     const Range stored = indexed.clip(left).hull();
     const uint64_t width = std::min(stored.size(), most_page_positions);
@@ -94,7 +100,7 @@ Page page_of(const Reading& reading, const Listing& listing, const Arguments& ar
             next.after = key_of(page.rows, page.rows.count - 1);
             next.edge = page.rows.columns.front().number<Position>(page.rows.count - 1);
         }
-        descending ? page.range.begin = next.edge : page.range.end = next.edge + (found.has_more ? 1 : 0);
+        page.range = page.range.clip(descending ? above(next) : below(next));
         page.next_cursor = next.encode(listing.table);
     }
     page.gaps.add(page.range);

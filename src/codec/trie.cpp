@@ -1,6 +1,7 @@
 #include "codec/trie.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "codec/hash.hpp"

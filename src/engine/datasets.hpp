@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "engine/backfill.hpp"
 #include "engine/dataset_job.hpp"
 #include "engine/progress.hpp"
-#include "engine/backfill.hpp"
 
 namespace chainkeep {
 

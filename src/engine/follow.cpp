@@ -77,26 +77,16 @@ class Follower {
 
     /// Fills all below the frontier, and merges the files that the head left there.
     void fill_behind(Progress& progress, const std::stop_token& stop) {
-        Position filled = start_;
+        filled_ = start_;
         Position compacted = start_;
-        double next_review = 0;
         for (bool last = false; !last; sleep_seconds(last ? 0 : history_poll_seconds, stop)) {
             last = reached_end_;
             const bool has_looked = has_looked_;
             const Position frontier = frontier_;
-            // Gaps may open anywhere, by another's hand, so now and then the whole store is looked at again.
-            const double started = steady_seconds();
-            const bool reviews = started >= next_review;
             try {
                 history_.begin_pass();
-                if (reviews) filled = start_;
-                if (reviews && pipeline_.scope.derived) serve_requests(pipeline_, progress, {retry_seconds_, stop});
-                if (frontier > filled) fill({filled, frontier}, progress, {retry_seconds_, stop});
-                filled = std::max(filled, frontier);
+                fill_up_to(frontier, progress, {retry_seconds_, stop});
                 history_.end_pass(/*caught_up=*/has_looked);
-                if (reviews)
-                    next_review = steady_seconds() + seconds_between_looks(steady_seconds() - started,
-                                                                           least_review_seconds, most_review_seconds);
             } catch (const GaveUp& error) {
                 history_.end_pass(/*caught_up=*/false);
                 if (last) throw;
@@ -122,6 +112,19 @@ class Follower {
     /// Where the datasets may still have work from, given that they have done all that they could before `position`.
     Position unfinished_before(Position position) const {
         return std::max(start_, position - std::min(position, pipeline_.datasets->longest_wait()));
+    }
+
+    /// Gaps may open anywhere, by another's hand, so now and then it starts over from the beginning.
+    void fill_up_to(Position frontier, Progress& progress, const Effort& effort) {
+        const double started = steady_seconds();
+        const bool reviews = started >= next_review_;
+        if (reviews) filled_ = start_;
+        if (frontier > filled_) fill({filled_, frontier}, progress, effort);
+        filled_ = std::max(filled_, frontier);
+        if (!reviews) return;
+        if (pipeline_.scope.derived) serve_requests(pipeline_, progress, effort);
+        const double now = steady_seconds();
+        next_review_ = now + seconds_between_looks(now - started, least_review_seconds, most_review_seconds);
     }
 
     void fill(Range range, Progress& progress, const Effort& effort) {
@@ -181,6 +184,9 @@ class Follower {
     double retry_seconds_;
     Position start_ = 0;
     bool asked_ = false;
+    /// How far history is filled, and when it is looked at again.
+    Position filled_ = 0;
+    double next_review_ = 0;
 
     /// What the head was doing, and the last failure of it that the store was told.
     std::optional<Job> job_;

@@ -1,5 +1,7 @@
 #include "engine/rework.hpp"
 
+#include <ranges>
+
 #include "base/log.hpp"
 #include "engine/catalog.hpp"
 #include "engine/datasets.hpp"

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <ranges>
 
 #include "codec/hex.hpp"
 #include "engine/catalog.hpp"

@@ -1,5 +1,7 @@
 #include "node/examination.hpp"
 
+#include <ranges>
+
 #include <fmt/ranges.h>
 
 #include "codec/text.hpp"

@@ -1,6 +1,7 @@
 #include "store/parquet/file_index.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <parquet/arrow/reader.h>
 #include <parquet/bloom_filter.h>

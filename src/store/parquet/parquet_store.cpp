@@ -1,6 +1,7 @@
 #include "store/parquet/parquet_store.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "store/lease.hpp"
 #include "store/parquet/compaction.hpp"

@@ -59,12 +59,14 @@ std::string clauses_of(Connection& connection, const Table& table, const Search&
     std::string sql = "WHERE " + (table.has_ranges() ? in_range(table.key.front(), search.range) : "true");
     for (const Match& match : search.matches) {
         std::vector<std::string> ways;
+        ways.reserve(match.columns.size());
         for (const std::string& column : match.columns)
             ways.push_back(fmt::format(R"("{}" IN ({}))", column, literals(match.values)));
         sql += fmt::format(" AND ({})", fmt::join(ways, " OR "));
     }
     // By bytes, as in the other stores.
     std::vector<std::string> key;
+    key.reserve(table.key.size());
     for (const std::string& column : table.key)
         key.push_back(fmt::format(R"("{}"{})", column,
                                   table.columns[table.index_of(column)].type == Type::text ? R"( COLLATE "C")" : ""));
