@@ -24,7 +24,7 @@ dependencies:
   - libpq=18.6
   - libsecp256k1=0.7.1
   - libuv=1.52
-  - mimalloc=3.4
+  - mimalloc=3.2
   - openssl=3.6
   - prometheus-cpp=1.3
   - simdjson=4.6
