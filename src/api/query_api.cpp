@@ -89,11 +89,10 @@ Response QueryApi::answer(const Request& request) {
     if (auto probe = monitor_.answer(request)) return std::move(*probe);
     if (request.path == "/v1/openapi.json") return {.body = openapi_};
     const auto [route, arguments] = dispatch(routes_, request);
-    if (!turns_.try_acquire_for(std::chrono::duration<double>(time_limit_seconds)))
+    Response response;
+    if (!turns_.run(time_limit_seconds, [&] { response = route->answer(arguments); }))
         throw Refusal(504, "timeout", "the server was busy for {} s", time_limit_seconds);
-    const std::unique_ptr<decltype(turns_), void (*)(decltype(turns_)*)> turn(&turns_,
-                                                                              [](auto* turns) { turns->release(); });
-    return route->answer(arguments);
+    return response;
 }
 
 }  // namespace chainkeep::api

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <semaphore>
-
 #include "api/monitor_routes.hpp"
 #include "api/route.hpp"
+#include "api/turns.hpp"
 
 namespace chainkeep::api {
 
@@ -33,7 +32,7 @@ class QueryApi {
     Routes routes_;
     std::string openapi_;
     /// Bounds the memory, the open files and the sessions of a database that requests take.
-    std::counting_semaphore<> turns_{12};
+    Turns turns_{12};
 };
 
 /// The route for a request, and its arguments. Throws a Refusal.
