@@ -10,7 +10,6 @@ dependencies:
   - ninja=1.13
   - mold=2.40
   - pkg-config=0.29
-  - sysroot_linux-64=2.28 # later ones mark a program as needing x86-64-v2
   # Libraries
   - cli11=2.7
   - cpp-httplib=0.43

@@ -5,10 +5,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <memory>
 #include <random>
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include "base/error.hpp"
@@ -89,10 +91,16 @@ void json_parse(State& state) {
     measure(state, {.bytes = sample().size()}, [] { const JsonDocument document(sample()); });
 }
 
+/// With the settings of store/parquet/writer.cpp.
 void zstd_compress(State& state) {
+    const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, -4);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, 14);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     Bytes out(ZSTD_compressBound(sample().size()));
     measure(state, {.bytes = sample().size()},
-            [&] { ZSTD_compress(out.data(), out.size(), sample().data(), sample().size(), 1); });
+            [&] { ZSTD_compress2(context.get(), out.data(), out.size(), sample().data(), sample().size()); });
 }
 
 // Both hex kernels count bytes, not digits.

@@ -84,11 +84,9 @@ async function executionWork(url: string, number: number): Promise<BlockWork> {
       hex_decode: transactionBytes + receiptBytes,
       // A transaction is hashed alone and as a leaf, and each leaf's hash again in a branch. RLP's prefixes are left out.
       keccak_bytes: 2 * transactionBytes + receiptBytes + 2 * transactions.length * HASH_BYTES,
-      // Each address and topic, for the blooms.
-      keccak_short: sum(receipts.flatMap(({ logs }) => logs.map(({ topics }) => 1 + topics.length))),
     },
     senders: {},
-    raw: {},
+    raw: { sha256_bytes: blockReply.length + reply.length },
   };
 }
 
