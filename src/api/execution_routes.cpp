@@ -1,7 +1,6 @@
 #include "api/json_schema.hpp"
 #include "api/route.hpp"
 #include "api/row_json.hpp"
-#include "codec/text.hpp"
 #include "execution/loader.hpp"
 
 namespace chainkeep::api {
@@ -21,17 +20,9 @@ const Table& brief_transactions() {
     return brief;
 }
 
-Position number_of(const Reading& reading, std::string_view id) {
-    if (is_long_hex(id)) return position_of(reading, table("blocks"), "block_hash", parse_hex("id", id, sizeof(Hash)));
-    if (to_lower(id) != "latest") return parse_number("id", id);
-    const RangeSet& indexed = reading.coverage_of(execution::blocks_info()).derived;
-    if (indexed.empty()) throw not_found("a block", indexed);
-    return indexed.back().end - 1;
-}
-
 Response block(const Reading& reading, const Arguments& arguments) {
-    const Position number = number_of(reading, arguments.at("id"));
-    require_indexed(reading, number);
+    const Position number = position_named(reading, arguments.at("id"));
+
     const Search own{.range = {number, number + 1}};
     auto found = reading.all_rows(table("blocks"), own);
     if (found.empty()) throw not_found(fmt::format("block {}", number), RangeSet(own.range));

@@ -1,12 +1,20 @@
 #include "api/route.hpp"
 
+#include "codec/text.hpp"
 #include "engine/catalog.hpp"
 
 namespace chainkeep::api {
 namespace {
 
-const RangeSet& indexed_blocks(const Reading& reading) {
-    return reading.coverage_of(*loaders_of(reading.store.layer()).front()).derived;
+Position position_of(const Reading& reading, const LoaderInfo& blocks, const std::string& hash) {
+    const RangeSet& indexed = reading.coverage_of(blocks).derived;
+    const Table hashes = blocks.derived.front()->select({blocks.hash_column});
+    // With a limit, PostgreSQL may choose to walk the key's index in place of the hash's.
+    const Rows rows =
+        reading.search(hashes, {.range = indexed.hull(), .matches = {{{std::string(blocks.hash_column)}, {hash}}}})
+            .rows;
+    if (rows.count == 0) throw not_found(hash, indexed);
+    return rows.columns.front().number<Position>(0);
 }
 
 }  // namespace
@@ -26,18 +34,18 @@ Response single(const Reading& reading, Position position, const JsonObject& dat
     return {.body = JsonObject().add("data", data).add("finalized", position <= reading.finalized).text()};
 }
 
-void require_indexed(const Reading& reading, Position position) {
-    if (indexed_blocks(reading).contains(position)) return;
-    throw Refusal(404, "not_indexed", "{} is not indexed", describe(reading.store.layer(), {position, position + 1}));
-}
-
-Position position_of(const Reading& reading, const Table& table, const std::string& column, const std::string& hash) {
-    const RangeSet& indexed = indexed_blocks(reading);
-    const Table positions = table.select({column});
-    // With a limit, PostgreSQL may choose to walk the key's index in place of the hash's.
-    const Rows rows = reading.search(positions, {.range = indexed.hull(), .matches = {{{column}, {hash}}}}).rows;
-    if (rows.count == 0) throw not_found(hash, indexed);
-    return rows.columns.front().number<Position>(0);
+Position position_named(const Reading& reading, std::string_view id) {
+    const LoaderInfo& blocks = *loaders_of(reading.store.layer()).front();
+    const RangeSet& indexed = reading.coverage_of(blocks).derived;
+    if (to_lower(id) == "latest") {
+        if (indexed.empty()) throw not_found(fmt::format("a {}", unit_of(blocks.layer)), indexed);
+        return indexed.back().end - 1;
+    }
+    const Position position =
+        is_long_hex(id) ? position_of(reading, blocks, parse_hex("id", id, sizeof(Hash))) : parse_number("id", id);
+    if (!indexed.contains(position))
+        throw Refusal(404, "not_indexed", "{} is not indexed", describe(blocks.layer, {position, position + 1}));
+    return position;
 }
 
 Refusal not_found(std::string_view what, const RangeSet& indexed) {

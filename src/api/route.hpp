@@ -34,10 +34,8 @@ std::vector<Parameter> with_paging(std::vector<Parameter> own);
 
 /// A reply about one slot or block.
 Response single(const Reading& reading, Position position, const JsonObject& data);
-/// Throws unless the tables of the layer's blocks have `position`.
-void require_indexed(const Reading& reading, Position position);
-/// The position of the first row of `table` that has `hash` in `column`. Throws if there is none.
-Position position_of(const Reading& reading, const Table& table, const std::string& column, const std::string& hash);
+/// The slot or block that a number, a hash or `latest` names. Throws unless it is indexed.
+Position position_named(const Reading& reading, std::string_view id);
 /// That no row was found for `what`, in the ranges that were looked through.
 Refusal not_found(std::string_view what, const RangeSet& indexed);
 

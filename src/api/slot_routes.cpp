@@ -1,7 +1,6 @@
 #include "api/json_schema.hpp"
 #include "api/route.hpp"
 #include "api/row_json.hpp"
-#include "codec/text.hpp"
 #include "consensus/blocks/loader.hpp"
 
 namespace chainkeep::api {
@@ -30,17 +29,9 @@ bool is_ruled_out(const Table& operations, const Rows& block, const consensus::C
     return cell_json(blocks.columns[blocks.index_of(count)], block.columns[blocks.index_of(count)], 0).text == "0";
 }
 
-Position slot_of(const Reading& reading, std::string_view id) {
-    if (is_long_hex(id)) return position_of(reading, table("blocks"), "block_root", parse_hex("id", id, sizeof(Hash)));
-    if (to_lower(id) != "latest") return parse_number("id", id);
-    const RangeSet& indexed = reading.coverage_of(consensus::blocks_info()).derived;
-    if (indexed.empty()) throw not_found("a slot", indexed);
-    return indexed.back().end - 1;
-}
-
 Response slot(const Reading& reading, const Arguments& arguments) {
-    const Position number = slot_of(reading, arguments.at("id"));
-    require_indexed(reading, number);
+    const Position number = position_named(reading, arguments.at("id"));
+
     const Search own{.range = {number, number + 1}};
     auto slots = reading.all_rows(table("slots"), own);
     if (slots.empty()) throw not_found(fmt::format("slot {}", number), RangeSet(own.range));

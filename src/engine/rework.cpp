@@ -91,11 +91,15 @@ void serve_requests(const Pipeline& pipeline, Progress& progress, const Effort& 
         const auto asked = requests.find(loader->name);
         if (asked == requests.end()) continue;
         const LoaderReport stored = report(pipeline.store, *loader);
-        const RangeSet ranges = asked->second.clip(stored.loaded);
+        RangeSet ranges = asked->second.clip(stored.loaded);
         if (ranges.empty()) continue;
         log::info("transformer_progress asks for {} of {} to be derived again", describe(loader->layer, ranges.hull()),
                   loader->name);
+        // Only a node has the replies that were not kept.
+        const RangeSet to_fetch = pipeline.source != nullptr ? ranges.clip(stored.without_raw) : RangeSet();
+        ranges.remove(to_fetch);
         shortfalls.collect("", [&] { rework(pipeline, *loader, ranges, Redo::derived, no_end, progress, effort); });
+        shortfalls.collect("", [&] { rework(pipeline, *loader, to_fetch, Redo::all, no_end, progress, effort); });
     }
     shortfalls.throw_if_any();
 }

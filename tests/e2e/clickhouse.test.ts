@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { startClickHouse } from "../../tools/databases/clickhouse.ts";
+import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
 import { SPECIAL_PASSWORD } from "./support/secrets.ts";
 import { serve } from "./support/servers.ts";
@@ -50,6 +51,19 @@ describe("after two syncs that only append", () => {
     }));
     assert.deepEqual(rows, expected);
   });
+});
+
+test("a request to derive again what has no replies is met from the node", async () => {
+  const flags = { store: newStoreIn(clickhouse), "no-raw": true, "end-slot": 16 } as const;
+  const store = await sync(devnet, flags);
+  const progress = `${schemaName(store)}.transformer_progress`;
+  await askClickHouse(
+    store,
+    `INSERT INTO ${progress} (raw_table_name, start_slot, end_slot, status) VALUES ('raw_blocks', 0, 15, 'failed')`,
+  );
+  await sync(devnet, flags);
+  assert.deepEqual(await select(store, `SELECT status FROM ${progress} FINAL`), [{ status: "completed" }]);
+  assert.equal(await countIn(store, `${schemaName(store)}.changes WHERE kind = 'replaced'`), 1);
 });
 
 test("rows that a wider scope has superseded are deleted by the next run", async () => {
