@@ -18,6 +18,8 @@ const { setting, seededBelow } = seededBy("REORG_SEED");
 
 const DEEPEST = 30;
 const KILL_EVERY = 4;
+/** Midway between two kills a reorg begins and ends with the head stored, so no follower can miss it or merge it. */
+const AWAITED_ROUND = 2;
 /** A process looks at the head this often before it begins to follow. */
 const LOOKS_AT_START = 2;
 const START = 1;
@@ -67,6 +69,7 @@ async function followThroughReorgs(
   let follower = follow(node, { ...flags, store });
   await untilStored(chain, store, await chain.head());
   const branches = [await branchOf(chain, START)];
+  const orphanedHeads: string[] = [];
 
   for (let round = 0; round < reorgs; round++) {
     const depth = depthOf(round);
@@ -78,6 +81,12 @@ async function followThroughReorgs(
       await node.untilLooked(1);
       await sleep(seededBelow(80, `kill ${round}`));
       await follower.kill();
+    } else if (round % KILL_EVERY === AWAITED_ROUND) {
+      const oldHead = await chain.head();
+      await untilStored(chain, store, oldHead);
+      await chain.reorg({ depth, length });
+      await untilStored(chain, store, await chain.head());
+      orphanedHeads.push(oldHead.hash);
     } else {
       await chain.reorg({ depth, length });
     }
@@ -97,7 +106,12 @@ async function followThroughReorgs(
   const fresh = await readAll(chain, await sync([], { ...nodeFlag(chain), ...flags, ...endingAt(chain, end) }));
   for (const table of chain.layer.derivedTables) assert.deepEqual(followed[table], fresh[table], table);
   context.diagnostic(`${followed.reorgs.length} reorgs were met`);
-  assert.ok(followed.reorgs.length >= reorgs / 2);
+  const logged = followed.reorgs.map((row) => String(row.old_head_hash));
+  assert.deepEqual(
+    logged.filter((hash) => orphanedHeads.includes(hash)),
+    orphanedHeads,
+    "each awaited reorg is logged once",
+  );
 }
 
 describe("random reorgs with SIGKILLs among them end equal to a fresh sync", SIDE_BY_SIDE, () => {
