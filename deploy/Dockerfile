@@ -10,14 +10,14 @@ COPY tools/setup.sh tools/
 RUN root=$PWD bash -euo pipefail -c 'source tools/setup.sh; ensure_toolchain'
 
 COPY . .
-RUN ./dev build && deploy/collect-runtime.sh build/chainkeep /runtime
+RUN ./dev install /runtime
 
 FROM debian:trixie-slim
 # curl is for health checks.
-RUN apt-get update && apt-get install --yes --no-install-recommends curl && rm -rf /var/lib/apt/lists/* \
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl \
+    && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --home-dir /data chainkeep && install -d -o chainkeep -g chainkeep /data
-COPY --from=build /runtime /
-COPY LICENSE /usr/share/doc/chainkeep/
+COPY --from=build /runtime /usr/local
 USER 10001
 WORKDIR /data
 ENV METRICS_HOST=0.0.0.0

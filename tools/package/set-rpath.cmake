@@ -1,0 +1,1 @@
+file(RPATH_SET FILE "${BINARY}" NEW_RPATH "${RPATH}")
