@@ -89,6 +89,8 @@ target_precompile_headers(unit_tests PRIVATE <functional> <map> <memory> <random
 target_compile_definitions(unit_tests PRIVATE CHAIN_DATA="${PROJECT_SOURCE_DIR}/../shared/chain-data")
 target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main libsecp256k1::secp256k1 ZLIB::ZLIB)
 
+add_library(disk_faults MODULE EXCLUDE_FROM_ALL tests/simulation/disk_faults.cpp)
+
 find_package(benchmark REQUIRED)
 add_executable(kernels EXCLUDE_FROM_ALL bench/kernels.cpp)
 target_link_libraries(kernels PRIVATE codec benchmark::benchmark_main libsecp256k1::secp256k1 OpenSSL::Crypto PkgConfig::libzstd)

@@ -45,7 +45,7 @@ export async function readColumns(store: string, schema: Schema = "consensus"): 
   );
 }
 
-function inCommonForm(rows: Row[], schema: Schema, table: string): Row[] {
+export function inCommonForm(rows: Row[], schema: Schema, table: string): Row[] {
   for (const { name, type } of documented(schema, table).columns) {
     const convert = COMMON_FORMS[type];
     if (!convert) continue;

@@ -1,0 +1,20 @@
+// The first seeds of the fault simulation. `./dev soak` plays thousands.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { simulate } from "../simulation/simulation.ts";
+import { slotsIn } from "./support/commands.ts";
+
+/** The slowest, which is on ClickHouse, starts first. */
+const SEEDS = [50, ...slotsIn([1, 41])];
+const JOBS = 5;
+
+test("under seeded faults a store stays whole, and the same command converges", async (context) => {
+  const failures: string[] = [];
+  const tally = await simulate(SEEDS, JOBS, ({ log, failure }) => failure && failures.push(`${log}\n${failure}`));
+  assert.ok(failures.length === 0, failures.join("\n\n"));
+  for (const group of ["crashes", "power losses", "I/O errors", "node faults"]) {
+    context.diagnostic(`${group}: ${tally.total(group)}`);
+    assert.ok(tally.total(group) > 0, `the seeds have had no ${group}`);
+  }
+});

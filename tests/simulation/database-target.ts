@@ -1,0 +1,144 @@
+// A store in a database, behind a relay that kills the client or cuts its connection at any one of its messages.
+
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
+import { type Database, HOST } from "../../tools/databases/database.ts";
+import { startChainkeep } from "../e2e/support/chainkeep.ts";
+import { CLICKHOUSE } from "../e2e/support/clickhouse.ts";
+import { POSTGRES, psql } from "../e2e/support/postgres.ts";
+import { documented } from "../e2e/support/schema-page.ts";
+import { kindOf, newStoreIn, reachedBy, type Schema, schemaName, storeArguments } from "../e2e/support/stores.ts";
+import { betweenCommits, inCommonForm, sourceOf } from "../e2e/support/tables.ts";
+import type { Dice } from "./dice.ts";
+import { type Outcome, QUIET, type Target } from "./target.ts";
+
+const DIALECTS = {
+  postgres: {
+    engine: POSTGRES,
+    commit: /COMMIT\0/,
+    /** About how many messages a commit takes, and the creation of a store. */
+    messages: { commit: 60, creation: 120 },
+    steps: {
+      COMMIT: /COMMIT\0/,
+      "CREATE or ALTER": /CREATE |ALTER /,
+      "BEGIN and DELETE": /BEGIN/,
+      "a lease": /chainkeep_leases/,
+      "the start of a COPY": /COPY /,
+      "the rows of a COPY": /^[dc]\0/,
+      "a state table's change": /INSERT |DELETE |UPDATE |pg_notify/,
+      "a read or a lock": /SELECT /,
+    },
+    async isCreated(store: string, name: string) {
+      return (await psql(store, `SELECT to_regclass('${name}.store_info')`)).trim() !== "";
+    },
+    endLeases: (store: string, name: string) =>
+      psql(store, `DO $$ BEGIN DELETE FROM ${name}.chainkeep_leases; EXCEPTION WHEN undefined_table THEN END $$`),
+    drop: (store: string, name: string) => psql(store, `DROP SCHEMA IF EXISTS ${name} CASCADE`),
+  },
+  clickhouse: {
+    engine: CLICKHOUSE,
+    commit: /^POST \S*INSERT\S*ledger/,
+    messages: { commit: 24, creation: 80 },
+    steps: {
+      CREATE: /CREATE/,
+      "a lease": /leases/,
+      "an entry in the ledger": /^POST \S*INSERT\S*ledger/,
+      transformer_progress: /INSERT\S*transformer_progress/,
+      "an insert of rows": /^POST \S*INSERT/,
+      "a sweep": /DELETE|ALTER/,
+      "a read": /SELECT/,
+    },
+    isCreated: async (store: string, name: string) =>
+      (await askClickHouse(store, `EXISTS ${name}.store_info`)) === "1\n",
+    endLeases: (store: string, name: string) => askClickHouse(store, `TRUNCATE TABLE IF EXISTS ${name}_data.leases`),
+    async drop(store: string, name: string) {
+      for (const each of [name, `${name}_data`]) await askClickHouse(store, `DROP DATABASE IF EXISTS ${each} SYNC`);
+    },
+  },
+};
+
+type Dialect = (typeof DIALECTS)[keyof typeof DIALECTS];
+
+/** Sees each message, and says what befalls the one that the dice choose. */
+function strikerOf({ commit, messages, steps }: Dialect, dice: Dice) {
+  let commitsLeft = dice.pick("commits", [0, 1, 1, 2, 2, 3, 3, 4, 5, 6]);
+  const atCommit = dice.chance("at the commit", 25);
+  let messagesLeft = atCommit ? 1 : dice.between("count", 1, commitsLeft === 0 ? messages.creation : messages.commit);
+  return (sent: string) => {
+    const counts = commitsLeft <= 0 && (!atCommit || commit.test(sent));
+    if (commit.test(sent)) commitsLeft--;
+    if (!counts || --messagesLeft !== 0) return undefined;
+    const [name = "a handshake or a body"] = Object.entries(steps).find(([, pattern]) => pattern.test(sent)) ?? [];
+    const [kills, arrives] = [dice.chance("kills", 65), dice.chance("arrives", 50)];
+    return {
+      effect: kills ? "crash" : "cut connection",
+      step: `${arrives ? "after" : "before"} ${name}`,
+      kills,
+      arrives,
+    };
+  };
+}
+
+export async function databaseTarget(database: Database, schema: Schema): Promise<Target> {
+  const store = newStoreIn(database);
+  const name = schemaName(store, schema);
+  const dialect = kindOf(store) === "postgres" ? DIALECTS.postgres : DIALECTS.clickhouse;
+  const { hostname, port } = new URL(store);
+
+  let watch: (sent: string) => { arrives: boolean } | undefined = () => undefined;
+  const clients = new Set<Socket>();
+  const relay = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host: hostname, port: Number(port), noDelay: true });
+    client.on("data", (bytes) => {
+      const strike = watch(bytes.toString("latin1"));
+      if (strike?.arrives !== false) server.write(bytes);
+      if (strike) client.destroy();
+    });
+    server.on("data", (bytes) => client.writable && client.write(bytes));
+    // The server still gets what was sent before the end.
+    client.on("error", () => client.destroy()).on("close", () => clients.delete(client) && server.end());
+    server.on("error", () => server.destroy()).on("close", () => client.end());
+    clients.add(client);
+  });
+  await once(relay.listen(0, HOST), "listening");
+  const relayed = reachedBy(store, { port: String((relay.address() as AddressInfo).port) });
+
+  let isCreated = false;
+  return {
+    async run(args, dice): Promise<Outcome> {
+      const { child, finished } = startChainkeep([...args, ...storeArguments(relayed)], { env: QUIET });
+      const striker = dice && strikerOf(dialect, dice);
+      let strike: Outcome["strike"];
+      watch = (sent) => {
+        const now = striker?.(sent);
+        if (now?.kills) child.kill("SIGKILL");
+        strike ??= now;
+        return now;
+      };
+      const result = await finished;
+      // In place of the wait for a dead worker's leases to run out.
+      if (strike) await dialect.endLeases(store, name);
+      return { ...result, strike };
+    },
+    isDurable: () => true,
+    async read(selection) {
+      isCreated ||= await dialect.isCreated(store, name);
+      if (!isCreated) return undefined;
+      const tables = Object.keys(selection);
+      const statements = Object.entries(selection).map(
+        ([table, columns]) =>
+          `SELECT "${columns.join('", "')}" FROM ${sourceOf(store, table, schema)} ORDER BY ${documented(schema, table).key}`,
+      );
+      const results = await betweenCommits(store, schema, () => dialect.engine.selectAll(store, statements));
+      return Object.fromEntries(
+        tables.map((table, index) => [table, inCommonForm(results[index] ?? [], schema, table)]),
+      );
+    },
+    async close() {
+      relay.close();
+      for (const client of clients) client.destroy();
+      await dialect.drop(store, name);
+    },
+  };
+}

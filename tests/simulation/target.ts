@@ -1,0 +1,23 @@
+// One seed's store, with the means to make its commits go wrong.
+
+import type { RunResult } from "../e2e/support/chainkeep.ts";
+import type { Dice } from "./dice.ts";
+import type { Selection, Tables } from "./whole.ts";
+
+export interface Outcome extends RunResult {
+  /** What befell the run, and at which step. */
+  strike?: { effect: string; step: string; kills: boolean };
+}
+
+export interface Target {
+  /** With `dice`, a crash or an error strikes at the step that they choose, if the run gets there. */
+  run(args: readonly string[], dice?: Dice): Promise<Outcome>;
+  losePower?(dice: Dice): void;
+  /** Whether what a reader finds now would outlast a power loss. */
+  isDurable(): boolean;
+  /** Nothing, if the store is not yet created. */
+  read(selection: Selection): Promise<Tables | undefined>;
+  close(): Promise<void>;
+}
+
+export const QUIET = { METRICS_ENABLED: "false" };
