@@ -1,0 +1,64 @@
+// A store of each format that was ever released opens whole, in each kind. support/fixtures/write.ts wrote them.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { suite, test } from "node:test";
+import { zstdDecompressSync } from "node:zlib";
+import { runSuccessfully } from "./support/chainkeep.ts";
+import { DUMPERS } from "./support/fixtures/dumps.ts";
+import { FIXTURES, filesOf, type Recorded, readNamed, recordOf, type Tables } from "./support/fixtures/record.ts";
+import type { Row } from "./support/rows.ts";
+import { FULL_SIZE, SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
+import { SCHEMAS, storeArguments } from "./support/stores.ts";
+
+/** A re-derivation writes its time into these. */
+const LOGS = /\.(load_state_chunks|transformer_progress|changes)$/;
+
+const formats = readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
+const { stores } = await startStores();
+
+function assertRecorded(tables: Tables, recorded: Recorded, except?: RegExp): void {
+  for (const [name, rows] of Object.entries(tables)) {
+    // A migration changes the format's number.
+    if (name.endsWith(".store_info") || except?.test(name)) continue;
+    const expected = recorded[name];
+    assert.deepEqual({ [name]: recordOf(rows, Object.keys(expected?.columns ?? {})) }, { [name]: expected });
+  }
+}
+
+/** Those that this state table names in either layer, as `schema.loader`. */
+function loadersIn(tables: Tables, table: string, keep = (_row: Row) => true): Set<string> {
+  const inLayer = (schema: string) =>
+    (tables[`${schema}.${table}`] ?? []).filter(keep).map(({ loader_name }) => `${schema}.${loader_name}`);
+  return new Set(SCHEMAS.flatMap(inLayer));
+}
+
+suite("a store of an earlier version", SIDE_BY_SIDE, () => {
+  for (const format of formats) {
+    for (const { kind, newStore } of stores) {
+      test(`${kind}, ${format}: it migrates, is sound, keeps its rows, and derives the same again`, async () => {
+        const files = filesOf(join(FIXTURES, format), kind);
+        const recorded: Recorded = JSON.parse(readFileSync(files.rows, "utf8"));
+        const store = newStore();
+        const run = async (...verb: string[]) => (await runSuccessfully([...verb, ...storeArguments(store)])).stdout;
+        await DUMPERS[kind].restore(zstdDecompressSync(readFileSync(files.dump)), store);
+
+        await run("migrate");
+        const before = await readNamed(store, Object.keys(recorded));
+        assertRecorded(before, recorded);
+        const [, verified] = await Promise.all([run("status"), run("verify")]);
+        const loaders = loadersIn(before, "checkpoints");
+        assert.deepEqual(new Set(verified.match(/^\S+(?=: [1-9].* sound$)/gm)), loaders);
+
+        // Commits to ClickHouse are costly, and `verify` has just derived and compared the other loaders' rows.
+        const onlyBlocks = kind === "clickhouse" && !FULL_SIZE;
+        await run("transform", "reprocess", ...(onlyBlocks ? ["--loaders", "blocks"] : []));
+        const after = await readNamed(store, Object.keys(recorded));
+        const replaced = loadersIn(after, "changes", (row) => row.kind === "replaced");
+        assert.deepEqual(replaced, onlyBlocks ? new Set(["consensus.blocks", "execution.blocks"]) : loaders);
+        assertRecorded(after, recorded, LOGS);
+      });
+    }
+  }
+});
