@@ -6,6 +6,7 @@
 #include "cli/command_line.hpp"
 #include "cli/dotenv.hpp"
 #include "cli/logging.hpp"
+#include "cli/trust_store.hpp"
 #include "node/url.hpp"
 
 namespace {
@@ -45,6 +46,7 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
     try {
         cli::load_dotenv();
+        cli::trust_system_certificates();
         const auto command = cli::parse_command_line(argc, argv);
         if (!command) return 0;
         cli::start_logging(command->options);

@@ -1,7 +1,9 @@
 #include "node/http.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdlib>
 
 #include <curl/curl.h>
 
@@ -23,6 +25,20 @@ CURLM* this_threads_multi() {
         return made;
     }();
     return multi.get();
+}
+
+/// Null for none, which also clears libcurl's own default: a file of the toolchain.
+const char* path_from(const char* variable) {
+    const char* path = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): it is set before threads start
+    return path != nullptr && *path != '\0' ? path : nullptr;
+}
+
+/// libcurl's details may quote the URL, but those of a certificate name no more than the host.
+std::string failure_of(CURLcode result, const char* details) {
+    if (result == CURLE_PEER_FAILED_VERIFICATION) return fmt::format("its certificate is refused: {}", details);
+    if (result == CURLE_SSL_CACERT_BADFILE)
+        return fmt::format("SSL_CERT_FILE or SSL_CERT_DIR is unusable: {}", details);
+    return curl_easy_strerror(result);
 }
 
 }  // namespace
@@ -66,7 +82,7 @@ struct Transfer::State {
 
     void finish(CURLcode result) {
         done = true;
-        if (result != CURLE_OK) reply.failure = curl_easy_strerror(result);
+        if (result != CURLE_OK) reply.failure = failure_of(result, details.data());
         reply.status = info<long>(CURLINFO_RESPONSE_CODE);
         reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
         reply.wait_seconds = info<double>(CURLINFO_STARTTRANSFER_TIME) - info<double>(CURLINFO_PRETRANSFER_TIME);
@@ -82,6 +98,7 @@ struct Transfer::State {
     HttpReply reply;
     bool done = false;
     uint64_t uploaded = 0;
+    std::array<char, CURL_ERROR_SIZE> details{};
     CURL* easy = curl_easy_init();
     curl_slist* headers = nullptr;
 };
@@ -118,6 +135,11 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
         curl_easy_setopt(easy, CURLOPT_READDATA, state_.get());
     }
     if (sent.accept_compression) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
+        curl_easy_setopt(easy, option, path_from("SSL_CERT_FILE"));
+    for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
+        curl_easy_setopt(easy, option, path_from("SSL_CERT_DIR"));
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, state_->details.data());
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, std::min(long{sent.timeout_seconds}, longest_connect_seconds));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, long{sent.timeout_seconds});
