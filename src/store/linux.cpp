@@ -163,6 +163,13 @@ void make_folders(const std::string& path) {
     if (error) fail("create", path, error.value());
 }
 
+void sync_with_parents(const std::string& folder) {
+    for (auto path = std::filesystem::canonical(folder);; path = path.parent_path()) {
+        File::open(path).sync();
+        if (::access(path.parent_path().c_str(), R_OK | W_OK) != 0 || !path.has_relative_path()) return;
+    }
+}
+
 void remove_all(const std::string& path) {
     std::error_code error;
     std::filesystem::remove_all(path, error);

@@ -71,6 +71,8 @@ struct Entry {
 std::map<std::string, Entry> list(const std::string& folder);
 
 void make_folders(const std::string& path);
+/// Makes a folder's entries durable, and its own name too as far up as we could have made it.
+void sync_with_parents(const std::string& folder);
 void remove_all(const std::string& path);
 void hard_link(const std::string& existing, const std::string& added);
 /// Swaps two folders in one step.

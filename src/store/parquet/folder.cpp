@@ -99,10 +99,12 @@ void Folder::check_file_system() const {
 }
 
 void Folder::prepare() const {
-    if (os::list(private_).empty()) check_file_system();
+    check_file_system();
     os::make_folders(root_);
     os::make_folders(live_);
     os::make_folders(private_);
+    // A process may have died before it synced these names, or its last swap.
+    os::sync_with_parents(root_);
 }
 
 const Folder::Index& Folder::index(const std::string& table) {
@@ -177,7 +179,11 @@ void Folder::Lock::publish(const Delta& delta) const {
     const bool twin_is_current = folder.twin_checked_ && folder.stamp_ != unfinished_stamp;
     const os::File stamp = os::File::create(folder.stamp_path_);
     stamp.overwrite(unfinished_stamp);
-    if (!twin_is_current) mirror(folder.live_, folder.twin_);
+    if (!twin_is_current) {
+        // The last swap may not be durable, and a power loss that undid it would make the twin live again.
+        processes_->sync();
+        mirror(folder.live_, folder.twin_);
+    }
     folder.twin_checked_ = true;
 
     folder.apply_to_twin(delta);
