@@ -45,6 +45,7 @@ std::vector<Summary> read_summaries(const os::File& file, const std::shared_ptr<
 }  // namespace
 
 struct FileIndex::Entry {
+    os::File::Identity identity;
     std::mutex mutex;
     std::shared_ptr<parquet::FileMetaData> metadata;
     /// Of the columns that have been searched, one for each row group.
@@ -54,17 +55,29 @@ struct FileIndex::Entry {
     bool is_kept = true;
 };
 
-std::shared_ptr<FileIndex::Entry> FileIndex::entry_of(const os::File& file) {
+void FileIndex::drop(const FileId& id) {
+    const std::shared_ptr<Entry> dropped = entries_.extract(id).mapped();
+    bytes_ -= dropped->bytes;
+    dropped->is_kept = false;
+}
+
+void FileIndex::forget_removed(const Folder::Lock& folder) {
+    const std::scoped_lock lock(mutex_);
+    if (entries_.size() < kept_by_last_sweep_ + kept_by_last_sweep_ / 4 + 16) return;
+    for (const FileId& id : entries_ | std::views::keys | std::ranges::to<std::vector>()) {
+        if (!std::ranges::contains(folder.files(id.table, id.range, 1), id)) drop(id);
+    }
+    kept_by_last_sweep_ = entries_.size();
+}
+
+std::shared_ptr<FileIndex::Entry> FileIndex::entry_of(const FileId& id, const os::File& file) {
     const os::File::Identity identity = file.identity();
     const std::scoped_lock lock(mutex_);
     // Searches walk the files in order, so dropping the least recently used would drop each just before its use.
-    while (bytes_ > most_bytes) {
-        const std::shared_ptr<Entry> dropped = entries_.extract(entries_.begin()).mapped();
-        bytes_ -= dropped->bytes;
-        dropped->is_kept = false;
-    }
-    std::shared_ptr<Entry>& entry = entries_[identity];
-    if (!entry) entry = std::make_shared<Entry>();
+    while (bytes_ > most_bytes) drop(entries_.begin()->first);
+    if (entries_.contains(id) && entries_.at(id)->identity != identity) drop(id);
+    std::shared_ptr<Entry>& entry = entries_[id];
+    if (!entry) entry = std::make_shared<Entry>(identity);
     return entry;
 }
 
@@ -74,8 +87,9 @@ void FileIndex::account_for(Entry& entry, size_t bytes) {
     if (entry.is_kept) bytes_ += bytes;
 }
 
-FileIndex::Candidates FileIndex::candidates(const os::File& file, const Table& table, const Search& search) {
-    const std::shared_ptr<Entry> entry = entry_of(file);
+FileIndex::Candidates FileIndex::candidates(const FileId& id, const os::File& file, const Table& table,
+                                            const Search& search) {
+    const std::shared_ptr<Entry> entry = entry_of(id, file);
     const std::scoped_lock lock(entry->mutex);
     if (!entry->metadata) {
         ParquetReader(file).use([&](auto& reader) { entry->metadata = reader.parquet_reader()->metadata(); });

@@ -95,13 +95,13 @@ void search_whole(Folder& folder, const Table& table, const Search& search, cons
     for (const Kept& row : kept) visit_row(*row.batch, row.index, visit);
 }
 
-void search_file(const os::File& file, FileIndex& index, const Table& table, const Search& search, double deadline,
-                 const RowVisitor& visit) {
+void search_file(const FileId& id, const os::File& file, FileIndex& index, const Table& table, const Search& search,
+                 double deadline, const RowVisitor& visit) {
     const auto check_time = [&] {
         if (steady_seconds() > deadline) throw Error("a search of {} took over {} s", table.name, search.seconds);
     };
     check_time();
-    auto [metadata, groups] = index.candidates(file, table, search);
+    auto [metadata, groups] = index.candidates(id, file, table, search);
     if (groups.empty()) return;
     if (search.descending) std::ranges::reverse(groups);
     const RowFilter filter(table, search);
@@ -128,17 +128,18 @@ void search_files(Folder& folder, FileIndex& index, const Table& table, Search s
     const double deadline =
         search.seconds > 0 ? steady_seconds() + search.seconds : std::numeric_limits<double>::infinity();
     while (!search.range.empty()) {
-        std::deque<std::pair<Range, os::File>> opened;
+        std::deque<std::pair<FileId, os::File>> opened;
         {
             const Folder::Lock lock(folder, /*exclusive=*/false);
             for (const FileId& id : lock.files(table.name, search.range, most_open_files, search.descending))
-                opened.emplace_back(id.range, lock.open(id));
+                opened.emplace_back(id, lock.open(id));
+            index.forget_removed(lock);
         }
         if (opened.empty()) return;
-        for (const auto& [range, file] : opened) {
-            reading({table.name, range}, [&] { search_file(file, index, table, search, deadline, visit); });
+        for (const auto& [id, file] : opened) {
+            reading(id, [&] { search_file(id, file, index, table, search, deadline, visit); });
             // Files may be merged before the next are opened, so what is done is kept as a range.
-            search.descending ? search.range.end = range.begin : search.range.begin = range.end;
+            search.descending ? search.range.end = id.range.begin : search.range.begin = id.range.end;
         }
     }
 }
