@@ -74,12 +74,6 @@ Response Refusal::response() const {
     return made;
 }
 
-bool is_loopback(std::string_view host) {
-    in_addr address{};
-    if (inet_pton(AF_INET, std::string(host).c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
-    return to_lower(host) == "localhost" || host == "::1";
-}
-
 struct HttpServer::State {
     httplib::Server server;
     std::jthread thread;

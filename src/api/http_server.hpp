@@ -45,9 +45,6 @@ struct ListenAddress {
     uint16_t port = 0;
 };
 
-/// Whether a name or address, as written, can only be this machine.
-bool is_loopback(std::string_view host);
-
 inline constexpr size_t longest_url = 8192;
 
 /// Answers GET and HEAD on threads of its own, for as long as it lives.

@@ -6,6 +6,7 @@
 #include "api/status_page.hpp"
 #include "codec/hash.hpp"
 #include "codec/text.hpp"
+#include "node/url.hpp"
 
 namespace chainkeep::api {
 namespace {

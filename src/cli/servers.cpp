@@ -1,5 +1,7 @@
 #include "cli/servers.hpp"
 
+#include "node/url.hpp"
+
 namespace chainkeep::cli {
 namespace {
 
@@ -12,7 +14,7 @@ StoreOptions impatient(StoreOptions options) {
 }
 
 api::Access access_of(const Options& options) {
-    if (!api::is_loopback(options.listen.host) && options.token.empty() && !options.is_public)
+    if (!is_loopback(options.listen.host) && options.token.empty() && !options.is_public)
         throw UsageError("--listen names an address that others can reach; set API_TOKEN or --token, or say --public");
     return {options.token, options.is_public};
 }

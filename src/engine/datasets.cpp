@@ -164,10 +164,11 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
     const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, asked);
     const LoaderInfo& info = chosen.dataset->info;
     RangeSet due = plan.due(range);
+    if (due.empty()) return std::nullopt;
     // It begins where it can: a derived one, not before its inputs do.
     const RangeSet reachable = chosen.dataset->asks_a_node() ? due : plan.possible(plan.units_of(range));
-    if (!due.empty() && !reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
-    if (due.empty()) return std::nullopt;
+    if (!reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
+
     Losses losses;
     const DatasetJobs jobs{plan, nodes_, std::bind_front(&Losses::add, &losses)};
     if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, effort);

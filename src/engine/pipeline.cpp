@@ -49,17 +49,17 @@ void Pipeline::write(const Job& job, const std::stop_token& stop,
     JobWriter writer(store, loader, job);
     ExecutionHashes finalized;
     std::map<Position, Fetched> fetched;
+    const bool may_change_blocks = datasets != nullptr && job.from == Job::From::node;
     const Edges edges = produce([&](Record& record) {
         writer.add(record);
         const Link link = record.link();
-        fetched[link.position] = {link.hash, record.payload_edges().last};
+        if (may_change_blocks) fetched[link.position] = {link.hash, record.payload_edges().last};
         const auto block = record.execution_block();
         if (block && checkpoint && link.position <= checkpoint->finalized)
             finalized.emplace(block->number, block->hash);
     });
     const Commit commit = writer.finish(edges);
-    const Range changed =
-        datasets != nullptr && job.from == Job::From::node ? changed_by(*this, job, fetched, edges.parent) : Range{};
+    const Range changed = may_change_blocks ? changed_by(*this, job, fetched, edges.parent) : Range{};
     layers.commit_if_agreed(info.layer, finalized, [&] {
         if (changed.empty()) return writer.commit(commit);
         // What hangs on the old blocks goes before they do, so that a kill in between leaves it absent and not wrong.

@@ -24,6 +24,9 @@ class Shortfalls {
         }
     }
 
+    bool empty() const { return messages_.empty(); }
+    void add(const Shortfalls& later) { messages_.append_range(later.messages_); }
+
     void throw_if_any() const {
         if (!messages_.empty()) throw GaveUp("{}", fmt::join(messages_, "; "));
     }

@@ -1,7 +1,5 @@
 #include "engine/sync.hpp"
 
-#include <fmt/ranges.h>
-
 #include "engine/backfill.hpp"
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
@@ -38,7 +36,8 @@ class Sync {
         }
         view = catch_up_with_reorgs(pipeline_, bounds_, view, effort_);
         if (!range.empty()) fill(range, view, progress);
-        if (!shortfalls_.empty()) throw GaveUp("{}", fmt::join(shortfalls_, "; "));
+        failures_.add(out_of_reach_);
+        failures_.throw_if_any();
     }
 
   private:
@@ -58,24 +57,24 @@ class Sync {
         if (end > safe_end) {
             end = safe_end;
             const bool held_back = safe_end <= view.head.position;
-            shortfalls_.push_back(
-                held_back ? fmt::format("the {}s from {} on are still too near the head", unit_, end)
-                          : fmt::format("the node has no blocks after {} {} yet", unit_, view.head.position));
+            out_of_reach_.add(held_back
+                                  ? fmt::format("the {}s from {} on are still too near the head", unit_, end)
+                                  : fmt::format("the node has no blocks after {} {} yet", unit_, view.head.position));
         }
         if (end > pipeline_.loader.supported().end) {
             end = pipeline_.loader.supported().end;
-            shortfalls_.push_back(pipeline_.loader.unsupported_reason());
+            out_of_reach_.add(pipeline_.loader.unsupported_reason());
         }
         return end;
     }
 
     void explain_empty(Range range) {
-        if (!shortfalls_.empty() || bounds_.start == bounds_.end) return;
+        if (!out_of_reach_.empty() || bounds_.start == bounds_.end) return;
         if (bounds_.end) {
-            shortfalls_.push_back(
+            out_of_reach_.add(
                 fmt::format("this run would start at {} {}, and the end is not after that", unit_, range.begin));
         } else {
-            shortfalls_.push_back(fmt::format(
+            out_of_reach_.add(fmt::format(
                 "without --follow or an end, sync stops before {} {}, which is not yet finalized", unit_, range.end));
         }
     }
@@ -83,15 +82,15 @@ class Sync {
     void fill(Range range, const ChainView& view, Progress& progress) {
         const bool asked = bounds_.start.has_value();
         const Range settled = range.clip({0, view.settled_end()});
-        if (pipeline_.scope.derived) collect([&] { serve_requests(pipeline_, progress, effort_); });
+        if (pipeline_.scope.derived) failures_.collect("", [&] { serve_requests(pipeline_, progress, effort_); });
         if (pipeline_.stores_blocks) {
-            collect([&] { fill_history(pipeline_, range, asked, progress, effort_); });
+            failures_.collect("", [&] { fill_history(pipeline_, range, asked, progress, effort_); });
             if (progress.done > 0) pipeline_.store.compact(info_, settled, largest_merged_file, effort_.stop);
         }
         if (Datasets* datasets = pipeline_.datasets) {
             datasets->prepare(range, last_block_of(range), effort_);
-            collect([&] { datasets->fill(range, view.settled_end(), asked, effort_); });
-            if (failures_ == 0) datasets->log_waiting(range);
+            failures_.collect("", [&] { datasets->fill(range, view.settled_end(), asked, effort_); });
+            if (failures_.empty()) datasets->log_waiting(range);
             if (datasets->progress.done > 0) datasets->compact(settled, largest_merged_file, effort_.stop);
         }
     }
@@ -104,22 +103,13 @@ class Sync {
         return hashes.empty() ? std::nullopt : std::optional(Link{hashes.rbegin()->first, hashes.rbegin()->second});
     }
 
-    void collect(const std::function<void()>& work) {
-        try {
-            work();
-        } catch (const GaveUp& error) {
-            shortfalls_.insert(shortfalls_.begin() + failures_++, error.what());
-        }
-    }
-
     const Pipeline& pipeline_;
     const LoaderInfo& info_;
     std::string_view unit_;
     Bounds bounds_;
     const Effort& effort_;
-    /// Failures come first, then what was out of reach.
-    std::vector<std::string> shortfalls_;
-    int failures_ = 0;
+    Shortfalls failures_;
+    Shortfalls out_of_reach_;
 };
 
 }  // namespace

@@ -21,9 +21,9 @@ double Retry::seconds_spent() const {
     return failures_ == 0 ? 0 : steady_seconds() - first_failure_;
 }
 
-void Retry::after_failure(const Error& error) {
+void Retry::after_failure(const Error& error, std::string_view doing, double asked_to_wait_seconds) {
     if (dynamic_cast<const BadData*>(&error) != nullptr) metrics::note_failed_check();
-    after_failure(error.what());
+    after_failure(fmt::format("{}{}", doing, error.what()), asked_to_wait_seconds);
 }
 
 void Retry::after_failure(std::string_view cause, double asked_to_wait_seconds) {

@@ -38,8 +38,8 @@ class Retry {
 
     /// Returns when it is time for the next try, but no sooner than a node asked. Throws GaveUp with `cause`.
     void after_failure(std::string_view cause, double asked_to_wait_seconds = 0);
-    /// The same, and counts a failed check as one.
-    void after_failure(const Error& error);
+    /// The same with `error` after `doing` as the cause, and counts a failed check as one.
+    void after_failure(const Error& error, std::string_view doing = "", double asked_to_wait_seconds = 0);
 
     void extend_to(double limit_seconds) { effort_.retry_seconds = std::max(effort_.retry_seconds, limit_seconds); }
     size_t failures() const { return failures_; }

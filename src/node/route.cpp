@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "monitor/metrics.hpp"
-
 namespace chainkeep {
 
 void Route::next_endpoint() {
@@ -11,12 +9,11 @@ void Route::next_endpoint() {
 }
 
 void Route::fail_over(Retry& tries, std::string_view what, const Retryable& error) {
-    const std::string cause = fmt::format("cannot get {} from {}: {}", what, endpoint().url().label(), error.what());
-    if (dynamic_cast<const BadData*>(&error) != nullptr) metrics::note_failed_check();
+    const std::string doing = fmt::format("cannot get {} from {}: ", what, endpoint().url().label());
     next_endpoint();
     const double rest = (*std::ranges::min_element(endpoints_, {}, &Endpoint::rest_seconds))->rest_seconds();
     if (rest > 0) tries.extend_to(patient_seconds_);
-    tries.after_failure(cause, rest);
+    tries.after_failure(error, doing, rest);
 }
 
 void Route::give_up_endpoint(Position pruned) {

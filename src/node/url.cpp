@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 
 #include "base/error.hpp"
@@ -33,6 +34,12 @@ std::string url_decode(std::string_view text) {
     return own(curl_easy_unescape(nullptr, std::string(text).c_str(), 0, nullptr));
 }
 
+bool is_loopback(std::string_view host) {
+    in_addr address{};
+    if (inet_pton(AF_INET, std::string(host).c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+    return to_lower(host) == "localhost" || host == "::1" || host == "[::1]";
+}
+
 UrlParts parse_url(const std::string& text, std::string_view flag) {
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> owner(curl_url(), curl_url_cleanup);
     CURLU* url = owner.get();
@@ -53,7 +60,7 @@ NodeUrl::NodeUrl(const std::string& text, std::string_view flag) {
     base_ = fmt::format("{}://{}{}{}", url.scheme, has_login ? fmt::format("{}:{}@", url.user, url.password) : "",
                         server, url.path);
     query_ = url.query;
-    is_loopback_ = url.host == "localhost" || url.host == "[::1]" || url.host.starts_with("127.");
+    is_loopback_ = chainkeep::is_loopback(url.host);
 
     add_secrets(url.user, "");
     add_secrets(url.password, "");

@@ -23,6 +23,9 @@ UrlParts parse_url(const std::string& text, std::string_view flag);
 std::string url_encode(std::string_view text);
 std::string url_decode(std::string_view text);
 
+/// Whether a name or address, as written, can only be this machine.
+bool is_loopback(std::string_view host);
+
 /// A node's address. Its user, path and query may each hold a key, so only `label()` is for showing.
 class NodeUrl {
   public:

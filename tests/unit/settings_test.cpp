@@ -5,6 +5,7 @@
 #include "cli/text_file.hpp"
 #include "cli/validator_list.hpp"
 #include "cli/values.hpp"
+#include "node/url.hpp"
 #include "support.hpp"
 
 namespace chainkeep::cli {
@@ -101,7 +102,7 @@ TEST(Values, ASizeIsReadAsDockerAndKubernetesWriteIt) {
 TEST(Values, AnAddressWithoutAHostIsOnLoopback) {
     const auto read = [](std::string_view text) {
         const api::ListenAddress address = parse_listen_address(text);
-        return fmt::format("{} {} {}", address.host, address.port, api::is_loopback(address.host));
+        return fmt::format("{} {} {}", address.host, address.port, is_loopback(address.host));
     };
     EXPECT_EQ(read("8080"), "127.0.0.1 8080 true");
     EXPECT_EQ(read(":80"), "127.0.0.1 80 true");
