@@ -73,12 +73,14 @@ foreach(path IN LISTS page_files)
 endforeach()
 file(CONFIGURE OUTPUT include/api/page_files.inc CONTENT "@page_literals@" @ONLY)
 
-# The hex loops are written for the vectorizer, which -O2 holds back.
-set_source_files_properties(src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+# These loops are written for the vectorizer and the unroller, which -O2 holds back.
+set_source_files_properties(src/codec/checksum.cpp src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/cli/parser.cpp src/api/openapi.cpp PROPERTY COMPILE_DEFINITIONS CHAINKEEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(chainkeep src/cli/main.cpp)
 target_link_libraries(chainkeep PRIVATE cli)
+# Leaves room for `./dev install`, which rewrites the search path in place, however short the checkout's path is.
+set_property(TARGET chainkeep PROPERTY BUILD_RPATH "$ORIGIN/../lib/chainkeep")
 
 find_package(GTest REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -28,6 +28,7 @@ dependencies:
   - prometheus-cpp=1.3
   - simdjson=4.6
   - spdlog=1.17
+  - xxhash=0.8
   - zstd=1.5
   # Tests, the devnet and the demo
   - benchmark=1.9

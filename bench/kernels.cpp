@@ -14,6 +14,7 @@
 #include <zstd.h>
 
 #include "base/error.hpp"
+#include "codec/checksum.hpp"
 #include "codec/hash.hpp"
 #include "codec/hex.hpp"
 #include "codec/json.hpp"
@@ -67,7 +68,11 @@ std::string read_sample() {
 }
 
 const std::string& sample() {
-    static const std::string text = read_sample();
+    static const std::string text = [] {
+        std::string read = read_sample();
+        read.reserve(read.size() + json_padding);
+        return read;
+    }();
     return text;
 }
 
@@ -88,7 +93,7 @@ void measure(State& state, Work work, auto&& kernel) {
 }
 
 void json_parse(State& state) {
-    measure(state, {.bytes = sample().size()}, [] { const JsonDocument document(sample()); });
+    measure(state, {.bytes = sample().size()}, [] { const JsonDocument document(sample(), sample().capacity()); });
 }
 
 /// With the settings of store/parquet/writer.cpp.
@@ -151,8 +156,9 @@ void openssl_keccak_short(State& state) {
     measure_hash(state, short_message_bytes, keccak256_one_by_one);
 }
 
-void sha256_bytes(State& state) {
-    measure_hash(state, long_message_bytes, sha256_one_by_one);
+void checksum(State& state) {
+    Checksum sum;
+    measure(state, {.bytes = sample().size()}, [&] { sum.add(sample()); });
 }
 
 void openssl_sha256_node(State& state) {
@@ -205,7 +211,7 @@ BENCHMARK(hex_decode);
 BENCHMARK(keccak_bytes);
 BENCHMARK(keccak_short);
 BENCHMARK(sha256_node);
-BENCHMARK(sha256_bytes);
+BENCHMARK(checksum);
 BENCHMARK(recover_sender);
 BENCHMARK(openssl_keccak_bytes);
 BENCHMARK(openssl_keccak_short);

@@ -15,8 +15,7 @@ export const KERNEL_UNITS = {
   hex_decode: "bytes",
   hex_encode: "bytes",
   keccak_bytes: "bytes",
-  keccak_short: "items",
-  sha256_bytes: "bytes",
+  checksum: "bytes",
   sha256_node: "items",
   recover_sender: "items",
 } as const;

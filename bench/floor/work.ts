@@ -59,7 +59,7 @@ async function beaconWork(url: string, slot: number): Promise<BlockWork | undefi
       keccak_bytes: hexBytes(transactions) - transactions.length * SIGNATURE_BYTES,
       hex_encode: transactions.length * ADDRESS_BYTES,
     },
-    raw: { sha256_bytes: reply.length },
+    raw: { checksum: reply.length },
   };
 }
 
@@ -86,7 +86,7 @@ async function executionWork(url: string, number: number): Promise<BlockWork> {
       keccak_bytes: 2 * transactionBytes + receiptBytes + 2 * transactions.length * HASH_BYTES,
     },
     senders: {},
-    raw: { sha256_bytes: blockReply.length + reply.length },
+    raw: { checksum: blockReply.length + reply.length },
   };
 }
 

@@ -11,6 +11,8 @@
 
 namespace chainkeep {
 
+namespace {
+
 /// One of OpenSSL's digests, which use the processor's hash instructions where it has them.
 class Hasher {
   public:
@@ -18,18 +20,12 @@ class Hasher {
         if (!algorithm_) throw Error("OpenSSL does not provide {}", algorithm);
     }
 
-    void start() { check(EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr)); }
-    void add(ByteView bytes) { check(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size())); }
-    Hash finish() {
+    Hash operator()(std::initializer_list<ByteView> parts) {
+        check(EVP_DigestInit_ex2(context_.get(), algorithm_.get(), nullptr));
+        for (const ByteView part : parts) check(EVP_DigestUpdate(context_.get(), part.data(), part.size()));
         Hash digest;
         check(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr));
         return digest;
-    }
-
-    Hash operator()(std::initializer_list<ByteView> parts) {
-        start();
-        for (const ByteView part : parts) add(part);
-        return finish();
     }
 
   private:
@@ -41,19 +37,7 @@ class Hasher {
     std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
-Sha256Stream::Sha256Stream() : hasher_(std::make_unique<Hasher>("SHA2-256")) {
-    hasher_->start();
-}
-
-Sha256Stream::~Sha256Stream() = default;
-
-void Sha256Stream::add(ByteView bytes) {
-    hasher_->add(bytes);
-}
-
-Hash Sha256Stream::finish() {
-    return hasher_->finish();
-}
+}  // namespace
 
 Hash sha256(ByteView message) {
     thread_local Hasher hasher("SHA2-256");
@@ -80,7 +64,7 @@ void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
 
 std::vector<Hash> keccak256_each(std::span<const ByteView> messages) {
     std::vector<Hash> digests(messages.size());
-    if (lanes::available()) {
+    if (!messages.empty() && lanes::available()) {
         lanes::keccak256_each(messages, digests);
     } else {
         std::ranges::transform(messages, digests.begin(), [](ByteView message) { return keccak256(message); });

@@ -10,21 +10,6 @@ namespace chainkeep {
 
 Hash sha256(ByteView message);
 
-class Hasher;
-
-/// The SHA-256 of a message that comes in parts.
-class Sha256Stream {
-  public:
-    Sha256Stream();
-    ~Sha256Stream();
-
-    void add(ByteView bytes);
-    Hash finish();
-
-  private:
-    std::unique_ptr<Hasher> hasher_;
-};
-
 /// The Keccak-256 of the parts joined end to end.
 Hash keccak256(std::initializer_list<ByteView> parts);
 

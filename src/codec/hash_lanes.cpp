@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #ifdef __x86_64__
@@ -22,6 +23,25 @@ using Words64 [[gnu::vector_size(64)]] = uint64_t;
 template <class Words>
 AVX512 inline Words rotate_left(Words words, int bits) {
     return words << bits | words >> (8 * sizeof words[0] - bits);
+}
+
+/// Interleaves the first halves of two vectors, or their second halves.
+template <size_t Half, class Words, size_t... Lane>
+AVX512 inline Words zip(Words one, Words other, std::index_sequence<Lane...> /*lanes*/) {
+    constexpr size_t width = sizeof...(Lane);
+    return __builtin_shufflevector(one, other, (Half * width / 2 + Lane / 2 + Lane % 2 * width)...);
+}
+
+/// Turns a vector for each message into a vector for each of their words, or back.
+template <class Words, size_t Width>
+AVX512 inline void transpose(std::array<Words, Width>& rows) {
+    UNROLLED for (size_t step = 1; step < Width; step *= 2) {
+        const std::array before = rows;
+        UNROLLED for (size_t i = 0; i < Width / 2; ++i) {
+            rows[2 * i] = zip<0>(before[i], before[i + Width / 2], std::make_index_sequence<Width>());
+            rows[2 * i + 1] = zip<1>(before[i], before[i + Width / 2], std::make_index_sequence<Width>());
+        }
+    }
 }
 
 // SHA-256, as in FIPS 180-4.
@@ -67,6 +87,10 @@ AVX512 inline Words32 rotate_right(Words32 words, int bits) {
     return rotate_left(words, 32 - bits);
 }
 
+AVX512 inline Words32 swap_bytes(Words32 words) {
+    return (rotate_left(words, 8) & 0x00ff00ff) | (rotate_right(words, 8) & 0xff00ff00);
+}
+
 AVX512 inline void sha256_round(Sha256State& state, Words32 input) {
     const auto [a, b, c, d, e, f, g, h] = state;
     const Words32 first =
@@ -76,7 +100,7 @@ AVX512 inline void sha256_round(Sha256State& state, Words32 input) {
     state = {first + second, a, b, c, d + first, e, f, g};
 }
 
-AVX512 Sha256State sha256_of_block(std::array<Words32, 16> w) {
+AVX512 inline Sha256State sha256_of_block(std::array<Words32, 16>& w) {
     Sha256State state;
     UNROLLED for (size_t i = 0; i < 8; ++i) state[i] = Words32{} + sha256_start[i];
     UNROLLED for (size_t i = 0; i < 64; ++i) {
@@ -149,23 +173,37 @@ struct Absorption {
     Hash* digest = nullptr;
     bool padded = false;
 
-    /// Writes the next block into this lane of `blocks`.
-    void next_block(std::array<std::array<uint64_t, keccak256_width>, keccak_rate / 8>& blocks, size_t lane) {
-        FixedBytes<keccak_rate> last;
-        const uint8_t* block = rest.data();
+    FixedBytes<keccak_rate> last{};
+
+    const uint8_t* next_block() {
         padded = rest.size() < keccak_rate;
-        if (padded) {
-            last.fill(0);
-            std::ranges::copy(rest, last.begin());
-            last[rest.size()] = 0x01;
-            last.back() |= 0x80;
-            block = last.data();
-        } else {
-            rest = rest.subspan(keccak_rate);
-        }
-        UNROLLED for (size_t i = 0; i < blocks.size(); ++i) std::memcpy(&blocks[i][lane], block + 8 * i, 8);
+        if (!padded) return std::exchange(rest, rest.subspan(keccak_rate)).data();
+        last.fill(0);
+        std::ranges::copy(rest, last.begin());
+        last[rest.size()] = 0x01;
+        last.back() |= 0x80;
+        return last.data();
     }
 };
+
+/// A block is 17 words: two squares of 8 by 8, and one more.
+AVX512 inline void absorb(KeccakState& state, const std::array<const uint8_t*, keccak256_width>& blocks) {
+    constexpr size_t width = keccak256_width;
+    UNROLLED for (size_t first = 0; first < 2 * width; first += width) {
+        std::array<Words64, width> words;
+        UNROLLED for (size_t lane = 0; lane < width; ++lane)
+            std::memcpy(&words[lane], blocks[lane] + 8 * first, sizeof(Words64));
+        transpose(words);
+        UNROLLED for (size_t i = 0; i < width; ++i) state[first + i] ^= words[i];
+    }
+    Words64 last{};
+    UNROLLED for (size_t lane = 0; lane < width; ++lane) {
+        uint64_t word = 0;
+        std::memcpy(&word, blocks[lane] + keccak_rate - sizeof word, sizeof word);
+        last[lane] = word;
+    }
+    state[2 * width] ^= last;
+}
 
 }  // namespace
 
@@ -179,22 +217,23 @@ bool available() {
 }
 
 AVX512 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
-    using HashWords = std::array<uint32_t, 8>;
-    std::array<std::array<uint32_t, sha256_width>, 16> input{};
-    for (size_t lane = 0; lane < pairs.size(); ++lane) {
-        const auto left = std::bit_cast<HashWords>(nodes[pairs[lane].left]);
-        const auto right = std::bit_cast<HashWords>(nodes[pairs[lane].right]);
-        UNROLLED for (size_t i = 0; i < 8; ++i) {
-            input[i][lane] = std::byteswap(left[i]);
-            input[i + 8][lane] = std::byteswap(right[i]);
-        }
+    using HashWords [[gnu::vector_size(32)]] = uint32_t;
+    std::array<Words32, sha256_width> words;
+    UNROLLED for (size_t lane = 0; lane < sha256_width; ++lane) {
+        const HashPair& pair = pairs[std::min(lane, pairs.size() - 1)];
+        HashWords left;
+        HashWords right;
+        std::memcpy(&left, &nodes[pair.left], sizeof left);
+        std::memcpy(&right, &nodes[pair.right], sizeof right);
+        words[lane] =
+            swap_bytes(__builtin_shufflevector(left, right, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
     }
-    const Sha256State state = sha256_of_block(std::bit_cast<std::array<Words32, 16>>(input));
-    for (size_t lane = 0; lane < pairs.size(); ++lane) {
-        HashWords digest;
-        UNROLLED for (size_t i = 0; i < 8; ++i) digest[i] = std::byteswap(state[i][lane]);
-        nodes[pairs[lane].parent] = std::bit_cast<Hash>(digest);
-    }
+    transpose(words);
+    const Sha256State state = sha256_of_block(words);
+    UNROLLED for (size_t i = 0; i < words.size(); ++i) words[i] = swap_bytes(state[i % state.size()]);
+    transpose(words);
+    for (size_t lane = 0; lane < pairs.size(); ++lane)
+        std::memcpy(&nodes[pairs[lane].parent], &words[lane], sizeof(Hash));
 }
 
 /// A lane whose message ends takes the next one, so that long and short messages mix without waste. The
@@ -208,31 +247,30 @@ AVX512 void keccak256_each(std::span<const ByteView> messages, std::span<Hash> d
 
     KeccakState state{};
     std::array<Absorption, keccak256_width> lanes{};
-    std::array<std::array<uint64_t, keccak256_width>, keccak_rate / 8> blocks{};
     for (size_t started = 0, finished = 0; finished < messages.size();) {
-        Words64 kept = ~Words64{};
-        for (size_t lane = 0; lane < lanes.size(); ++lane) {
-            if (lanes[lane].digest == nullptr && started < messages.size()) {
-                lanes[lane] = {messages[order[started]], &digests[order[started]]};
-                ++started;
-                kept[lane] = 0;
+        std::array<const uint8_t*, keccak256_width> blocks;
+        for (size_t index = 0; index < lanes.size(); ++index) {
+            Absorption& lane = lanes[index];
+            if (lane.digest == nullptr && started < messages.size()) {
+                lane.rest = messages[order[started]];
+                lane.digest = &digests[order[started++]];
             }
-            if (lanes[lane].digest != nullptr) lanes[lane].next_block(blocks, lane);
+            blocks[index] = lane.digest != nullptr ? lane.next_block() : lane.last.data();
         }
-        UNROLLED for (Words64& words : state) words &= kept;
-        UNROLLED for (size_t i = 0; i < blocks.size(); ++i) {
-            Words64 words;
-            std::memcpy(&words, &blocks[i], sizeof words);
-            state[i] ^= words;
-        }
+        absorb(state, blocks);
         keccak_permute(state);
+        constexpr Words64 numbers{0, 1, 2, 3, 4, 5, 6, 7};
+        uint64_t ended = 0;
         for (size_t lane = 0; lane < lanes.size(); ++lane) {
-            if (!lanes[lane].padded) continue;
-            *lanes[lane].digest =
+            if (!std::exchange(lanes[lane].padded, false)) continue;
+            *std::exchange(lanes[lane].digest, nullptr) =
                 std::bit_cast<Hash>(std::array{state[0][lane], state[1][lane], state[2][lane], state[3][lane]});
-            lanes[lane] = {};
+            ended |= uint64_t{1} << lane;
             ++finished;
         }
+        if (ended == 0) continue;
+        const Words64 kept = (ended >> numbers & 1) - 1;
+        UNROLLED for (Words64& words : state) words &= kept;
     }
 }
 

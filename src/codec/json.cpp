@@ -1,134 +1,206 @@
 #include "codec/json.hpp"
 
-#include <bit>
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <vector>
 
 #include <simdjson.h>
 
 #include "codec/text.hpp"
 
 namespace chainkeep {
-namespace {
 
-namespace dom = simdjson::dom;
+namespace ondemand = simdjson::ondemand;
 
-dom::element unwrap(Json json) {
-    return std::bit_cast<dom::element>(json);
-}
+static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
 
-Json wrap(dom::element element) {
-    return std::bit_cast<Json>(element);
-}
+/// Walks every value with simdjson, which is what validates it, and notes where each is.
+class JsonParser {
+  public:
+    JsonParser(std::string_view padded, std::pmr::memory_resource& memory)
+        : text_(padded), has_escapes_(padded.contains('\\')), memory_(memory) {}
 
-template <class Type>
-Type as(Json json, std::string_view name) {
-    Type value;
-    if (unwrap(json).get(value) != simdjson::SUCCESS) throw BadData("expected {}", name);
-    return value;
-}
-
-[[noreturn]] void refuse(simdjson::error_code error) {
-    const std::string_view reason = simdjson::error_message(error);
-    throw BadData("not valid JSON ({})", reason.substr(0, reason.find(':')));
-}
-
-RawMembers raw_members(simdjson::ondemand::object object) {
-    RawMembers members;
-    for (simdjson::ondemand::field field : object) {
-        const std::string_view key = field.escaped_key();
-        members.emplace(key, trim(field.value().raw_json().value()));
+    Json read_all() {
+        open_.clear();
+        take(parser_.iterate(text_.data(), text_.size(), text_.size() + json_padding), document_);
+        const Json root = read(document_, 0);
+        if (!document_.at_end()) refuse(simdjson::TRAILING_CONTENT);
+        return root;
     }
-    return members;
+
+  private:
+    using Kind = Json::Kind;
+
+    [[noreturn]] static void refuse(simdjson::error_code error) {
+        const std::string_view reason = simdjson::error_message(error);
+        throw BadData("not valid JSON ({})", reason.substr(0, reason.find(':')));
+    }
+
+    template <class Value>
+    [[gnu::always_inline]] static Value& take(simdjson::simdjson_result<Value>&& result, Value& value) {
+        if (const auto error = std::move(result).get(value)) refuse(error);
+        return value;
+    }
+
+    template <class Value>
+    [[gnu::always_inline]] static Value take(simdjson::simdjson_result<Value>&& result) {
+        Value value{};
+        return take(std::move(result), value);
+    }
+
+    static Json leaf(Kind kind, const void* data, size_t size) {
+        Json json;
+        json.kind_ = kind;
+        json.data_ = data;
+        json.size_ = static_cast<uint32_t>(size);
+        return json;
+    }
+
+    static Json leaf(Kind kind, std::string_view characters) {
+        return leaf(kind, characters.begin(), characters.size());
+    }
+
+    /// simdjson's tokens run on to the next one.
+    static std::string_view without_space(std::string_view token) {
+        while (!token.empty() && static_cast<uint8_t>(token.back()) <= ' ') token.remove_suffix(1);
+        return token;
+    }
+
+    bool is_escaped(std::string_view raw) const { return has_escapes_ && raw.contains('\\'); }
+
+    /// What simdjson unescapes lasts only until its next document.
+    std::string_view keep(std::string_view unescaped) {
+        char* copy = static_cast<char*>(memory_.allocate(unescaped.size(), 1));
+        return {copy, std::ranges::copy(unescaped, copy).out};
+    }
+
+    /// `value` is the document itself, or one inside it.
+    [[gnu::always_inline]] Json read(auto& value, size_t depth) {
+        if (++count_ > JsonDocument::most_values)
+            throw BadData("JSON has over {} million values", JsonDocument::most_values / 1'000'000);
+        const auto type = take(value.type());
+        const std::string_view token =
+            without_space(take(simdjson::simdjson_result<std::string_view>(value.raw_json_token())));
+        switch (type) {
+            case ondemand::json_type::string:
+                if (is_escaped(token)) return leaf(Kind::text, keep(take(value.get_string())));
+                take(value.get_raw_json_string());
+                return leaf(Kind::text, token.substr(1, token.size() - 2));
+            case ondemand::json_type::object: return read_object(take(value.get_object()), token, depth + 1);
+            case ondemand::json_type::array: return read_array(take(value.get_array()), token, depth + 1);
+            case ondemand::json_type::number: take(value.get_number()); return leaf(Kind::number, token);
+            default:
+                if (token != "null" && token != "true" && token != "false") refuse(simdjson::TAPE_ERROR);
+                token == "null" ? take(value.is_null()) : take(value.get_bool());
+                return leaf(token == "null" ? Kind::null : Kind::boolean, token);
+        }
+    }
+
+    Json read_object(ondemand::object object, std::string_view opening, size_t depth) {
+        const size_t first = open(depth);
+        for (auto result : object) {
+            ondemand::field field = take(std::move(result));
+            std::string_view key = field.escaped_key();
+            if (is_escaped(key)) key = keep(take(field.unescaped_key(false)));
+            if (key.size() > std::numeric_limits<uint16_t>::max()) throw BadData("a JSON key is over 64 KB");
+            Json member = read(field.value(), depth);
+            member.key_ = key.begin();
+            member.key_size_ = static_cast<uint16_t>(key.size());
+            member.key_start_ = Json::start_of(key);
+            open_.push_back(member);
+        }
+        return close(Kind::object, first, opening);
+    }
+
+    Json read_array(ondemand::array array, std::string_view opening, size_t depth) {
+        const size_t first = open(depth);
+        for (auto result : array) {
+            ondemand::value item = take(std::move(result));
+            open_.push_back(read(item, depth));
+        }
+        return close(Kind::array, first, opening);
+    }
+
+    size_t open(size_t depth) {
+        if (depth > JsonDocument::deepest) throw BadData("JSON is nested over {} deep", JsonDocument::deepest);
+        return open_.size();
+    }
+
+    Json close(Kind kind, size_t first, std::string_view opening) {
+        const char* end = document_.at_end() ? text_.end() : take(document_.current_location());
+        open_.push_back(leaf(Kind::text, without_space({opening.begin(), end})));
+        const std::span closed = std::span(open_).subspan(first);
+        Json* children = std::pmr::polymorphic_allocator<Json>(&memory_).allocate(closed.size());
+        std::uninitialized_copy(closed.begin(), closed.end(), children);
+        open_.resize(first);
+        return leaf(kind, children, closed.size() - 1);
+    }
+
+    /// Each thread keeps these buffers for its next document.
+    struct Scratch {
+        ondemand::parser parser;
+        std::vector<Json> open;
+    };
+    static Scratch& scratch() {
+        thread_local Scratch kept;
+        return kept;
+    }
+
+    std::string_view text_;
+    bool has_escapes_;
+    std::pmr::memory_resource& memory_;
+    ondemand::parser& parser_ = scratch().parser;
+    /// The children so far of the containers that are being read.
+    std::vector<Json>& open_ = scratch().open;
+    ondemand::document document_;
+    size_t count_ = 0;
+};
+
+void Json::refuse_missing(std::string_view key) {
+    BadData error("missing");
+    error.prefix_path(key);
+    throw BadData(std::move(error));
 }
 
-}  // namespace
-
-Json Json::operator[](std::string_view key) const {
-    const auto member = find(key);
-    return member ? *member : within(key, [] -> Json { throw BadData("missing"); });
+void Json::refuse_as(std::string_view expected) {
+    throw BadData("expected {}", expected);
 }
 
-std::optional<Json> Json::find(std::string_view key) const {
-    dom::element member;
-    if (as<dom::object>(*this, "an object")[key].get(member) != simdjson::SUCCESS || member.is_null()) return {};
-    return wrap(member);
-}
-
-bool Json::is_null() const {
-    return unwrap(*this).is_null();
-}
-
-bool Json::is_text() const {
-    return unwrap(*this).is_string();
-}
-
-std::string_view Json::text() const {
-    return as<std::string_view>(*this, "a string");
-}
-
-bool Json::boolean() const {
-    return as<bool>(*this, "true or false");
-}
-
-std::vector<Json> Json::items() const {
-    const auto array = as<dom::array>(*this, "an array");
-    std::vector<Json> items;
-    items.reserve(array.size());
-    for (const dom::element item : array) items.push_back(wrap(item));
-    return items;
-}
-
-std::vector<std::pair<std::string_view, Json>> Json::members() const {
-    std::vector<std::pair<std::string_view, Json>> members;
-    for (const auto [key, value] : as<dom::object>(*this, "an object")) members.emplace_back(key, wrap(value));
-    return members;
+std::string_view Json::source() const {
+    if (!is_array() && !is_object()) refuse_as("an array or an object");
+    return std::to_address(children().end())->characters();
 }
 
 std::string Json::compact() const {
-    return simdjson::minify(unwrap(*this));
+    if (is_text()) return json_string(text());
+    if (!is_array() && !is_object()) return is_null() ? "null" : std::string(characters());
+    const std::string_view written = source();
+    std::string compacted(written.size() + json_padding, '\0');
+    size_t size = 0;
+    if (simdjson::minify(written.begin(), written.size(), compacted.data(), size) != simdjson::SUCCESS)
+        throw Error("valid JSON could not be compacted");
+    compacted.resize(size);
+    return compacted;
 }
 
-JsonMembers::JsonMembers(Json object) : object_(object) {
-    for (const auto [key, value] : as<dom::object>(object, "an object")) {
-        if (count_ == capacity) return;
-        if (value.is_null()) continue;
-        fingerprints_[count_] = fingerprint(key);
-        members_[count_++] = {key.data(), key.size(), wrap(value)};
+JsonDocument::JsonDocument(std::string_view text, size_t capacity) {
+    if (capacity >= text.size() + json_padding) {
+        parse(text);
+        return;
     }
+    kept_.reserve(text.size() + json_padding);
+    kept_ = text;
+    parse(kept_);
 }
 
-struct JsonDocument::Parser : dom::parser {};
-
-/// A parser's buffers are many times the size of its text, so each thread keeps the last one for its next document.
-std::unique_ptr<JsonDocument::Parser>& JsonDocument::spare_parser() {
-    thread_local std::unique_ptr<Parser> spare;
-    return spare;
+void JsonDocument::parse_kept() {
+    kept_.reserve(kept_.size() + json_padding);
+    parse(kept_);
 }
 
-JsonDocument::JsonDocument(std::string_view text, bool is_padded)
-    : parser_(spare_parser() ? std::move(spare_parser()) : std::make_unique<Parser>()) {
-    dom::element root;
-    if (const auto error = parser_->parse(text.data(), text.size(), /*realloc_if_needed=*/!is_padded).get(root))
-        refuse(error);
-    root_ = wrap(root);
-}
-
-JsonDocument::~JsonDocument() {
-    spare_parser() = std::move(parser_);
-}
-
-std::vector<RawMembers> split_objects(std::string& text) {
-    thread_local simdjson::ondemand::parser parser;
-    static_assert(json_padding >= simdjson::SIMDJSON_PADDING);
-    text.reserve(text.size() + json_padding);
-    try {
-        simdjson::ondemand::document document = parser.iterate(text.data(), text.size(), text.capacity());
-        if (document.type() != simdjson::ondemand::json_type::array) return {raw_members(document.get_object())};
-        std::vector<RawMembers> objects;
-        for (const simdjson::ondemand::object object : document.get_array()) objects.push_back(raw_members(object));
-        return objects;
-    } catch (const simdjson::simdjson_error& error) {
-        refuse(error.error());
-    }
+void JsonDocument::parse(std::string_view padded) {
+    root_ = JsonParser(padded, values_).read_all();
 }
 
 std::string json_string(std::string_view text) {

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <array>
-#include <concepts>
 #include <cstdint>
-#include <map>
 #include <memory>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "base/error.hpp"
 
@@ -19,13 +16,26 @@ namespace chainkeep {
 inline constexpr size_t json_padding = 64;
 
 /// A value inside a JsonDocument, which must outlive it. Asking for another type than it has throws BadData.
-/// This is simdjson's element, wrapped so that one file pays for its header.
 class Json {
   public:
     /// A member that must be there.
-    Json operator[](std::string_view key) const;
+    Json operator[](std::string_view key) const {
+        const auto member = find(key);
+        if (!member) refuse_missing(key);
+        return *member;
+    }
     /// A member, unless it is missing or null.
-    std::optional<Json> find(std::string_view key) const;
+    std::optional<Json> find(std::string_view key) const {
+        const Json* member = find_even_null(key);
+        return member != nullptr && !member->is_null() ? std::optional(*member) : std::nullopt;
+    }
+    const Json* find_even_null(std::string_view key) const {
+        for (const Json& member : members()) {
+            if (member.key_size_ == key.size() && member.key_start_ == start_of(key) && member.key() == key)
+                return &member;
+        }
+        return nullptr;
+    }
 
     /// `parse` of a member's text, with the key in any error.
     auto read(std::string_view key, auto&& parse) const {
@@ -33,90 +43,90 @@ class Json {
         return within(key, [&] { return parse(member.text()); });
     }
 
-    bool is_null() const;
-    bool is_text() const;
-    std::string_view text() const;
-    bool boolean() const;
-    std::vector<Json> items() const;
-    std::vector<std::pair<std::string_view, Json>> members() const;
+    bool is_null() const { return kind_ == Kind::null; }
+    bool is_text() const { return kind_ == Kind::text; }
+    bool is_array() const { return kind_ == Kind::array; }
+    bool is_object() const { return kind_ == Kind::object; }
 
+    std::string_view text() const { return expect(Kind::text, "a string").characters(); }
+    bool boolean() const { return expect(Kind::boolean, "true or false").characters() == "true"; }
+    std::span<const Json> items() const { return expect(Kind::array, "an array").children(); }
+    std::span<const Json> members() const { return expect(Kind::object, "an object").children(); }
+    /// Of a member.
+    std::string_view key() const { return {key_, key_size_}; }
+
+    /// An array or an object as it was written, byte for byte.
+    std::string_view source() const;
     /// The value as JSON without white space.
     std::string compact() const;
 
   private:
-    friend class JsonDocument;
-    friend class JsonMembers;
-    [[maybe_unused]] std::array<uintptr_t, 2> element_;
+    friend class JsonParser;
+    enum class Kind : uint8_t { null, boolean, number, text, array, object };
+
+    static char start_of(std::string_view key) { return key.empty() ? '\0' : key.front(); }
+    [[noreturn]] static void refuse_missing(std::string_view key);
+    [[noreturn]] static void refuse_as(std::string_view expected);
+
+    const Json& expect(Kind kind, std::string_view name) const {
+        if (kind_ != kind) refuse_as(name);
+        return *this;
+    }
+    std::string_view characters() const { return {static_cast<const char*>(data_), size_}; }
+    std::span<const Json> children() const { return {static_cast<const Json*>(data_), size_}; }
+
+    const char* key_ = nullptr;
+    /// Characters, or children. After the last child comes a text with the source.
+    const void* data_ = nullptr;
+    uint32_t size_ = 0;
+    uint16_t key_size_ = 0;
+    char key_start_ = 0;
+    Kind kind_ = Kind::null;
 };
 
-/// An object whose members are looked up many times, which it makes several times as fast.
-class JsonMembers {
-  public:
-    explicit JsonMembers(Json object);
-
-    Json operator[](std::string_view key) const {
-        const auto member = find(key);
-        return member ? *member : object_[key];
-    }
-
-    std::optional<Json> find(std::string_view key) const {
-        const uint32_t wanted = fingerprint(key);
-        for (size_t i = 0; i < count_; ++i) {
-            if (fingerprints_[i] == wanted && members_[i].key() == key) return members_[i].value;
-        }
-        return count_ == capacity ? object_.find(key) : std::nullopt;
-    }
-
-  private:
-    static constexpr size_t capacity = 32;
-
-    static uint32_t fingerprint(std::string_view key) {
-        return key.empty() ? 0 : static_cast<uint32_t>(key.size() << 8 | static_cast<uint8_t>(key.front()));
-    }
-
-    struct Member {
-        const char* key_data;
-        size_t key_size;
-        Json value;
-        std::string_view key() const { return {key_data, key_size}; }
-    };
-
-    Json object_;
-    /// The first that are not null.
-    size_t count_ = 0;
-    std::array<uint32_t, capacity> fingerprints_;
-    std::array<Member, capacity> members_;
-};
-
-/// Parsed and validated JSON. It does not refer to the text that it came from.
+/// Parsed and validated JSON. Its values point into the text, so a reply is scanned once and no string is copied.
 class JsonDocument {
   public:
-    explicit JsonDocument(std::string_view text) : JsonDocument(text, /*is_padded=*/false) {}
-    /// It is not copied first if it has `json_padding` to spare.
-    explicit JsonDocument(const std::same_as<std::string> auto& text)
-        : JsonDocument(text, text.capacity() >= text.size() + json_padding) {}
+    static constexpr size_t deepest = 128;
+    static constexpr size_t most_values = 16'000'000;
+
+    /// Each throws BadData. These two keep the text.
+    explicit JsonDocument(std::string_view text) : JsonDocument(text, text.size()) {}
+    explicit JsonDocument(std::same_as<std::string> auto&& text) : kept_(std::forward<decltype(text)>(text)) {
+        parse_kept();
+    }
+    /// `text` must outlive this, unless its `capacity` has no `json_padding` to spare.
+    JsonDocument(std::string_view text, size_t capacity);
     JsonDocument(const JsonDocument&) = delete;
     JsonDocument& operator=(const JsonDocument&) = delete;
-    ~JsonDocument();
 
     Json root() const { return root_; }
 
   private:
-    JsonDocument(std::string_view text, bool is_padded);
+    void parse_kept();
+    void parse(std::string_view padded);
 
-    struct Parser;
-    static std::unique_ptr<Parser>& spare_parser();
-
-    std::unique_ptr<Parser> parser_;
-    Json root_{};
+    std::string kept_;
+    std::pmr::monotonic_buffer_resource values_;
+    Json root_;
 };
 
-/// An object's members, each as the text that stands for it.
-using RawMembers = std::map<std::string_view, std::string_view>;
+/// A value that keeps its document alive.
+struct SharedJson {
+    SharedJson() = default;
+    template <std::convertible_to<std::string_view> Text>
+    explicit SharedJson(Text&& text)
+        : document(std::make_shared<const JsonDocument>(std::forward<Text>(text))), json(document->root()) {}
 
-/// Takes apart one object, or an array of them, without reading the members' values. The views point into `text`,
-/// whose capacity may grow. Throws BadData.
-std::vector<RawMembers> split_objects(std::string& text);
+    SharedJson part(Json inner) const {
+        SharedJson shared = *this;
+        shared.json = inner;
+        return shared;
+    }
+
+    std::shared_ptr<const JsonDocument> document;
+    Json json;
+};
 
 /// `text` as a JSON string, quotes included.
 std::string json_string(std::string_view text);

@@ -66,7 +66,7 @@ bool JsonArrayStream::is_at_key() const {
 void JsonArrayStream::visit_items() {
     items_.insert(0, "[");
     items_ += ']';
-    visit_(JsonDocument(items_).root().items());
+    visit_(JsonDocument(items_, items_.capacity()).root().items());
     items_.clear();
 }
 

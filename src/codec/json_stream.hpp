@@ -10,7 +10,7 @@ namespace chainkeep {
 /// end; every byte is still parsed, and so validated, by a JsonDocument.
 class JsonArrayStream {
   public:
-    using Visitor = std::function<void(std::vector<Json>)>;
+    using Visitor = std::function<void(std::span<const Json>)>;
 
     /// `visit` gets the items of the array that is the value of `key`, about a megabyte at a time.
     JsonArrayStream(std::string_view key, Visitor visit)

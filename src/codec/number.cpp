@@ -95,14 +95,25 @@ Uint256 Uint256::from_decimal(std::string_view decimal) {
 }
 
 std::string Uint256::to_decimal() const {
+    std::string text;
+    append_decimal(text);
+    return text;
+}
+
+void Uint256::append_decimal(std::string& out) const {
     const auto small = as_uint128(*this);
-    if (!small) return widen(*this).str();
-    return *small >> 64 == 0 ? fmt::format_int(static_cast<uint64_t>(*small)).str() : fmt::to_string(*small);
+    if (small && *small >> 64 == 0) {
+        const fmt::format_int digits(static_cast<uint64_t>(*small));
+        out.append(digits.data(), digits.size());
+    } else {
+        out += small ? fmt::to_string(*small) : widen(*this).str();
+    }
 }
 
 double Uint256::to_double() const {
     const auto small = as_uint128(*this);
-    return small ? static_cast<double>(*small) : widen(*this).convert_to<double>();
+    if (!small) return widen(*this).convert_to<double>();
+    return *small >> 64 == 0 ? static_cast<double>(static_cast<uint64_t>(*small)) : static_cast<double>(*small);
 }
 
 Uint256 Uint256::saturating_add(const Uint256& other) const {

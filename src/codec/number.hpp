@@ -27,6 +27,7 @@ struct Uint256 {
     static Uint256 from_decimal(std::string_view decimal);
 
     std::string to_decimal() const;
+    void append_decimal(std::string& out) const;
     /// The nearest double.
     double to_double() const;
     /// The sum, or the largest value where that would overflow.

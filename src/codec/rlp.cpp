@@ -85,6 +85,11 @@ void append_uint(std::string& out, uint64_t value) {
     append_big_endian(out, value);
 }
 
+size_t encoded_size(ByteView bytes) {
+    if (bytes.size() == 1 && bytes[0] < string_base) return 1;
+    return 1 + (bytes.size() > short_limit ? byte_width(bytes.size()) : 0) + bytes.size();
+}
+
 std::string list_header(size_t size) {
     std::string header;
     append_header(header, list_base, size);

@@ -47,6 +47,8 @@ void append_bytes(std::string& out, ByteView bytes);
 void append_uint(std::string& out, uint64_t value);
 void append_uint(std::string& out, const Uint256& value);
 
+/// How many bytes `append_bytes` adds.
+size_t encoded_size(ByteView bytes);
 /// What goes before `size` bytes of encoded items to make them a list.
 std::string list_header(size_t size);
 

@@ -32,8 +32,8 @@ Block decode_ssz(ByteView reply, const ChainSpec& spec) {
     return with_roots(ssz::from_binary<Signed<BeaconBlock>>(reply, preset), preset);
 }
 
-Block decode_json(std::string_view reply, const ChainSpec& spec, Arena& arena) {
-    const JsonDocument document(reply);
+Block decode_json(const std::string& reply, const ChainSpec& spec, Arena& arena) {
+    const JsonDocument document(reply, reply.capacity());
     const Json data = document.root()["data"];
     const Preset& preset = spec.preset_at(Slot{data["message"].read("slot", parse_uint64)});
     return with_roots(ssz::from_json<Signed<BeaconBlock>>(data, preset, arena), preset);
@@ -52,7 +52,7 @@ const ExecutionPayload* Block::payload() const {
     return own && own->block_hash != Hash{} ? &*own : nullptr;
 }
 
-Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Arena& arena) {
+Block decode_block(const std::string& reply, Wire wire, const ChainSpec& spec, Arena& arena) {
     return wire == Wire::ssz ? decode_ssz(as_bytes(reply), spec) : decode_json(reply, spec, arena);
 }
 

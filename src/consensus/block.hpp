@@ -38,7 +38,7 @@ struct Block {
 
 /// Decodes a reply of `/eth/v2/beacon/blocks/{id}` by the fork that the schedule gives for its slot, whatever the
 /// node's headers say. The block points into `reply`, `spec` and `arena`. Throws BadData.
-Block decode_block(std::string_view reply, Wire wire, const ChainSpec& spec, Arena& arena);
+Block decode_block(const std::string& reply, Wire wire, const ChainSpec& spec, Arena& arena);
 
 struct HeaderReply {
     Link link;

@@ -36,7 +36,8 @@ std::string Genesis::network_id() const {
 
 ChainSpec::ChainSpec(Genesis genesis, std::string reply) : genesis_(std::move(genesis)), reply_(std::move(reply)) {
     const JsonDocument document(reply_);
-    for (const auto& [key, value] : document.root()["data"].members()) {
+    for (const Json& value : document.root()["data"].members()) {
+        const std::string_view key = value.key();
         values_.emplace(readable_text(as_bytes(key)),
                         value.is_text() ? readable_text(as_bytes(value.text())) : value.compact());
     }

@@ -33,7 +33,7 @@ RawTable raw_table(std::string_view loader, bool has_parts) {
         table.add_fields({{"payload", "The reply, byte for byte.", [](Row r) { return Payload{*r.item.payload}; }}});
     }
     table.add_fields({
-        {"payload_hash", "The first 16 hex digits of the reply's SHA-256.", [](Row r) { return r.item.hash; }},
+        {"payload_hash", "The reply's 64-bit XXH3, in hex.", [](Row r) { return r.item.hash; }},
         {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
     });
     return table;

@@ -28,13 +28,11 @@ Hash requests_hash(const ExecutionRequests& requests, const Preset& preset) {
 
 Hash execution_block_hash(const ExecutionPayloadEnvelope& envelope, const Preset& preset) {
     const ExecutionPayload& payload = envelope.payload;
-    std::vector<std::string> transactions;
-    transactions.reserve(payload.transactions.size());
-    for (const ByteView transaction : payload.transactions) transactions.emplace_back(as_text(transaction));
-    std::vector<std::string> withdrawals;
-    withdrawals.reserve(payload.withdrawals.size());
-    for (const Withdrawal& one : payload.withdrawals)
-        rlp::append_list(withdrawals.emplace_back(), one.index, one.validator_index, one.address, one.amount);
+    Encodings withdrawals;
+    for (const Withdrawal& one : payload.withdrawals) {
+        withdrawals.add(
+            [&](std::string& out) { rlp::append_list(out, one.index, one.validator_index, one.address, one.amount); });
+    }
 
     constexpr FixedBytes<8> no_nonce{};
     return execution::Header{
@@ -42,7 +40,7 @@ Hash execution_block_hash(const ExecutionPayloadEnvelope& envelope, const Preset
         .ommers_hash = keccak256(as_bytes(rlp::list_header(0))),
         .miner = payload.fee_recipient,
         .state_root = payload.state_root,
-        .transactions_root = ordered_trie_root(transactions),
+        .transactions_root = ordered_trie_root(payload.transactions),
         .receipts_root = payload.receipts_root,
         .logs_bloom = payload.logs_bloom,
         .number = payload.block_number,
@@ -53,7 +51,7 @@ Hash execution_block_hash(const ExecutionPayloadEnvelope& envelope, const Preset
         .mix_hash = payload.prev_randao,
         .nonce = no_nonce,
         .base_fee_per_gas = payload.base_fee_per_gas,
-        .withdrawals_root = ordered_trie_root(withdrawals),
+        .withdrawals_root = ordered_trie_root(withdrawals.views()),
         .blob_gas_used = payload.blob_gas_used,
         .excess_blob_gas = payload.excess_blob_gas,
         .parent_beacon_block_root = envelope.parent_beacon_block_root,

@@ -14,11 +14,11 @@ constexpr uint64_t most_validators = 1 << 28;
 ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool keep_raw, Batch& batch)
     : dataset_(dataset), subject_(subject), keep_raw_(keep_raw), batch_(batch) {
     if (dataset.streamed.read != nullptr)
-        stream_.emplace(dataset.streamed.array, [this](const std::vector<Json>& items) { read_items(items); });
+        stream_.emplace(dataset.streamed.array, [this](std::span<const Json> items) { read_items(items); });
 }
 
 void ReplyReader::feed(std::string_view bytes) {
-    hash_.add(as_bytes(bytes));
+    hash_.add(bytes);
     if (keep_raw_ || !stream_) held_ += bytes;
     if (!stream_) return;
     stream_->feed(bytes);
@@ -37,7 +37,7 @@ void ReplyReader::keep_part(size_t size) {
 }
 
 /// The API allows any order, and nodes use that of the indexes. Sorting each batch covers the short, filtered replies.
-void ReplyReader::read_items(const std::vector<Json>& items) {
+void ReplyReader::read_items(std::span<const Json> items) {
     std::vector<std::pair<uint64_t, Json>> indexed;
     indexed.reserve(items.size());
     for (const Json& item : items) indexed.emplace_back(item.read(dataset_.streamed.index_key, parse_uint64), item);
@@ -64,7 +64,7 @@ std::string ReplyReader::finish() {
     }
     if (dataset_.read != nullptr) within("data", [&] { dataset_.read(subject_, document.root()["data"], batch_); });
 
-    std::string hash = to_hex(hash_.finish()).substr(2, 16);
+    std::string hash = hash_.text();
     if (!keep_raw_) return hash;
     if (parts_ > 0) keep_part(held_.size());
     const RawReply raw{parts_ > 0 ? std::nullopt : std::optional<std::string_view>(held_), hash};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/hash.hpp"
+#include "codec/checksum.hpp"
 #include "codec/json_stream.hpp"
 #include "consensus/dataset.hpp"
 
@@ -18,7 +18,7 @@ class ReplyReader {
     std::string finish();
 
   private:
-    void read_items(const std::vector<Json>& items);
+    void read_items(std::span<const Json> items);
     void keep_part(size_t size);
 
     const Dataset& dataset_;
@@ -31,7 +31,7 @@ class ReplyReader {
     std::vector<bool> seen_;
     uint64_t seen_count_ = 0;
 
-    Sha256Stream hash_;
+    Checksum hash_;
     /// What is not yet in a part.
     std::string held_;
     uint64_t parts_ = 0;

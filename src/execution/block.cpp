@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <ranges>
 
 #include "codec/hash.hpp"
 #include "codec/rlp.hpp"
@@ -12,6 +13,8 @@ namespace chainkeep::execution {
 namespace {
 
 constexpr TransactionType polygon_state_sync{0x7f};
+/// Enough for most logs, and for most transactions and receipts without their input or logs.
+constexpr size_t usual_item_bytes = 320;
 constexpr std::string_view wrong_header = "the header does not hash to the block's hash";
 
 /// The hash that bor gives the transaction that it makes up for a state sync.
@@ -20,10 +23,9 @@ Hash state_sync_hash(const Header& header) {
         {as_bytes("matic-bor-receipt-"), std::bit_cast<FixedBytes<8>>(std::byteswap(header.number)), header.hash});
 }
 
-std::vector<Receipt> read_receipts(const std::string& json, Arena& arena) {
-    const JsonDocument document(json);
+std::vector<Receipt> read_receipts(Json json, Arena& arena) {
     std::vector<Receipt> receipts;
-    const std::vector<Json> items = document.root().items();
+    const std::span items = json.items();
     receipts.reserve(items.size());
     for (size_t i = 0; i < items.size(); ++i) {
         if (!items[i].is_null()) within(i, [&] { receipts.emplace_back().read_from({items[i], arena}); });
@@ -40,9 +42,8 @@ void Withdrawal::read_from(const RpcObject& json) {
     json.read("amount", amount);
 }
 
-Block::Block(const std::string& json, const Chain& chain) : arena_(json.size() / 2 + 1) {
-    const JsonDocument document(json);
-    const RpcObject object(document.root(), arena_);
+Block::Block(Json json, const Chain& chain) : arena_(json.source().size()) {
+    const RpcObject object(json, arena_);
     header.read_from(object);
     object.read("size", size);
     object.read("transactions", transactions);
@@ -73,17 +74,18 @@ void Block::check_transactions() {
     ends_in_typed_state_sync_ =
         rooted_ > 0 && rules_.typed_state_sync && transactions.back().type == polygon_state_sync;
 
-    std::vector<std::string> encoded;
-    encoded.reserve(rooted_);
-    for (const RpcTransaction& tx : std::span(transactions).first(rooted_ - (ends_in_typed_state_sync_ ? 1 : 0))) {
-        auto bytes = tx.encode();
-        if (!bytes)
-            return mismatch(fmt::format("transaction {} is of the unknown type {:#x}", encoded.size(),
-                                        std::to_underlying(tx.type)));
-        encoded.push_back(std::move(*bytes));
+    const auto encodable = std::span(transactions).first(rooted_ - (ends_in_typed_state_sync_ ? 1 : 0));
+    size_t bytes = 0;
+    for (const auto& [index, tx] : encodable | std::views::enumerate) {
+        if (!tx.has_known_encoding())
+            return mismatch(
+                fmt::format("transaction {} is of the unknown type {:#x}", index, std::to_underlying(tx.type)));
+        bytes += usual_item_bytes + tx.input.size();
     }
+    Encodings encoded(bytes);
+    for (const RpcTransaction& tx : encodable) encoded.add([&](std::string& out) { tx.encode(out); });
     std::vector<Hash> hashes;
-    const bool root_matches = ordered_trie_root(encoded, &hashes) == header.transactions_root;
+    const bool root_matches = ordered_trie_root(encoded.views(), &hashes) == header.transactions_root;
     for (size_t i = 0; i < hashes.size(); ++i) {
         if (hashes[i] != transactions[i].hash)
             return mismatch(fmt::format("transaction {} does not hash to its hash", i));
@@ -98,15 +100,16 @@ void Block::check_transactions() {
 void Block::check_withdrawals() {
     const bool op_stack = rules_.withdrawals_root_is_storage || (!transactions.empty() && transactions.front().deposit);
     if (withdrawals.empty() && (!header.withdrawals_root || op_stack)) return;
-    std::vector<std::string> encoded;
-    encoded.reserve(withdrawals.size());
-    for (const Withdrawal& one : withdrawals)
-        rlp::append_list(encoded.emplace_back(), one.index, one.validator_index, one.address, one.amount);
-    if (ordered_trie_root(encoded) != header.withdrawals_root)
+    Encodings encoded;
+    for (const Withdrawal& one : withdrawals) {
+        encoded.add(
+            [&](std::string& out) { rlp::append_list(out, one.index, one.validator_index, one.address, one.amount); });
+    }
+    if (ordered_trie_root(encoded.views()) != header.withdrawals_root)
         mismatch("the withdrawals do not give the header's withdrawals root");
 }
 
-void Block::add_receipts(const std::string& json) {
+void Block::add_receipts(Json json) {
     pair_receipts(within("receipts", [&] { return read_receipts(json, arena_); }));
     check_receipts();
 }
@@ -114,19 +117,23 @@ void Block::add_receipts(const std::string& json) {
 /// By hash, as nodes have been seen to reorder, repeat and misnumber them.
 void Block::pair_receipts(std::vector<Receipt> given) {
     const auto is_ours = [&](const auto& item) { return item.block_hash.value_or(header.hash) == header.hash; };
-    std::map<Hash, Receipt*> by_hash;
-    for (Receipt& receipt : given) {
+    for (const Receipt& receipt : given) {
         if (!is_ours(receipt) || !std::ranges::all_of(receipt.logs, is_ours)) {
             throw BadData("the receipt of {} is from another block", to_hex(receipt.transaction_hash));
         }
-        by_hash.emplace(receipt.transaction_hash, &receipt);
     }
+    if (std::ranges::equal(given, transactions, {}, &Receipt::transaction_hash, &RpcTransaction::hash)) {
+        receipts = std::move(given);
+        return;
+    }
+    std::map<Hash, const Receipt*> by_hash;
+    for (const Receipt& receipt : given) by_hash.emplace(receipt.transaction_hash, &receipt);
     receipts.clear();
     receipts.reserve(transactions.size());
     for (const RpcTransaction& tx : transactions) {
         const auto found = by_hash.extract(tx.hash);
         if (!found) throw MissingReceipts("transaction {} has no receipt", receipts.size());
-        receipts.push_back(std::move(*found.mapped()));
+        receipts.push_back(*found.mapped());
     }
 }
 
@@ -149,10 +156,12 @@ void Block::check_receipts() {
 
 bool Block::receipts_root_matches(ReceiptForm form) const {
     const auto matches = [&](Bloom bloom) {
-        std::vector<std::string> encoded;
-        encoded.reserve(rooted_);
-        for (size_t i = 0; i < rooted_; ++i) encoded.push_back(receipts[i].encode(transactions[i].type, form, bloom));
-        return ordered_trie_root(encoded) == header.receipts_root;
+        size_t items = 0;
+        for (const Receipt& receipt : receipts) items += 1 + receipt.logs.size();
+        Encodings encoded(items * usual_item_bytes);
+        for (size_t i = 0; i < rooted_; ++i)
+            encoded.add([&](std::string& out) { receipts[i].encode(out, transactions[i].type, form, bloom); });
+        return ordered_trie_root(encoded.views()) == header.receipts_root;
     };
     // The root covers the filters, so the node's own can be tried first; some nodes get them wrong.
     return matches(Bloom::as_given) || matches(Bloom::from_logs);
@@ -167,15 +176,14 @@ void Block::keep_what_the_root_covers(ReceiptForm form) {
     }
 }
 
-BriefHeader::BriefHeader(std::string_view json, const Chain& chain) {
-    const JsonDocument document(json);
+BriefHeader::BriefHeader(Json json, const Chain& chain) {
     Arena arena;
     Header header;
-    header.read_from({document.root(), arena});
+    header.read_from({json, arena});
     if (chain.rules_at(header.number).strict && header.compute_hash() != header.hash) throw BadData("{}", wrong_header);
     link = header.link();
     time = header.time();
-    const std::vector<Json> transactions = document.root()["transactions"].items();
+    const std::span transactions = json["transactions"].items();
     if (!transactions.empty() && transactions.front().is_text())
         first_transaction = from_hex(transactions.front().text());
 }

@@ -26,9 +26,9 @@ struct MissingReceipts : BadData {
 class Block {
   public:
     /// `json` is a result of `eth_getBlockByNumber` with whole transactions. Throws BadData.
-    Block(const std::string& json, const Chain& chain);
+    Block(Json json, const Chain& chain);
     /// `json` is an array of the block's receipts, in any order. Throws BadData, and may then be called again.
-    void add_receipts(const std::string& json);
+    void add_receipts(Json json);
 
     Header header;
     std::optional<uint64_t> size;
@@ -61,7 +61,7 @@ class Block {
 
 /// The header of a result of `eth_getBlockByNumber`, with or without whole transactions. Throws BadData.
 struct BriefHeader {
-    BriefHeader(std::string_view json, const Chain& chain);
+    BriefHeader(Json json, const Chain& chain);
 
     Link link;
     Timestamp time;

@@ -14,7 +14,7 @@ const auto raw_blocks = [] {
              [](Row r) { return Payload{r.item.block_json()}; }},
             {"receipts", "The `result` for its receipts; those fetched one by one are joined in an array.",
              [](Row r) { return Payload{r.item.receipts_json()}; }},
-            {"payload_hash", "The first 16 hex digits of the SHA-256 of those two, end to end.",
+            {"payload_hash", "The 64-bit XXH3 of those two, end to end, in hex.",
              [](Row r) { return payload_hash({r.item.block_json(), r.item.receipts_json()}); }},
             {"verified", "As in `blocks`.", [](Row r) { return !r.block.unverified_reason; }},
             {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
@@ -39,12 +39,12 @@ const LoaderInfo& blocks_info() {
     return info;
 }
 
-BlockRecord::BlockRecord(std::string block_json, const Chain& chain)
-    : block_json_(std::move(block_json)), block_(block_json_, chain) {}
+BlockRecord::BlockRecord(SharedJson block_json, const Chain& chain)
+    : block_json_(std::move(block_json)), block_(block_json_.json, chain) {}
 
-void BlockRecord::add_receipts(std::string receipts_json) {
+void BlockRecord::add_receipts(SharedJson receipts_json) {
     receipts_json_ = std::move(receipts_json);
-    block_.add_receipts(receipts_json_);
+    block_.add_receipts(receipts_json_.json);
 }
 
 void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
@@ -54,12 +54,12 @@ void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
 }
 
 std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
-    auto record = std::make_unique<BlockRecord>(std::string(raw.text("payload")), chain_);
-    record->add_receipts(std::string(raw.text("receipts")));
+    auto record = std::make_unique<BlockRecord>(SharedJson(raw.text("payload")), chain_);
+    record->add_receipts(SharedJson(raw.text("receipts")));
     // What passed every check when it was fetched must pass them again, on any chain.
     const auto& reason = record->block().unverified_reason;
     if (reason && raw.number("verified") != 0) throw BadData("{}", *reason);
-    check_payload_hash(raw, payload_hash({record->block_json(), record->receipts_json()}));
+    check_payload_hash(raw, payload_hash({raw.text("payload"), raw.text("receipts")}));
     return record;
 }
 

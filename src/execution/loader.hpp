@@ -11,12 +11,12 @@ const LoaderInfo& blocks_info();
 class BlockRecord : public Record {
   public:
     /// Each throws BadData.
-    BlockRecord(std::string block_json, const Chain& chain);
-    void add_receipts(std::string receipts_json);
+    BlockRecord(SharedJson block_json, const Chain& chain);
+    void add_receipts(SharedJson receipts_json);
 
     const Block& block() const { return block_; }
-    std::string_view block_json() const { return block_json_; }
-    std::string_view receipts_json() const { return receipts_json_; }
+    std::string_view block_json() const { return block_json_.json.source(); }
+    std::string_view receipts_json() const { return receipts_json_.json.source(); }
 
     Link link() const override { return block_.header.link(); }
     std::optional<ExecutionBlockId> execution_block() const override {
@@ -25,8 +25,8 @@ class BlockRecord : public Record {
     void add_rows(Batch& batch, const Scope& scope) override;
 
   private:
-    std::string block_json_;
-    std::string receipts_json_;
+    SharedJson block_json_;
+    SharedJson receipts_json_;
     Block block_;
 };
 

@@ -18,6 +18,7 @@ struct PlacedLog {
 
 std::vector<PlacedLog> logs_of(const Block& block) {
     std::vector<PlacedLog> all;
+    all.reserve(4 * block.receipts.size());
     for (uint64_t tx = 0; tx < block.receipts.size(); ++tx) {
         for (const Log& log : block.receipts[tx].logs)
             all.push_back({all.size(), tx, block.transactions[tx].hash, log});
@@ -53,6 +54,7 @@ struct PlacedTransfer {
 
 std::vector<PlacedTransfer> transfers_of(const Block& block) {
     std::vector<PlacedTransfer> all;
+    all.reserve(2 * block.receipts.size());
     for (const PlacedLog& place : logs_of(block)) {
         uint64_t batch_index = 0;
         for (const TokenTransfer& transfer : token_transfers(place.log))

@@ -9,7 +9,7 @@ namespace chainkeep::execution {
 namespace {
 
 /// Section 4.4.1 of the Yellow Paper: three bits for each address and topic.
-FixedBytes<256> bloom_of(const std::vector<Log>& logs) {
+FixedBytes<256> bloom_of(std::span<const Log> logs) {
     FixedBytes<256> bloom{};
     if (logs.empty()) return bloom;
     std::vector<ByteView> entries;
@@ -60,9 +60,7 @@ void Receipt::read_from(const RpcObject& json) {
     json.read("contractAddress", contract_address);
 }
 
-std::string Receipt::encode(TransactionType type, ReceiptForm form, Bloom source) const {
-    std::string out;
-    out.reserve(320 + 256 * logs.size());
+void Receipt::encode(std::string& out, TransactionType type, ReceiptForm form, Bloom source) const {
     if (type != TransactionType::legacy) out += static_cast<char>(type);
     const size_t start = out.size();
     form.state_root ? rlp::append(out, state_root) : rlp::append(out, status);
@@ -73,7 +71,6 @@ std::string Receipt::encode(TransactionType type, ReceiptForm form, Bloom source
     }
     if (deposit_version || form.bare_deposit_nonce) rlp::append(out, deposit_nonce, deposit_version);
     rlp::close_list(out, start);
-    return out;
 }
 
 }  // namespace chainkeep::execution

@@ -7,7 +7,7 @@ namespace chainkeep::execution {
 
 struct Log {
     Address address{};
-    std::vector<Hash> topics;
+    std::span<const Hash> topics;
     ByteView data;
     /// The block that the node says it is from.
     std::optional<Hash> block_hash;
@@ -34,7 +34,7 @@ struct Receipt {
     uint64_t cumulative_gas_used = 0;
     /// Empty unless the node gave one of the right size.
     ByteView bloom;
-    std::vector<Log> logs;
+    std::span<const Log> logs;
     std::optional<uint64_t> deposit_nonce;
     std::optional<uint64_t> deposit_version;
 
@@ -48,8 +48,8 @@ struct Receipt {
     void read_from(const RpcObject& json);
 
     bool fits(ReceiptForm form) const { return form.state_root ? state_root.has_value() : status.has_value(); }
-    /// The bytes that the receipts root is of.
-    std::string encode(TransactionType type, ReceiptForm form, Bloom source) const;
+    /// Appends the bytes that the receipts root is of.
+    void encode(std::string& out, TransactionType type, ReceiptForm form, Bloom source) const;
 };
 
 }  // namespace chainkeep::execution

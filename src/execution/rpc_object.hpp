@@ -62,12 +62,22 @@ class RpcObject {
 
     template <class Item>
     void parse(Json json, std::vector<Item>& out) const {
-        const std::vector<Json> items = json.items();
+        const std::span items = json.items();
         out.resize(items.size());
         for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], out[i]); });
     }
 
-    JsonMembers json_;
+    /// Short lists of plain values are many, so they are kept in the arena.
+    template <class Item>
+        requires(std::is_trivially_destructible_v<Item> && !std::is_same_v<Item, uint8_t>)
+    void parse(Json json, std::span<const Item>& out) const {
+        const std::span items = json.items();
+        Item* parsed = std::pmr::polymorphic_allocator<Item>(&arena_).allocate(items.size());
+        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], *std::construct_at(parsed + i)); });
+        out = {parsed, items.size()};
+    }
+
+    Json json_;
     Arena& arena_;
 };
 

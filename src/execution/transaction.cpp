@@ -1,7 +1,5 @@
 #include "execution/transaction.hpp"
 
-#include <fmt/ranges.h>
-
 #include "codec/hash.hpp"
 #include "codec/rlp.hpp"
 
@@ -104,10 +102,11 @@ void RpcTransaction::read_from(const RpcObject& json) {
     }
 }
 
-std::optional<std::string> RpcTransaction::encode() const {
-    if (type > set_code && !deposit && type != arbitrum_internal) return std::nullopt;
-    std::string out;
-    out.reserve(input.size() + 256);
+bool RpcTransaction::has_known_encoding() const {
+    return type <= set_code || deposit || type == arbitrum_internal;
+}
+
+void RpcTransaction::encode(std::string& out) const {
     if (type != legacy) out += static_cast<char>(type);
     const size_t start = out.size();
     const ByteView recipient = to ? ByteView(*to) : ByteView();
@@ -125,21 +124,24 @@ std::optional<std::string> RpcTransaction::encode() const {
         rlp::append(out, type == legacy ? legacy_v() : signature.y_parity, signature.r, signature.s);
     }
     rlp::close_list(out, start);
-    return out;
 }
 
 std::optional<std::string> RpcTransaction::access_list_json() const {
     if (!access_list) return std::nullopt;
-    std::vector<std::string> entries;
-    entries.reserve(access_list->size());
+    std::string json = "[";
     for (const Access& access : *access_list) {
-        std::vector<std::string> keys;
-        keys.reserve(access.storage_keys.size());
-        for (const Hash& key : access.storage_keys) keys.push_back('"' + to_hex(key) + '"');
-        entries.push_back(
-            fmt::format(R"({{"address":"{}","storageKeys":[{}]}})", to_hex(access.address), fmt::join(keys, ",")));
+        json += json.ends_with('[') ? R"({"address":")" : R"(,{"address":")";
+        append_hex(json, access.address);
+        json += R"(","storageKeys":[)";
+        for (const Hash& key : access.storage_keys) {
+            json += json.ends_with('[') ? "\"" : ",\"";
+            append_hex(json, key);
+            json += '"';
+        }
+        json += "]}";
     }
-    return fmt::format("[{}]", fmt::join(entries, ","));
+    json += ']';
+    return json;
 }
 
 }  // namespace chainkeep::execution

@@ -45,8 +45,9 @@ struct RpcTransaction : Transaction {
 
     void read_from(const RpcObject& json);
 
-    /// The bytes that its hash and the transactions root are of. Nothing for an unknown type.
-    std::optional<std::string> encode() const;
+    bool has_known_encoding() const;
+    /// Appends the bytes that its hash and the transactions root are of.
+    void encode(std::string& out) const;
     std::optional<std::string> access_list_json() const;
 };
 

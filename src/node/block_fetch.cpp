@@ -44,7 +44,7 @@ std::unique_ptr<execution::BlockRecord> BlockFetch::take() {
     return std::move(record_);
 }
 
-std::string BlockFetch::value_of(RpcAnswer answer) const {
+SharedJson BlockFetch::value_of(RpcAnswer answer) const {
     if (answer.fault == RpcFault::pruned) throw Pruned(number_);
     return std::move(answer).value();
 }
@@ -54,7 +54,8 @@ void BlockFetch::read_block() {
                                                        chain_);
     const Link link = record_->link();
     if (link.position != number_ || link.hash != hash_.value_or(link.hash)) throw BadData("it gave another block");
-    record_->block().transactions.empty() ? record_->add_receipts("[]") : ask_for_receipts(endpoint_.receipts_method);
+    record_->block().transactions.empty() ? record_->add_receipts(SharedJson("[]"))
+                                          : ask_for_receipts(endpoint_.receipts_method);
 }
 
 void BlockFetch::ask_for_receipts(ReceiptsMethod method) {
@@ -79,9 +80,9 @@ void BlockFetch::read_receipts() {
         receipts.reserve(ids.size());
         for (const RpcCalls::Id& id : ids) {
             RpcAnswer answer = calls_.take(id);
-            if (!answer.is_null()) receipts.push_back(value_of(std::move(answer)));
+            if (!answer.is_null()) receipts.emplace_back(value_of(std::move(answer)).json.source());
         }
-        return record_->add_receipts(fmt::format("[{}]", fmt::join(receipts, ",")));
+        return record_->add_receipts(SharedJson(fmt::format("[{}]", fmt::join(receipts, ","))));
     }
 
     RpcAnswer answer = calls_.take(ids.front());
@@ -97,7 +98,7 @@ void BlockFetch::read_receipts() {
     // What is left is about this block alone, so the endpoint keeps its method.
     if (answer.fault == RpcFault::too_large) return ask_for_receipts(ReceiptsMethod::one_by_one);
     try {
-        record_->add_receipts(answer.is_null() ? "[]" : value_of(std::move(answer)));
+        record_->add_receipts(answer.is_null() ? SharedJson("[]") : value_of(std::move(answer)));
     } catch (const execution::MissingReceipts&) {
         ask_for_receipts(next_best(method_));
     }

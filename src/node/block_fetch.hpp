@@ -23,7 +23,7 @@ class BlockFetch {
     void read_block();
     void ask_for_receipts(ReceiptsMethod method);
     void read_receipts();
-    std::string value_of(RpcAnswer answer) const;
+    SharedJson value_of(RpcAnswer answer) const;
 
     RpcCalls& calls_;
     Endpoint& endpoint_;

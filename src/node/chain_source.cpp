@@ -76,12 +76,18 @@ ChainView ChainSource::survey(const Effort& effort) {
 }
 
 Position ChainSource::oldest(Position from, const Effort& effort) {
+    constexpr double fresh_seconds = 0.5;
+    if (const std::scoped_lock lock(mutex_);
+        steady_seconds() < last_oldest_.good_until && (from == last_oldest_.from || from == last_oldest_.oldest))
+        return last_oldest_.oldest;
     Position oldest = no_end;
     with_each(endpoints_where(is_admitted), effort, [&](Route& route) {
         const Position found = ask_oldest(route, from);
         if (found > from) route.endpoint().oldest = found;
         oldest = std::min(oldest, found);
     });
+    const std::scoped_lock lock(mutex_);
+    last_oldest_ = {from, oldest, steady_seconds() + fresh_seconds};
     return oldest;
 }
 

@@ -40,6 +40,15 @@ class ChainSource : public Source {
 
     FetchPolicy policy_;
     std::deque<Endpoint> endpoints_;
+
+    /// A run asks the same two or three times as it starts, which from a distant node would cost half a second.
+    struct Answer {
+        Position from = 0;
+        Position oldest = 0;
+        double good_until = 0;
+    };
+    std::mutex mutex_;
+    Answer last_oldest_;
 };
 
 /// The first position from `from` on that `reader`'s node has history for, on a chain where positions may be empty.

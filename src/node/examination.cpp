@@ -102,8 +102,9 @@ std::string batch_limit(Route& route) {
                                          .body = fmt::format("[{}]", fmt::join(calls, ",")),
                                          .calls = size,
                                          .method = "eth_chainId"});
-            const auto has_result = [](const RawMembers& answer) { return answer.contains("result"); };
-            return std::cmp_not_equal(std::ranges::count_if(split_objects(reply.body), has_result), size);
+            const SharedJson body(std::move(reply.body));
+            const auto has_result = [](const Json& answer) { return answer.find("result").has_value(); };
+            return std::cmp_not_equal(std::ranges::count_if(answers_in(body), has_result), size);
         } catch (const Retryable&) {
             return true;
         }

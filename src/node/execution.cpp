@@ -21,7 +21,7 @@ RpcAnswer ask_header(Route& route, std::string_view id) {
 
 BriefHeader header_numbered(RpcAnswer answer, Position number, const Chain& chain) {
     if (answer.fault == RpcFault::pruned) throw Pruned(number);
-    const BriefHeader header(std::move(answer).value(), chain);
+    const BriefHeader header(std::move(answer).value().json, chain);
     if (header.link.position != number) throw BadData("it gave another block");
     return header;
 }
@@ -84,7 +84,7 @@ class ExecutionReader : public ChainReader {
         return route_.retry(fmt::format("the header of {}", to_hex(hash)), [&] -> std::optional<Link> {
             RpcAnswer answer = ask_header(route_, to_hex(hash));
             if (answer.is_null()) return std::nullopt;
-            const Link link = BriefHeader(std::move(answer).value(), chain_).link;
+            const Link link = BriefHeader(std::move(answer).value().json, chain_).link;
             if (link.hash != hash) throw BadData("it gave another block");
             return link;
         });
@@ -126,7 +126,7 @@ ExecutionNodes::ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPoli
 
 void ExecutionNodes::admit(Route& route) {
     const uint64_t id = route.retry("an execution node's chain id", [&] {
-        return parse_hex_uint64(JsonDocument(call(route, "eth_chainId", "[]").value()).root().text());
+        return parse_hex_uint64(call(route, "eth_chainId", "[]").value().json.text());
     });
     if (!chain_) chain_ = Chain{id, strict_};
     if (id != chain_->id) {
@@ -137,11 +137,11 @@ void ExecutionNodes::admit(Route& route) {
 
 ChainView ExecutionNodes::ask_view(Route& route) {
     const ChainView found = route.retry("the head", [&] {
-        ChainView view{BriefHeader(ask_header(route, "latest").value(), *chain_).link};
+        ChainView view{BriefHeader(ask_header(route, "latest").value().json, *chain_).link};
         if (const auto last = route.endpoint().view(); last && last->head.hash == view.head.hash) return *last;
         // A chain without the tag answers with an error or a null.
         if (RpcAnswer answer = ask_header(route, "finalized"); !answer.fault && !answer.is_null()) {
-            view.finalized = BriefHeader(answer.result, *chain_).link;
+            view.finalized = BriefHeader(answer.result.json, *chain_).link;
             if (view.finalized->position > view.head.position) view.head = *view.finalized;
         }
         return view;

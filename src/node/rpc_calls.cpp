@@ -14,30 +14,25 @@ namespace {
 constexpr size_t batch_reply_bytes = 1 << 20;
 
 template <class Integer>
-std::optional<Integer> integer_in(std::string_view json) {
-    if (json.starts_with('"')) json = json.substr(1, json.size() - 2);
+std::optional<Integer> integer_in(Json number) {
+    const std::string json = number.is_text() ? std::string(number.text()) : number.compact();
     Integer value = 0;
-    const auto [end, error] = std::from_chars(json.begin(), json.end(), value);
-    return error == std::errc{} && end == json.end() ? std::optional(value) : std::nullopt;
+    const auto [end, error] = std::from_chars(json.data(), json.data() + json.size(), value);
+    return error == std::errc{} && end == json.data() + json.size() ? std::optional(value) : std::nullopt;
 }
 
 RpcAnswer error_answer(int64_t code, std::string_view words, const NodeUrl& url) {
     return {.fault = classify(code, words), .error = url.quote(words)};
 }
 
-RpcAnswer answer_of(const RawMembers& reply, const NodeUrl& url) {
-    const auto error = reply.find("error");
-    if (error == reply.end() || error->second == "null") {
-        if (!reply.contains("result")) throw BadData("a reply has neither result nor error");
-        RpcAnswer answer;
-        answer.result.reserve(reply.at("result").size() + json_padding);
-        answer.result = reply.at("result");
-        return answer;
+RpcAnswer answer_of(const SharedJson& reply, const NodeUrl& url) {
+    if (const auto error = reply.json.find("error")) {
+        const auto code = error->is_object() ? error->find("code") : std::nullopt;
+        return error_answer(code ? integer_in<int64_t>(*code).value_or(0) : 0, "error " + error->compact(), url);
     }
-    const JsonDocument document(error->second);
-    const auto code = error->second.starts_with('{') ? document.root().find("code") : std::nullopt;
-    return error_answer(code ? integer_in<int64_t>(code->compact()).value_or(0) : 0,
-                        "error " + document.root().compact(), url);
+    const Json* result = reply.json.find_even_null("result");
+    if (result == nullptr) throw BadData("a reply has neither result nor error");
+    return {.result = reply.part(*result)};
 }
 
 /// Each answer with its call. An error that names no call is about the whole request, and so has one only if that
@@ -49,10 +44,11 @@ Answers match_answers(std::map<uint64_t, RpcCalls::Id> waiting, HttpReply& reply
     if (reply.status != 200)
         return {{only_call, {.fault = classify(reply.status, reply.body), .error = endpoint.describe(reply)}}};
     Answers answers;
-    for (const RawMembers& item : split_objects(reply.body)) {
-        RpcAnswer answer = answer_of(item, endpoint.url());
+    const SharedJson body(std::move(reply.body));
+    for (const Json& item : answers_in(body)) {
+        RpcAnswer answer = answer_of(body.part(item), endpoint.url());
         // No call has the serial number 0.
-        const auto id = waiting.extract(item.contains("id") ? integer_in<uint64_t>(item.at("id")).value_or(0) : 0);
+        const auto id = waiting.extract(item.find("id").and_then(integer_in<uint64_t>).value_or(0));
         if (!id && !answer.fault) throw BadData("a reply has an id that was not asked for, or has it twice");
         answers.emplace_back(id ? id.mapped() : only_call, std::move(answer));
     }
@@ -61,7 +57,11 @@ Answers match_answers(std::map<uint64_t, RpcCalls::Id> waiting, HttpReply& reply
 
 }  // namespace
 
-std::string RpcAnswer::value() && {
+std::span<const Json> answers_in(const SharedJson& reply) {
+    return reply.json.is_array() ? reply.json.items() : std::span(&reply.json, 1);
+}
+
+SharedJson RpcAnswer::value() && {
     if (fault) throw Retryable("{}", error);
     if (is_null()) throw Retryable("it answers null");
     return std::move(result);

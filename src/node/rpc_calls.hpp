@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "codec/json.hpp"
 #include "node/route.hpp"
 #include "node/rpc_error.hpp"
 
@@ -11,15 +12,14 @@ namespace chainkeep {
 
 /// A node's answer to one call.
 struct RpcAnswer {
-    /// The text of `result`, as the node sent it.
-    std::string result;
+    SharedJson result;
     std::optional<RpcFault> fault;
     /// The error's code and words, fit for a message.
     std::string error;
 
-    bool is_null() const { return !fault && result == "null"; }
+    bool is_null() const { return !fault && result.json.is_null(); }
     /// Throws Retryable for an error or a null.
-    std::string value() &&;
+    SharedJson value() &&;
 };
 
 /// JSON-RPC calls to a route's present endpoint, sent in batches as large as it takes. What it refuses for size is
@@ -64,6 +64,9 @@ class RpcCalls {
     std::set<Id> unsent_;
     std::list<Sent> under_way_;
 };
+
+/// The answers in a reply, whether or not it is a batch.
+std::span<const Json> answers_in(const SharedJson& reply);
 
 /// One call, waited for. Throws Retryable if no answer comes.
 RpcAnswer call(Route& route, std::string_view method, std::string_view params);

@@ -71,7 +71,10 @@ struct Cell<Timestamp> {
 template <>
 struct Cell<Uint256> {
     static constexpr Type type = Type::uint256;
-    static void add(Cells& cells, const Uint256& value) { cells.add_text(value.to_decimal()); }
+    static void add(Cells& cells, const Uint256& value) {
+        value.append_decimal(cells.values);
+        cells.end_text();
+    }
 };
 
 template <>

@@ -1,15 +1,14 @@
 #include "table/loader.hpp"
 
 #include "base/error.hpp"
-#include "codec/hash.hpp"
-#include "codec/hex.hpp"
+#include "codec/checksum.hpp"
 
 namespace chainkeep {
 
 std::string payload_hash(std::initializer_list<std::string_view> replies) {
-    Sha256Stream hash;
-    for (const std::string_view reply : replies) hash.add(as_bytes(reply));
-    return to_hex(hash.finish()).substr(2, 16);
+    Checksum hash;
+    for (const std::string_view reply : replies) hash.add(reply);
+    return hash.text();
 }
 
 void check_payload_hash(const StoredRow& raw, std::string_view computed) {

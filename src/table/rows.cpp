@@ -41,11 +41,15 @@ void add_cell(Cells& cells, const Column& column, const StoredRow& row) {
 
 void Cells::add_text(std::string_view text) {
     values += text;
-    text_offsets.push_back(to_offset(values.size()));
+    end_text();
 }
 
 void Cells::add_hex(ByteView bytes) {
     append_hex(values, bytes);
+    end_text();
+}
+
+void Cells::end_text() {
     text_offsets.push_back(to_offset(values.size()));
 }
 

@@ -28,6 +28,8 @@ struct Cells {
     void add_number(auto number) { values.append(reinterpret_cast<const char*>(&number), sizeof number); }
     void add_text(std::string_view text);
     void add_hex(ByteView bytes);
+    /// Makes a text of what has been appended to `values`.
+    void end_text();
     /// Makes the last `size` values a list.
     void end_list(size_t size);
 

@@ -1,9 +1,9 @@
 // A store covers exactly what was asked for, and a run does only what is still due.
 
 import assert from "node:assert/strict";
-import { hash } from "node:crypto";
 import { describe, test } from "node:test";
 import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
+import { checksum } from "./support/checksum.ts";
 import { assertFailed, load, type Range, slotsIn, sync, WIRES, within } from "./support/commands.ts";
 import { query, tableSource } from "./support/duckdb.ts";
 import { assertSameRows, hex } from "./support/rows.ts";
@@ -93,7 +93,7 @@ for (const wire of WIRES) {
           block_root: hex(root),
           encoding: wire,
           payload,
-          payload_hash: hash("sha256", body).slice(0, 16),
+          payload_hash: checksum(body),
           envelope: null,
         };
       });

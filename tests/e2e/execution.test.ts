@@ -1,11 +1,11 @@
 // The execution layer alone, from real anvil and from a plain node.
 
 import assert from "node:assert/strict";
-import { hash } from "node:crypto";
 import { after, describe, test } from "node:test";
 import { startAnvil } from "../../tools/devnet/anvil.ts";
 import { fetchBlock } from "../../tools/devnet/json-rpc.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
+import { checksum } from "./support/checksum.ts";
 import { assertFailed, slotsIn } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { rpcArguments, syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
@@ -61,7 +61,7 @@ test("raw_blocks holds each result byte for byte", async () => {
     chain.blocks.map(({ block, receipts }) => [spell(block), spell(receipts)]),
   );
   for (const { payload, receipts, payload_hash } of raw_blocks) {
-    assert.equal(payload_hash, hash("sha256", `${payload}${receipts}`).slice(0, 16));
+    assert.equal(payload_hash, checksum(`${payload}${receipts}`));
   }
 });
 

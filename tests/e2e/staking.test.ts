@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import { test } from "node:test";
 import { runSuccessfully } from "./support/chainkeep.ts";
+import { checksum } from "./support/checksum.ts";
 import { load, sync, within } from "./support/commands.ts";
 import { expectedTables } from "./support/oracle.ts";
 import { assertSameTables, type Row } from "./support/rows.ts";
@@ -26,7 +27,7 @@ const isSettled = ({ slot }: Row) => Number(slot) < endSlot - SLOTS_PER_EPOCH;
 
 const staking = await expectedStakingTables(devnet, { endSlot, snapshots: isStartSlotOfEpoch });
 const expected = {
-  ...(await expectedTables(devnet, { endSlot, gloasSchema: true })),
+  ...(await expectedTables(devnet, { endSlot })),
   ...staking,
   attestation_duties: staking.attestation_duties.filter(isSettled),
   attestation_rewards: staking.attestation_rewards.filter(isSettled),
@@ -69,7 +70,7 @@ test("parquet: load keeps each reply byte for byte, and transform then gives the
     assert.ok(rows.length > 0, `${table} is empty`);
     for (const { slot, payload, payload_hash, envelope } of rows) {
       assert.ok(served.has(digest(payload)), `${table} has a reply for slot ${slot} that was not served`);
-      assert.equal(payload_hash, digest(`${payload}${envelope ?? ""}`).slice(0, 16));
+      assert.equal(payload_hash, checksum(`${payload}${envelope ?? ""}`));
       if (envelope) assert.ok(served.has(digest(envelope)), `the envelope of slot ${slot} was not served`);
     }
   }

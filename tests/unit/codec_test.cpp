@@ -155,14 +155,20 @@ TEST(Transaction, RefusesLeftoversAndUnknownTypesAndHasNoSenderWithoutASignature
     EXPECT_FALSE(recover_senders(std::array{&no_signature}).front());
 }
 
-TEST(Json, MembersAreFoundHoweverManyAnObjectHas) {
-    std::string text = R"({"gone":null)";
-    for (int i = 0; i < 50; ++i) text += fmt::format(R"(,"key{0}":"{0}")", i);
-    const JsonDocument document(text + "}");
-    const JsonMembers members(document.root());
-    for (int i = 0; i < 50; ++i) EXPECT_EQ(members[fmt::format("key{}", i)].text(), std::to_string(i));
-    EXPECT_FALSE(members.find("gone"));
-    EXPECT_REFUSED(members["key50"], BadData, "key50: missing");
+TEST(Json, AContainerKnowsItsSourceAndEscapesAreRead) {
+    const JsonDocument document(R"( {"a\u0062" : [ 1 , {"c":"\"\n"} ] , "d":{ } , "e" : "x" } )");
+    EXPECT_EQ(document.root()["ab"].source(), R"([ 1 , {"c":"\"\n"} ])");
+    EXPECT_EQ(document.root()["ab"].compact(), R"([1,{"c":"\"\n"}])");
+    EXPECT_EQ(document.root()["ab"].items()[1]["c"].text(), "\"\n");
+    EXPECT_EQ(document.root()["d"].source(), "{ }");
+    EXPECT_EQ(document.root()["e"].text(), "x");
+}
+
+TEST(Json, EveryValueIsCheckedThoughNoneIsAskedFor) {
+    for (const std::string_view text : {R"({"a":"b":1})", R"(["\x"])", "[1 2]", "[01]", "[nul]", "[truex]", "[1,]",
+                                        "{}{}", "[[]", R"({"a":[}})", "nullx", "1 1"})
+        EXPECT_REFUSED(JsonDocument{text}, BadData, "not valid JSON");
+    EXPECT_REFUSED(JsonDocument(std::string(129, '[') + std::string(129, ']')), BadData, "nested over 128 deep");
 }
 
 TEST(Uint256, ConvertsOnBothSidesOf64And128Bits) {

@@ -76,7 +76,7 @@ TEST(JsonArrayStream, FindsTheSameItemsHoweverTheBytesAreCut) {
         R"({"note": "\"data\": [", "other": [{"data": 1}], "data" : [{"a": "],\\"}, {"a": "\"}", "b": [[], {}]}], "after": [2]})";
     for (size_t step = 1; step <= text.size(); ++step) {
         std::vector<std::string> found;
-        JsonArrayStream stream("data", [&](const std::vector<Json>& items) {
+        JsonArrayStream stream("data", [&](std::span<const Json> items) {
             for (const Json& item : items) found.emplace_back(item["a"].text());
         });
         for (size_t at = 0; at < text.size(); at += step) stream.feed(std::string_view(text).substr(at, step));
@@ -87,7 +87,7 @@ TEST(JsonArrayStream, FindsTheSameItemsHoweverTheBytesAreCut) {
 
 TEST(JsonArrayStream, RefusesWhatIsCutShortOrNoJson) {
     const auto read = [](std::string_view text) {
-        JsonArrayStream stream("data", [](const std::vector<Json>& /*items*/) {});
+        JsonArrayStream stream("data", [](std::span<const Json> /*items*/) {});
         stream.feed(text);
         return stream.finish();
     };
@@ -178,7 +178,7 @@ TEST_F(Sepolia, AttestationsFitTheirCommittees) {
         committee_list += slot == slots.begin ? "" : ",";
         committee_list +=
             slots_of("committees").contains(slot)
-                ? JsonDocument(file(fmt::format("committees/{}", slot))).root()["data"].items().at(0).compact()
+                ? JsonDocument(file(fmt::format("committees/{}", slot))).root()["data"].items().front().compact()
                 : fmt::format(R"({{"index": "0", "slot": "{}", "validators": []}})", slot);
     }
     memory.read(committees(), epoch(240'250), R"({"data": [)" + committee_list + "]}");

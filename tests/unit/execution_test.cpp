@@ -13,10 +13,10 @@ namespace {
 constexpr Chain strict_chain{.id = 123'456'789, .strict = true};
 
 /// The `result` of a recorded exchange of the execution-apis test suite.
-std::string result_of(const std::string& file) {
+SharedJson result_of(const std::string& file) {
     const std::string exchange = test::recorded("execution/execution-apis/" + file);
-    std::string reply = exchange.substr(exchange.find("\n<< ") + 4);
-    return std::string(split_objects(reply).front().at("result"));
+    const SharedJson reply(exchange.substr(exchange.find("\n<< ") + 4));
+    return reply.part(reply.json["result"]);
 }
 
 TEST(Recorded, EveryLoneBlockGivesItsHashAndTransactionsRoot) {
@@ -26,7 +26,7 @@ TEST(Recorded, EveryLoneBlockGivesItsHashAndTransactionsRoot) {
         const std::string& file = row.at("file");
         if (!file.starts_with("blocks-only/") || !file.ends_with(".block.json.gz")) continue;
         SCOPED_TRACE(file);
-        const Block block(test::recorded("execution/" + file), strict_chain);
+        const Block block(JsonDocument(test::recorded("execution/" + file)).root(), strict_chain);
         EXPECT_EQ(to_hex(block.header.compute_hash()), row.at("block hash"));
         EXPECT_EQ(std::to_string(block.transactions.size()), row.at("tx count"));
         EXPECT_FALSE(block.unverified_reason);
@@ -45,22 +45,22 @@ TEST(Recorded, TheAnswersOfTheApiSpecDecodeAndCheck) {
         {"eth_getBlockByNumber/get-safe.io", "get-block-receipts-latest.io"},
     };
     for (const auto& [block_file, receipts_file] : receipts_of) {
-        Block block(result_of(block_file), strict_chain);
-        block.add_receipts(result_of("eth_getBlockReceipts/" + receipts_file));
+        Block block(result_of(block_file).json, strict_chain);
+        block.add_receipts(result_of("eth_getBlockReceipts/" + receipts_file).json);
         EXPECT_FALSE(block.unverified_reason) << block_file;
     }
     // The heights are those of the suite's genesis.json.
     for (const auto& [fork, number] : std::map<std::string, Position>{
              {"london", 27}, {"merge", 36}, {"shanghai", 39}, {"cancun", 42}, {"prague", 45}}) {
-        EXPECT_EQ(
-            BriefHeader(result_of("eth_getBlockByNumber/get-block-" + fork + "-fork.io"), strict_chain).link.position,
-            number);
+        EXPECT_EQ(BriefHeader(result_of("eth_getBlockByNumber/get-block-" + fork + "-fork.io").json, strict_chain)
+                      .link.position,
+                  number);
     }
     for (const std::string kind :
          {"access-list", "blob-tx", "dynamic-fee", "legacy-contract", "legacy-input", "legacy-receipt", "setcode-tx"}) {
         Arena arena;
         Receipt receipt;
-        receipt.read_from({JsonDocument(result_of("eth_getTransactionReceipt/get-" + kind + ".io")).root(), arena});
+        receipt.read_from({result_of("eth_getTransactionReceipt/get-" + kind + ".io").json, arena});
         EXPECT_GE(receipt.gas_used, 21'000) << kind;
         EXPECT_NE(receipt.status.has_value(), receipt.state_root.has_value()) << kind;
     }
@@ -87,7 +87,7 @@ TEST(Recorded, TokenTransfersAgreeWithTheDecodedEvents) {
             }
             std::vector<std::string> arguments;
             if (event["event"].text().starts_with("Transfer")) {
-                for (const auto& [name, value] : event["args"].members()) arguments.push_back(to_lower(value.text()));
+                for (const Json& value : event["args"].members()) arguments.push_back(to_lower(value.text()));
             }
             EXPECT_EQ(found, arguments) << event.compact();
         }

@@ -61,7 +61,7 @@ class JsonReader {
     }
 
   private:
-    void read_items(const std::vector<Json>& items, auto& out, auto shape) const {
+    void read_items(std::span<const Json> items, auto& out, auto shape) const {
         for (size_t i = 0; i < items.size(); ++i) within(i, [&] { read(items[i], out[i], shape); });
     }
 

@@ -23,6 +23,11 @@ const std::vector<Hash>& zero_roots() {
 // The first nodes are the zero roots, so the one of a depth has that index.
 Tree::Tree() : nodes_(zero_roots()) {}
 
+void Tree::clear() {
+    nodes_.resize(zero_roots().size());
+    for (auto& pairs : rounds_) pairs.clear();
+}
+
 Tree::Node Tree::of_bytes(ByteView packed, Limit max_chunks) {
     const size_t first = nodes_.size();
     nodes_.resize(first + (packed.size() + 31) / 32);
@@ -57,7 +62,7 @@ Tree::Node Tree::mix_in(Node root, uint64_t number) {
     return join(root, of_bytes(std::bit_cast<FixedBytes<8>>(number), 1));
 }
 
-Tree::Node Tree::join(Node left, Node right) {
+inline Tree::Node Tree::join(Node left, Node right) {
     const uint32_t round = std::max(left.rounds, right.rounds);
     const Node parent{static_cast<uint32_t>(nodes_.size()), round + 1};
     nodes_.emplace_back();
@@ -68,7 +73,6 @@ Tree::Node Tree::join(Node left, Node right) {
 
 Hash Tree::hash_of(Node node) {
     for (const auto& pairs : rounds_) sha256_pairs(pairs, nodes_);
-    rounds_.clear();
     return nodes_[node.index];
 }
 

@@ -18,6 +18,9 @@ class Tree {
 
     Tree();
 
+    /// Forgets the nodes and keeps their memory.
+    void clear();
+
     /// The root of `packed`, cut into 32-byte chunks and padded with zeros to a tree that can hold `max_chunks`.
     Node of_bytes(ByteView packed, Limit max_chunks);
     /// The same for chunks that are roots themselves. It uses `level` up.
@@ -112,7 +115,8 @@ class Merkleizer {
 };
 
 Hash hash_tree_root(const Container auto& container, const auto& preset) {
-    Tree tree;
+    thread_local Tree tree;
+    tree.clear();
     return tree.hash_of(Merkleizer(preset, tree).root(container, Plain{}));
 }
 

@@ -41,7 +41,7 @@ const auto raw_blocks = [] {
              [](Row r) -> std::string_view { return r.item.reply().wire == Wire::ssz ? "ssz" : "json"; }},
             {"payload", "The reply, byte for byte; SSZ is written as `0x` hex.",
              [](Row r) { return payload_of(r.item.reply()); }},
-            {"payload_hash", "The first 16 hex digits of the SHA-256 of the reply, and then any envelope.",
+            {"payload_hash", "The 64-bit XXH3 of the reply and then any envelope, in hex.",
              [](Row r) { return hash_of_replies(r.item); }},
             {"envelope", "From Gloas: the same for its payload, if that became canonical.",
              [](Row r) { return r.item.envelope().transform(payload_of); }},
@@ -103,7 +103,7 @@ std::optional<ExecutionBlockId> BlockRecord::execution_block() const {
 }
 
 void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
-    const BlockSource source{block_, spec_, scope.senders};
+    const BlockSource source{block_, spec_, scope.senders, block_.payload()};
     if (scope.raw) batch.add(raw_blocks, {source, *this, 0});
     if (!scope.derived) return;
     batch.add(slots, {{source.slot(), spec_}, &block_, 0});

@@ -10,11 +10,13 @@ struct BlockSource {
     const Block& block;
     const ChainSpec& spec;
     bool recover_senders = false;
+    /// `block.payload()`, which each transaction's row asks for many times.
+    const ExecutionPayload* known_payload = nullptr;
 
     Slot slot() const { return block.message.slot; }
     Timestamp time() const { return spec.time_of(slot()); }
     const BeaconBlockBody& body() const { return block.message.body; }
-    const ExecutionPayload* payload() const { return block.payload(); }
+    const ExecutionPayload* payload() const { return known_payload; }
 };
 
 template <class Item>

@@ -46,7 +46,7 @@ Blob read_blob(const BlockFacts& block, size_t index, Json item) {
 
 void read(const Subject& subject, Json data, Batch& batch) {
     const BlockFacts& block = subject.block();
-    const std::vector<Json> items = data.items();
+    const std::span items = data.items();
     // A node that has pruned them may answer with an empty list.
     if (items.empty()) throw NotKept("it has none of the block's {} blobs", block.commitments.size());
     if (items.size() != block.commitments.size())

@@ -28,7 +28,8 @@ std::vector<Mark> marks_in(std::string_view json) {
     const JsonDocument document(json);
     std::vector<Mark> marks;
     for (const Json& mark : document.root().items()) {
-        const auto number = [items = mark.items()](size_t i) { return parse_uint64(items.at(i).compact()); };
+        if (mark.items().size() != 4) throw BadData("a mark has {} parts", mark.items().size());
+        const auto number = [&](size_t i) { return parse_uint64(mark.items()[i].compact()); };
         marks.push_back({number(0), {number(1), number(2)}, number(3)});
     }
     return marks;
