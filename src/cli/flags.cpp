@@ -135,7 +135,8 @@ Flags& Flags::workers() {
 }
 
 Flags& Flags::senders() {
-    settings.flag("--skip-senders", "Leave consensus.transactions.from_address NULL, which saves most of the CPU",
+    settings.flag("--skip-senders",
+                  "Leave consensus.transactions.from_address NULL, which saves half of the CPU or more",
                   options.skip_senders);
     return *this;
 }

@@ -65,6 +65,7 @@ class Datasets {
     Progress progress;
 
   private:
+    static bool compares_snapshots(const consensus::Dataset& dataset);
     uint64_t piece_size(const consensus::Dataset& dataset, Snapshots snapshots) const;
     Range hanging_on(const consensus::Dataset& dataset, Range blocks) const;
     /// `load` leaves out those that only derive.
