@@ -1,7 +1,7 @@
 // A store in a database, behind a relay that kills the client or cuts its connection at any one of its messages.
 
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
 import { type Database, HOST } from "../../tools/databases/database.ts";
 import { startChainkeep } from "../e2e/support/chainkeep.ts";
@@ -11,14 +11,14 @@ import { documented } from "../e2e/support/schema-page.ts";
 import { kindOf, newStoreIn, reachedBy, type Schema, schemaName, storeArguments } from "../e2e/support/stores.ts";
 import { betweenCommits, inCommonForm, sourceOf } from "../e2e/support/tables.ts";
 import type { Dice } from "./dice.ts";
-import { type Outcome, QUIET, type Target } from "./target.ts";
+import { type Outcome, QUIET, type Target, timeoutMs } from "./target.ts";
 
 const DIALECTS = {
   postgres: {
     engine: POSTGRES,
     commit: /COMMIT\0/,
     /** About how many messages a commit takes, and the creation of a store. */
-    messages: { commit: 60, creation: 120 },
+    messages: { commit: 60, creation: 80 },
     steps: {
       COMMIT: /COMMIT\0/,
       "CREATE or ALTER": /CREATE |ALTER /,
@@ -39,7 +39,7 @@ const DIALECTS = {
   clickhouse: {
     engine: CLICKHOUSE,
     commit: /^POST \S*INSERT\S*ledger/,
-    messages: { commit: 24, creation: 80 },
+    messages: { commit: 16, creation: 40 },
     steps: {
       CREATE: /CREATE/,
       "a lease": /leases/,
@@ -62,7 +62,7 @@ type Dialect = (typeof DIALECTS)[keyof typeof DIALECTS];
 
 /** Sees each message, and says what befalls the one that the dice choose. */
 function strikerOf({ commit, messages, steps }: Dialect, dice: Dice) {
-  let commitsLeft = dice.pick("commits", [0, 1, 1, 2, 2, 3, 3, 4, 5, 6]);
+  let commitsLeft = dice.pick("commits", [0, 0, 1, 1, 2, 2, 3, 3, 4, 5]);
   const atCommit = dice.chance("at the commit", 25);
   let messagesLeft = atCommit ? 1 : dice.between("count", 1, commitsLeft === 0 ? messages.creation : messages.commit);
   return (sent: string) => {
@@ -87,7 +87,7 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
   const { hostname, port } = new URL(store);
 
   let watch: (sent: string) => { arrives: boolean } | undefined = () => undefined;
-  const clients = new Set<Socket>();
+  const connections: Promise<unknown>[] = [];
   const relay = createServer({ noDelay: true }, (client) => {
     const server = connect({ host: hostname, port: Number(port), noDelay: true });
     client.on("data", (bytes) => {
@@ -97,9 +97,9 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
     });
     server.on("data", (bytes) => client.writable && client.write(bytes));
     // The server still gets what was sent before the end.
-    client.on("error", () => client.destroy()).on("close", () => clients.delete(client) && server.end());
+    client.on("error", () => client.destroy()).on("close", () => server.end());
     server.on("error", () => server.destroy()).on("close", () => client.end());
-    clients.add(client);
+    connections.push(new Promise((resolve) => server.on("close", resolve)));
   });
   await once(relay.listen(0, HOST), "listening");
   const relayed = reachedBy(store, { port: String((relay.address() as AddressInfo).port) });
@@ -107,7 +107,7 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
   let isCreated = false;
   return {
     async run(args, dice): Promise<Outcome> {
-      const { child, finished } = startChainkeep([...args, ...storeArguments(relayed)], { env: QUIET });
+      const { child, finished } = startChainkeep([...args, ...storeArguments(relayed)], { env: QUIET, timeoutMs });
       const striker = dice && strikerOf(dialect, dice);
       let strike: Outcome["strike"];
       watch = (sent) => {
@@ -117,6 +117,7 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
         return now;
       };
       const result = await finished;
+      await Promise.all(connections.splice(0));
       // In place of the wait for a dead worker's leases to run out.
       if (strike) await dialect.endLeases(store, name);
       return { ...result, strike };
@@ -137,7 +138,6 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
     },
     async close() {
       relay.close();
-      for (const client of clients) client.destroy();
       await dialect.drop(store, name);
     },
   };

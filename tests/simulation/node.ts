@@ -116,20 +116,23 @@ export class SimulatedNode {
     if (isSpared || weather.faults.length === 0 || !dice.chance("fault", weather.percent)) return honest;
     const fault = dice.pick("kind", weather.faults);
     if (ONLY_ABOUT[fault]?.includes(subject.kind) === false) return honest;
-    const outcome = await this.#commit(fault, request, honest, dice);
+    const outcome = await this.#misbehave(fault, request, honest, dice);
     if (outcome) this.#tally.add("node faults", fault);
     return outcome ?? honest;
   };
 
+  /** To the next moment, if there is one. */
+  moveOn(): void {
+    if (this.#moment === "orphaned") this.#tally.add("node faults", "reorg");
+    this.moment = MOMENTS[MOMENTS.indexOf(this.#moment) + 1] ?? this.#moment;
+  }
+
   /** A moment lasts some looks at the head and then some requests, so the chain may move in the middle of a job. */
   #passTime({ kind }: Subject): void {
-    const next = MOMENTS[MOMENTS.indexOf(this.#moment) + 1];
     const dice = this.#dice.for(this.#moment);
     if (kind === "head") this.#age.looks++;
-    if (!next || this.#age.looks < dice.pick("looks", [1, 2, 2, 3, 6, 10])) return;
-    if (++this.#age.requests < dice.between("requests", 1, 30)) return;
-    if (next === "reorged") this.#tally.add("node faults", "reorg");
-    this.moment = next;
+    if (this.#age.looks < dice.pick("looks", [1, 2, 2, 3, 6, 10])) return;
+    if (++this.#age.requests >= dice.between("requests", 1, 30)) this.moveOn();
   }
 
   /**
@@ -142,7 +145,7 @@ export class SimulatedNode {
     return moment === "final" ? [last] : Array.from({ length: last - FORK }, (_, index) => FORK + 1 + index);
   }
 
-  async #commit(fault: NodeFault, request: ProxyRequest, honest: Answer, dice: Dice) {
+  async #misbehave(fault: NodeFault, request: ProxyRequest, honest: Answer, dice: Dice) {
     switch (fault) {
       case "timeout":
         // Each costs a second or more.

@@ -11,7 +11,7 @@ import type { Dice } from "./dice.ts";
 import { Disk } from "./disk.ts";
 import { withDiskFaults } from "./disk-faults.ts";
 import type { ParquetReader } from "./parquet-reader.ts";
-import { type Outcome, QUIET, type Target } from "./target.ts";
+import { type Outcome, QUIET, type Target, timeoutMs } from "./target.ts";
 
 /** About how many of each call a commit makes. A step is chosen by its call, so that the rare ones have their turn. */
 const CALLS = {
@@ -85,7 +85,7 @@ export function parquetTarget(schema: Schema, reader: ParquetReader): Target {
       const strike = dice && strikeOf(dice);
       writeFileSync(journal, "");
       const env = { ...QUIET, ...withDiskFaults(root, { DISK_JOURNAL: journal, ...strike?.settings }) };
-      const result = await runChainkeep([...args, "--store", store], { cwd: scratch, env });
+      const result = await runChainkeep([...args, "--store", store], { cwd: scratch, env, timeoutMs });
       const step = replayJournal();
       if (!strike || !step) return result;
       return { ...result, strike: { effect: strike.effect, step, kills: strike.effect === "crash" } };

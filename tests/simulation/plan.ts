@@ -32,8 +32,9 @@ export function storeKindOf(seed: number): StoreKind {
   return seed % 10 === 5 ? "postgres" : "parquet";
 }
 
+/** In ClickHouse each table is costly, and the consensus layer has most of them. */
 export function schemaOf(seed: number): Schema {
-  return new Dice(seed).pick("layer", ["consensus", "execution"]);
+  return new Dice(seed).chance("layer", storeKindOf(seed) === "clickhouse" ? 20 : 50) ? "consensus" : "execution";
 }
 
 export function planOf(seed: number, { layer, datasets }: World): Plan {

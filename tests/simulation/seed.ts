@@ -64,6 +64,7 @@ export class SeedRun {
     const runs = dice.between("runs", 2, storeKindOf(this.#seed) === "clickhouse" ? 2 : 4);
     for (let run = 0; run < runs; run++) {
       if (await this.#runWithFaults(command, dice.for(run))) break;
+      if (dice.chance(`time passes ${run}`, 60)) this.#node.moveOn();
     }
 
     this.#node.weather = undefined;
@@ -84,8 +85,7 @@ export class SeedRun {
     const faults = NODE_FAULTS.filter((fault) => dice.chance(fault, 45));
     this.#node.weather = { dice: dice.for("node"), faults, percent: dice.pick("percent", [3, 10, 25]) };
     const haste = { "retry-for": dice.pick("retry for", [0, 3, 3, 3]), timeout: command.asksNode ? 1 : undefined };
-    const strikes = dice.chance("strikes", 90) ? dice.for("strike") : undefined;
-    const { code, signal, stderr, strike } = await this.#run(this.#argumentsOf(command, haste), strikes);
+    const { code, signal, stderr, strike } = await this.#run(this.#argumentsOf(command, haste), dice.for("strike"));
 
     if (strike) {
       const kind = storeKindOf(this.#seed);
@@ -119,7 +119,7 @@ export class SeedRun {
     this.log.push(
       ...stderr.split("\n").flatMap((line) => (line === "" ? [] : `    ${line}`)),
       `  the node went from "${moment}" to "${this.#node.moment}"`,
-      `  ${strike ? `${strike.effect} at ${strike.step}; ` : ""}${signal ?? `exit code ${code}`}`,
+      `  ${strike ? `${strike.effect} (${strike.step}); ` : ""}${signal ?? `exit code ${code}`}`,
     );
     return outcome;
   }

@@ -21,3 +21,6 @@ export interface Target {
 }
 
 export const QUIET = { METRICS_ENABLED: "false" };
+
+/** A run that lasts this long is taken to hang. */
+export const timeoutMs = 300_000;
