@@ -82,14 +82,17 @@ target_link_libraries(chainkeep PRIVATE cli)
 # Leaves room for `./dev install`, which rewrites the search path in place, however short the checkout's path is.
 set_property(TARGET chainkeep PROPERTY BUILD_RPATH "$ORIGIN/../lib/chainkeep")
 
+add_subdirectory(tests/fuzz)
+
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 find_package(ZLIB REQUIRED)
 file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <functional> <map> <memory> <random> <fmt/format.h> <gmock/gmock.h>)
 target_compile_definitions(unit_tests PRIVATE CHAIN_DATA="${PROJECT_SOURCE_DIR}/../shared/chain-data")
-target_link_libraries(unit_tests PRIVATE cli GTest::gmock_main libsecp256k1::secp256k1 ZLIB::ZLIB)
+target_link_libraries(unit_tests PRIVATE cli fuzz_checks GTest::gmock_main rapidcheck libsecp256k1::secp256k1 ZLIB::ZLIB)
 
 add_library(disk_faults MODULE EXCLUDE_FROM_ALL tests/simulation/disk_faults.cpp)
 

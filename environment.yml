@@ -33,6 +33,8 @@ dependencies:
   # Tests, the devnet and the demo
   - benchmark=1.9
   - gtest=1.17
+  - rapidcheck=2023.4.13
+  - compiler-rt22=22.1 # libFuzzer and the sanitizers, for clang-22
   - duckdb-cli=1.5
   - nodejs=24
   - pandas=3.0
@@ -40,7 +42,7 @@ dependencies:
   - pyarrow=25.0
   # Lint
   - biome=2.4
-  - clang-22=22.1 # the built-in headers that clang-tidy needs
+  - clang-22=22.1 # the built-in headers that clang-tidy needs, and the fuzzers' compiler
   - clang-format=22.1
   - clang-tools=22.1
   - shellcheck=0.11

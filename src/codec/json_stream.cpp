@@ -7,7 +7,6 @@
 namespace chainkeep {
 namespace {
 
-constexpr size_t batch_bytes = 1 << 20;
 /// Of one item, and of all that is outside the array.
 constexpr size_t most_held_bytes = 16 << 20;
 
@@ -51,7 +50,7 @@ size_t JsonArrayStream::scan(std::string_view bytes) {
         } else if (byte == '}' || byte == ']') {
             if (depth_ == 0) return at;
             --depth_;
-        } else if (byte == ',' && depth_ == 0 && items_.size() + at >= batch_bytes) {
+        } else if (byte == ',' && depth_ == 0 && items_.size() + at >= batch_bytes_) {
             return at;
         }
     }

@@ -12,9 +12,9 @@ class JsonArrayStream {
   public:
     using Visitor = std::function<void(std::span<const Json>)>;
 
-    /// `visit` gets the items of the array that is the value of `key`, about a megabyte at a time.
-    JsonArrayStream(std::string_view key, Visitor visit)
-        : quoted_key_(fmt::format(R"("{}")", key)), visit_(std::move(visit)) {}
+    /// `visit` gets the items of the array that is the value of `key`, about `batch_bytes` at a time.
+    JsonArrayStream(std::string_view key, Visitor visit, size_t batch_bytes = 1 << 20)
+        : quoted_key_(fmt::format(R"("{}")", key)), visit_(std::move(visit)), batch_bytes_(batch_bytes) {}
 
     /// Each throws BadData.
     void feed(std::string_view bytes);
@@ -28,6 +28,7 @@ class JsonArrayStream {
 
     std::string quoted_key_;
     Visitor visit_;
+    size_t batch_bytes_;
     /// What is outside the array, and its items that are not yet visited.
     std::string rest_;
     std::string items_;

@@ -1,0 +1,155 @@
+// RLP, transactions, JSON as it streams, and JSON-RPC batches.
+
+#include <ranges>
+
+#include "canned_server.hpp"
+#include "checks.hpp"
+#include "codec/hash.hpp"
+#include "codec/json_stream.hpp"
+#include "codec/rlp.hpp"
+#include "codec/transaction.hpp"
+#include "node/rpc_calls.hpp"
+
+namespace chainkeep::fuzz {
+namespace {
+
+void copy_rlp(rlp::Reader reader, std::string& out, size_t depth = 0) {
+    // The reader itself never descends; only this test does.
+    if (depth == 64) return static_cast<void>(out += as_text(reader.rest()));
+    while (!reader.empty()) {
+        if (const size_t start = out.size(); reader.rest().front() >= 0xc0) {
+            copy_rlp(reader.list(), out, depth + 1);
+            rlp::close_list(out, start);
+        } else {
+            rlp::append_bytes(out, reader.bytes());
+        }
+    }
+}
+
+/// The transaction is its signed fields and its signature, and libsecp256k1 alone names the same sender.
+void require_signed_by(const Transaction& tx, std::string_view encoded, const std::optional<Address>& sender) {
+    const bool is_legacy = tx.type == TransactionType::legacy;
+    std::string whole = std::string(encoded.substr(0, is_legacy ? 0 : 1)).append(as_text(tx.signed_fields));
+    std::string message = whole;
+    rlp::append(whole, is_legacy ? tx.legacy_v() : tx.signature.y_parity, tx.signature.r, tx.signature.s);
+    if (is_legacy && tx.chain_id) rlp::append(message, *tx.chain_id, uint64_t{0}, uint64_t{0});
+    for (std::string* list : {&whole, &message}) rlp::close_list(*list, is_legacy ? 0 : 1);
+    require(whole == encoded);
+    require(recover_signer(keccak256(as_bytes(message)), tx.signature) == sender);
+}
+
+std::optional<std::string> compact(std::string_view text) {
+    return attempt([&] { return JsonDocument(text).root().compact(); });
+}
+
+/// The text that a stream took apart, put together again: once for each place that its array could have had.
+std::vector<std::string> streamed(std::string_view text, size_t step, size_t batch_bytes) {
+    std::string items;
+    const auto visit = [&](const std::vector<Json>& batch) {
+        for (const Json& item : batch) items.append(items.empty() ? "" : ",").append(item.compact());
+    };
+    JsonArrayStream stream("data", visit, batch_bytes);
+    for (size_t at = 0; at < text.size(); at += step) stream.feed(text.substr(at, step));
+    const std::string rest = JsonDocument(stream.finish()).root().compact();
+    constexpr std::string_view opening = R"("data":[)";
+    std::vector<std::string> wholes;
+    for (size_t at = rest.find(opening); at != std::string::npos && wholes.size() < 100;
+         at = rest.find(opening, at + 1))
+        wholes.push_back(std::string(rest).insert(at + opening.size(), items));
+    return wholes;
+}
+
+std::vector<Json> objects_of(const JsonDocument& document) {
+    return attempt([&] { return document.root().items(); }).value_or(std::vector{document.root()});
+}
+
+/// The two parsers find the same members, unless a key has escapes, which only one of them reads.
+void require_same_members(std::string_view text, const std::optional<std::vector<RawMembers>>& split) {
+    const JsonDocument document(text);
+    const std::vector<Json> objects = objects_of(document);
+    const auto is_object = [](Json json) { return json.compact().starts_with('{'); };
+    require(split.has_value() == std::ranges::all_of(objects, is_object));
+    if (!split || text.contains('\\')) return;
+    require(split->size() == objects.size());
+    for (const auto& [raw, object] : std::views::zip(*split, objects)) {
+        const auto members = object.members() | std::ranges::to<std::map>();
+        require(raw.size() == members.size());
+        for (const auto& [key, value] : members) require(compact(raw.at(key)) == value.compact());
+    }
+}
+
+}  // namespace
+
+/// Any RLP, or transactions. What is accepted is in its one shortest form.
+bool check_rlp(std::string_view input) {
+    std::string copy;
+    const bool is_rlp = attempt([&] { return copy_rlp(rlp::Reader(as_bytes(input)), copy), true; }).has_value();
+    require(!is_rlp || copy == input);
+
+    std::vector<std::pair<Transaction, std::string_view>> decoded;
+    for (const std::string_view part : parts_of<9>(input)) {
+        if (auto tx = attempt([&] { return decode_transaction(as_bytes(part)); })) decoded.emplace_back(*tx, part);
+    }
+    std::vector<const Transaction*> batch;
+    batch.reserve(decoded.size());
+    for (const auto& [tx, encoded] : decoded) batch.push_back(&tx);
+    const auto senders = recover_senders(batch);
+    for (size_t i = 0; i < batch.size(); ++i) require_signed_by(decoded[i].first, decoded[i].second, senders[i]);
+    return is_rlp || !batch.empty();
+}
+
+/// A stream agrees with a parser of the whole, however its bytes and its batches are cut.
+bool check_json(std::string_view input) {
+    std::string padded(input);
+    const auto split = attempt([&] { return split_objects(padded); });
+    // Each parser counts depth from its own start, so they differ near the limit.
+    if (std::ranges::count(input, '[') + std::ranges::count(input, '{') >= 1000) {
+        attempt([&] { return streamed(input, input.size(), input.size()); });
+        return compact(input).has_value();
+    }
+    const auto whole = compact(input);
+    if (whole) require_same_members(input, split);
+
+    const auto wholes = attempt([&] { return streamed(input, input.size(), input.size()); });
+    require(wholes == attempt([&] { return streamed(input, 1 + input.size() % 7, input.size() % 5); }));
+    if (wholes) require(whole && std::ranges::contains(*wholes, *whole));
+    if (whole && input.starts_with(R"({"data":[)")) require(wholes.has_value());
+    return whole.has_value();
+}
+
+std::map<uint64_t, std::string> rpc_results(size_t calls, std::string_view reply) {
+    static CannedServer server;
+    server.answer_with(reply);
+    const FetchPolicy policy;
+    Endpoint endpoint(NodeUrl(server.url(), "the server"), policy);
+    Route route({&endpoint}, {}, 0);
+    RpcCalls batch(route);
+    std::vector<RpcCalls::Id> ids(calls);
+    for (RpcCalls::Id& id : ids) id = batch.add(0, "eth_chainId", "[]");
+    attempt<Retryable>([&] { return batch.exchange(/*wait=*/true), true; });
+
+    std::map<uint64_t, std::string> results;
+    for (const RpcCalls::Id& id : ids) {
+        if (!batch.is_answered(id)) continue;
+        if (const RpcAnswer answer = batch.take(id); !answer.fault) results.emplace(id.second, answer.result);
+    }
+    return results;
+}
+
+/// No call gets a result but the one beside its own id.
+bool check_rpc(std::string_view input) {
+    const auto results = rpc_results(input.starts_with('[') ? 3 : 1, input);
+    if (!compact(input) || input.contains('\\')) return !results.empty();
+    const JsonDocument document(input);
+    for (const auto& [id, result] : results) {
+        require(std::ranges::any_of(objects_of(document), [&](Json item) {
+            const Json given = item.find("id").value_or(item);
+            const auto number = attempt([&] { return parse_uint64(given.is_text() ? given.text() : given.compact()); });
+            return number == id && !item.find("error") &&
+                   compact(result) == item.find("result").transform(&Json::compact).value_or("null");
+        }));
+    }
+    return !results.empty();
+}
+
+}  // namespace chainkeep::fuzz
