@@ -45,6 +45,8 @@ void ValidatorList::add(std::string_view text, std::string_view source) {
             }
         }
     }
+    if (indexes.size() > most_validators)
+        throw UsageError("{} names more than {} validators", source.empty() ? "it" : source, most_validators);
 }
 
 void ValidatorList::add_argument(const std::string& argument) {

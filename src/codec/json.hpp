@@ -128,6 +128,12 @@ struct SharedJson {
     Json json;
 };
 
+/// How many of an array's items to make room for before any is read. Each may be 2 bytes of JSON, and 500 of memory.
+inline size_t room_for(std::span<const Json> items) {
+    constexpr size_t most = 4096;
+    return items.size() < most ? items.size() : most;
+}
+
 /// `text` as a JSON string, quotes included.
 std::string json_string(std::string_view text);
 

@@ -23,10 +23,14 @@ void JsonArrayStream::feed(std::string_view bytes) {
         const char mark = bytes[size];
         bytes.remove_prefix(size + 1);
         if (place_ != Place::inside) {
-            if (place_ == Place::before && is_at_key()) place_ = Place::inside;
+            if (is_at_key()) {
+                if (place_ == Place::after) throw BadData("{} is there twice", quoted_key_);
+                place_ = Place::inside;
+            }
             rest_ += mark;
             continue;
         }
+        is_cut_ = is_cut_ || mark == ',';
         visit_items();
         if (mark == ',') continue;
         place_ = Place::after;
@@ -58,11 +62,13 @@ size_t JsonArrayStream::scan(std::string_view bytes) {
 }
 
 bool JsonArrayStream::is_at_key() const {
-    const std::string_view before = trim(rest_);
-    return before.ends_with(':') && trim(before.substr(0, before.size() - 1)).ends_with(quoted_key_);
+    const std::string_view before = trim_end(rest_);
+    return before.ends_with(':') && trim_end(before.substr(0, before.size() - 1)).ends_with(quoted_key_);
 }
 
 void JsonArrayStream::visit_items() {
+    // No parser sees the commas between batches.
+    if (is_cut_ && trim_end(items_).empty()) throw BadData("not valid JSON (a comma lacks its item)");
     items_.insert(0, "[");
     items_ += ']';
     visit_(JsonDocument(items_, items_.capacity()).root().items());

@@ -34,6 +34,8 @@ class JsonArrayStream {
     std::string items_;
     enum class Place : uint8_t { before, inside, after } place_ = Place::before;
     size_t depth_ = 0;
+    /// A batch has ended at a comma.
+    bool is_cut_ = false;
     bool in_string_ = false;
     bool escaped_ = false;
 };

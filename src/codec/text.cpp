@@ -9,6 +9,8 @@
 namespace chainkeep {
 namespace {
 
+constexpr std::string_view space = " \t\r\n";
+
 /// Calls `visit` with each code point and its UTF-8.
 void each_character(ByteView bytes, auto&& visit) {
     const uint8_t* data = bytes.data();
@@ -70,8 +72,10 @@ std::string to_upper(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-    constexpr std::string_view space = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+    return trim_end(text.substr(std::min(text.find_first_not_of(space), text.size())));
+}
+
+std::string_view trim_end(std::string_view text) {
     return text.substr(0, text.find_last_not_of(space) + 1);
 }
 

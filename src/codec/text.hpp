@@ -22,5 +22,6 @@ std::string to_upper(std::string_view text);
 
 /// Without white space at either end.
 std::string_view trim(std::string_view text);
+std::string_view trim_end(std::string_view text);
 
 }  // namespace chainkeep

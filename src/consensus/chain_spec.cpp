@@ -52,9 +52,17 @@ std::optional<uint64_t> ChainSpec::number(const std::string& key) const {
     return within(key, [&] { return parse_uint64(found->second); });
 }
 
+std::optional<uint64_t> ChainSpec::number_up_to(const std::string& key, uint64_t most) const {
+    const auto value = number(key);
+    if (value > most) throw BadData("{}: {} is over the limit of {}", key, *value, most);
+    return value;
+}
+
 void ChainSpec::read_timing() {
-    slot_duration_ms_ = number("SLOT_DURATION_MS").value_or(number("SECONDS_PER_SLOT").value_or(0) * 1000);
-    slots_per_epoch_ = number("SLOTS_PER_EPOCH").value_or(0);
+    constexpr uint64_t day_seconds = 86'400;
+    slot_duration_ms_ = number_up_to("SLOT_DURATION_MS", day_seconds * 1000)
+                            .value_or(number_up_to("SECONDS_PER_SLOT", day_seconds).value_or(0) * 1000);
+    slots_per_epoch_ = number_up_to("SLOTS_PER_EPOCH", 1 << 16).value_or(0);
     if (slot_duration_ms_ == 0) throw BadData("the spec gives neither SLOT_DURATION_MS nor SECONDS_PER_SLOT");
     if (slots_per_epoch_ == 0) throw BadData("the spec gives no SLOTS_PER_EPOCH");
 }
@@ -78,12 +86,15 @@ void ChainSpec::read_forks() {
 
 /// Some nodes leave out limits that no preset changes. Mainnet's stand in: a wrong one could only fail the root check.
 Preset ChainSpec::read_preset(Fork fork) const {
-    const auto limit = [&](const std::string& key, uint64_t mainnet) { return number(key).value_or(mainnet); };
+    constexpr uint64_t most = std::numeric_limits<uint32_t>::max();
+    const auto limit = [&](const std::string& key, uint64_t mainnet) {
+        return number_up_to(key, most).value_or(mainnet);
+    };
     const bool progressive = fork >= Fork::gloas;
     const auto list = [&](const std::string& key, uint64_t mainnet) {
         return ssz::Limit(limit(key, mainnet), progressive);
     };
-    const ssz::Limit unlimited(std::numeric_limits<uint32_t>::max(), true);
+    const ssz::Limit unlimited(most, true);
     const bool electra = fork >= Fork::electra;
     const uint64_t committees = limit("MAX_COMMITTEES_PER_SLOT", 64);
     return {

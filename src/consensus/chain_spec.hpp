@@ -79,6 +79,7 @@ class ChainSpec {
     std::optional<uint64_t> number(const std::string& key) const;
 
   private:
+    std::optional<uint64_t> number_up_to(const std::string& key, uint64_t most) const;
     void read_timing();
     void read_forks();
     Preset read_preset(Fork fork) const;

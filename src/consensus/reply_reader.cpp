@@ -44,24 +44,29 @@ void ReplyReader::read_items(std::span<const Json> items) {
     std::ranges::sort(indexed, {}, &std::pair<uint64_t, Json>::first);
     for (const auto& [index, item] : indexed) {
         if (index >= most_validators) throw BadData("there is no validator {}", index);
-        if (index >= seen_.size()) seen_.resize(index + 1);
-        if (seen_[index]) throw BadData("validator {} is there twice", index);
-        seen_[index] = true;
-        ++seen_count_;
+        if (seen_.contains(index)) throw BadData("validator {} is there twice", index);
+        seen_.add({index, index + 1});
         if (subject_.validators.keeps(index))
             within(index, [&] { dataset_.streamed.read(subject_, index, item, batch_); });
     }
+}
+
+void ReplyReader::check_streamed(Json data) const {
+    // The stream takes an array by its key alone, wherever that stands.
+    const std::string_view key = dataset_.streamed.array;
+    const Json rest = key == "data" ? data : data[key];
+    if (!rest.is_array() || !rest.items().empty()) throw BadData("the array \"{}\" is not in its place", key);
+
+    const uint64_t called_for = std::max<uint64_t>(seen_.hull().end, 1);
+    if (dataset_.streamed.is_dense && !subject_.validators.indexes && seen_.size() != called_for)
+        throw BadData("the reply has {} validators, where its indexes call for {}", seen_.size(), called_for);
 }
 
 std::string ReplyReader::finish() {
     const JsonDocument document(stream_ ? stream_->finish() : held_);
     if (document.root().find("execution_optimistic").transform(&Json::boolean) == true)
         throw BadData("the reply is optimistic");
-    if (dataset_.streamed.is_dense && !subject_.validators.indexes &&
-        (seen_count_ == 0 || seen_count_ != seen_.size())) {
-        throw BadData("the reply has {} validators, where its indexes call for {}", seen_count_,
-                      std::max<size_t>(seen_.size(), 1));
-    }
+    if (stream_) check_streamed(document.root()["data"]);
     if (dataset_.read != nullptr) within("data", [&] { dataset_.read(subject_, document.root()["data"], batch_); });
 
     std::string hash = hash_.text();

@@ -20,6 +20,7 @@ class ReplyReader {
   private:
     void read_items(std::span<const Json> items);
     void keep_part(size_t size);
+    void check_streamed(Json data) const;
 
     const Dataset& dataset_;
     Subject subject_;
@@ -27,9 +28,8 @@ class ReplyReader {
     Batch& batch_;
 
     std::optional<JsonArrayStream> stream_;
-    /// A bit for each validator index that the reply has had.
-    std::vector<bool> seen_;
-    uint64_t seen_count_ = 0;
+    /// The validator indexes that the reply has had.
+    RangeSet seen_;
 
     Checksum hash_;
     /// What is not yet in a part.

@@ -26,7 +26,7 @@ Hash state_sync_hash(const Header& header) {
 std::vector<Receipt> read_receipts(Json json, Arena& arena) {
     std::vector<Receipt> receipts;
     const std::span items = json.items();
-    receipts.reserve(items.size());
+    receipts.reserve(room_for(items));
     for (size_t i = 0; i < items.size(); ++i) {
         if (!items[i].is_null()) within(i, [&] { receipts.emplace_back().read_from({items[i], arena}); });
     }

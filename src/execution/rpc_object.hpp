@@ -63,8 +63,8 @@ class RpcObject {
     template <class Item>
     void parse(Json json, std::vector<Item>& out) const {
         const std::span items = json.items();
-        out.resize(items.size());
-        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], out[i]); });
+        out.reserve(room_for(items));
+        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { parse(items[i], out.emplace_back()); });
     }
 
     /// Short lists of plain values are many, so they are kept in the arena.

@@ -3,7 +3,7 @@ file(GLOB check_sources CONFIGURE_DEPENDS *_checks.cpp)
 add_library(fuzz_checks OBJECT EXCLUDE_FROM_ALL ${check_sources})
 target_compile_options(fuzz_checks PRIVATE $<$<CONFIG:Release>:-O0>)
 target_include_directories(fuzz_checks PUBLIC . ${PROJECT_BINARY_DIR}/include/api ${PROJECT_BINARY_DIR}/include/cli)
-target_link_libraries(fuzz_checks PUBLIC node)
+target_link_libraries(fuzz_checks PUBLIC node PRIVATE simdjson::simdjson)
 
 # Only the parsers of api/ and cli/, which spares building the stores with sanitizers.
 set(parsers api/cursor.cpp api/parameters.cpp cli/dotenv.cpp cli/text_file.cpp cli/validator_list.cpp cli/values.cpp)

@@ -23,9 +23,7 @@ class CannedServer {
         if (bind(listener_, any, size) != 0 || listen(listener_, 1) != 0 || getsockname(listener_, any, &size) != 0)
             throw Error("cannot listen on loopback");
         url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-        thread_ = std::thread([this] {
-            while ((client_ = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0) serve_client();
-        });
+        thread_ = std::thread(&CannedServer::serve, this);
     }
 
     ~CannedServer() {
@@ -43,6 +41,14 @@ class CannedServer {
     }
 
   private:
+    void serve() {
+        for (;;) {
+            client_ = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+            if (client_ < 0) return;
+            serve_client();
+        }
+    }
+
     void serve_client() {
         std::array<char, 1 << 16> buffer{};
         for (ssize_t size = 0; (size = recv(client_, buffer.data(), buffer.size(), 0)) > 0;) {

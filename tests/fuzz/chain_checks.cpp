@@ -94,7 +94,8 @@ bool check_spec(std::string_view genesis, std::string_view reply, std::string_vi
 /// A transaction that is written from its JSON is read back the same by the decoder of payloads.
 void require_same_from_rlp(const execution::RpcTransaction& tx) {
     if (tx.type > TransactionType::set_code) return;
-    const std::string encoded = tx.encode().value();
+    std::string encoded;
+    tx.encode(encoded);
     const auto fields = [](const Transaction& of) {
         return std::tuple(of.type, of.chain_id, of.nonce, of.gas_price, of.max_priority_fee_per_gas, of.max_fee_per_gas,
                           of.gas, of.to, of.value, as_text(of.input), of.max_fee_per_blob_gas, of.blob_versioned_hashes,
@@ -177,8 +178,8 @@ bool check_execution(std::string_view input) {
     const auto [id, block_json, receipts_json] = parts_of<3>(input);
     const auto read = [&](execution::Chain chain) {
         return attempt([&] {
-            auto record = std::make_unique<execution::BlockRecord>(std::string(block_json), chain);
-            record->add_receipts(std::string(receipts_json));
+            auto record = std::make_unique<execution::BlockRecord>(SharedJson(block_json), chain);
+            record->add_receipts(SharedJson(receipts_json));
             return record;
         });
     };
@@ -190,7 +191,7 @@ bool check_execution(std::string_view input) {
     if (!lenient) return false;
     const execution::Block& block = (*lenient)->block();
     require(read({.strict = true}).has_value() == !block.unverified_reason);
-    require(execution::BriefHeader(block_json, {}).link.hash == block.header.hash);
+    require(execution::BriefHeader(JsonDocument(block_json).root(), {}).link.hash == block.header.hash);
     for (const auto& tx : block.transactions) require_same_from_rlp(tx);
     if (!named) require(rows_of(**lenient).counts["transactions"] == block.transactions.size());
     return true;

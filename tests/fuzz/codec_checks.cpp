@@ -1,6 +1,6 @@
 // RLP, transactions, JSON as it streams, and JSON-RPC batches.
 
-#include <ranges>
+#include <simdjson.h>
 
 #include "canned_server.hpp"
 #include "checks.hpp"
@@ -45,7 +45,7 @@ std::optional<std::string> compact(std::string_view text) {
 /// The text that a stream took apart, put together again: once for each place that its array could have had.
 std::vector<std::string> streamed(std::string_view text, size_t step, size_t batch_bytes) {
     std::string items;
-    const auto visit = [&](const std::vector<Json>& batch) {
+    const auto visit = [&](std::span<const Json> batch) {
         for (const Json& item : batch) items.append(items.empty() ? "" : ",").append(item.compact());
     };
     JsonArrayStream stream("data", visit, batch_bytes);
@@ -59,23 +59,35 @@ std::vector<std::string> streamed(std::string_view text, size_t step, size_t bat
     return wholes;
 }
 
-std::vector<Json> objects_of(const JsonDocument& document) {
-    return attempt([&] { return document.root().items(); }).value_or(std::vector{document.root()});
+bool is_same(Json ours, simdjson::dom::element theirs) {
+    const auto is_same_member = [](Json member, simdjson::dom::key_value_pair pair) {
+        return member.key() == pair.key && is_same(member, pair.value);
+    };
+    if (const auto object = theirs.get_object(); object.error() == simdjson::SUCCESS) {
+        const simdjson::dom::object members = object.value_unsafe();
+        return ours.is_object() &&
+               std::equal(ours.members().begin(), ours.members().end(), members.begin(), members.end(), is_same_member);
+    }
+    if (const auto array = theirs.get_array(); array.error() == simdjson::SUCCESS) {
+        const simdjson::dom::array items = array.value_unsafe();
+        return ours.is_array() &&
+               std::equal(ours.items().begin(), ours.items().end(), items.begin(), items.end(), is_same);
+    }
+    if (theirs.is_string()) return ours.is_text() && ours.text() == theirs.get_string().value_unsafe();
+    simdjson::dom::parser parser;
+    return simdjson::minify(parser.parse(ours.compact()).value()) == simdjson::minify(theirs);
 }
 
-/// The two parsers find the same members, unless a key has escapes, which only one of them reads.
-void require_same_members(std::string_view text, const std::optional<std::vector<RawMembers>>& split) {
-    const JsonDocument document(text);
-    const std::vector<Json> objects = objects_of(document);
-    const auto is_object = [](Json json) { return json.compact().starts_with('{'); };
-    require(split.has_value() == std::ranges::all_of(objects, is_object));
-    if (!split || text.contains('\\')) return;
-    require(split->size() == objects.size());
-    for (const auto& [raw, object] : std::views::zip(*split, objects)) {
-        const auto members = object.members() | std::ranges::to<std::map>();
-        require(raw.size() == members.size());
-        for (const auto& [key, value] : members) require(compact(raw.at(key)) == value.compact());
+size_t depth_of(simdjson::dom::element value) {
+    size_t depth = 0;
+    if (value.is_object()) {
+        for (const auto member : simdjson::dom::object(value)) depth = std::max(depth, depth_of(member.value));
+    } else if (value.is_array()) {
+        for (const auto item : simdjson::dom::array(value)) depth = std::max(depth, depth_of(item));
+    } else {
+        return 0;
     }
+    return depth + 1;
 }
 
 }  // namespace
@@ -98,22 +110,21 @@ bool check_rlp(std::string_view input) {
     return is_rlp || !batch.empty();
 }
 
-/// A stream agrees with a parser of the whole, however its bytes and its batches are cut.
+/// A document agrees with simdjson's own tree, and a stream with a document, however its bytes and batches are cut.
 bool check_json(std::string_view input) {
-    std::string padded(input);
-    const auto split = attempt([&] { return split_objects(padded); });
-    // Each parser counts depth from its own start, so they differ near the limit.
-    if (std::ranges::count(input, '[') + std::ranges::count(input, '{') >= 1000) {
-        attempt([&] { return streamed(input, input.size(), input.size()); });
-        return compact(input).has_value();
-    }
+    simdjson::dom::parser parser;
+    simdjson::dom::element theirs;
+    const bool is_valid = parser.parse(input.begin(), input.size()).get(theirs) == simdjson::SUCCESS;
+    const bool is_too_deep = is_valid && depth_of(theirs) > JsonDocument::deepest;
     const auto whole = compact(input);
-    if (whole) require_same_members(input, split);
+    require(whole.has_value() == (is_valid && !is_too_deep));
+    if (whole) require(is_same(JsonDocument(input).root(), theirs) && is_same(JsonDocument(*whole).root(), theirs));
 
     const auto wholes = attempt([&] { return streamed(input, input.size(), input.size()); });
     require(wholes == attempt([&] { return streamed(input, 1 + input.size() % 7, input.size() % 5); }));
-    if (wholes) require(whole && std::ranges::contains(*wholes, *whole));
-    if (whole && input.starts_with(R"({"data":[)")) require(wholes.has_value());
+    // A stream counts its items' depth from their array.
+    if (wholes && !is_too_deep) require(whole && std::ranges::contains(*wholes, *whole));
+    if (whole && input.starts_with(R"({"data":[)") && whole->rfind(R"("data":[)") == 1) require(wholes.has_value());
     return whole.has_value();
 }
 
@@ -131,7 +142,8 @@ std::map<uint64_t, std::string> rpc_results(size_t calls, std::string_view reply
     std::map<uint64_t, std::string> results;
     for (const RpcCalls::Id& id : ids) {
         if (!batch.is_answered(id)) continue;
-        if (const RpcAnswer answer = batch.take(id); !answer.fault) results.emplace(id.second, answer.result);
+        if (const RpcAnswer answer = batch.take(id); !answer.fault)
+            results.emplace(id.second, answer.result.json.compact());
     }
     return results;
 }
@@ -139,14 +151,13 @@ std::map<uint64_t, std::string> rpc_results(size_t calls, std::string_view reply
 /// No call gets a result but the one beside its own id.
 bool check_rpc(std::string_view input) {
     const auto results = rpc_results(input.starts_with('[') ? 3 : 1, input);
-    if (!compact(input) || input.contains('\\')) return !results.empty();
-    const JsonDocument document(input);
     for (const auto& [id, result] : results) {
-        require(std::ranges::any_of(objects_of(document), [&](Json item) {
+        const SharedJson reply(input);
+        require(std::ranges::any_of(answers_in(reply), [&](Json item) {
             const Json given = item.find("id").value_or(item);
             const auto number = attempt([&] { return parse_uint64(given.is_text() ? given.text() : given.compact()); });
             return number == id && !item.find("error") &&
-                   compact(result) == item.find("result").transform(&Json::compact).value_or("null");
+                   result == item.find("result").transform(&Json::compact).value_or("null");
         }));
     }
     return !results.empty();

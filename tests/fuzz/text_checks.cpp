@@ -68,7 +68,12 @@ bool check_number(std::string_view text) {
     const auto either = is_hex ? hex : decimal;
     require(!either || number_of(either->to_decimal(), 10) == either);
 
-    const auto parameter = attempt<api::Refusal>([&] { return Uint256::of(api::parse_number("n", text)); });
+    const api::Arguments arguments{{{"n", std::string(text)}}};
+    const auto parameter = attempt<api::Refusal>([&] { return Uint256::of(arguments.number("n").value()); });
+    const auto choice = attempt<api::Refusal>([&] { return arguments.choice("n", {"0", "1"}); });
+    require(choice.has_value() == (text == "0" || text == "1"));
+    const auto boolean = attempt<UsageError>([&] { return cli::parse_boolean(text); });
+    require(!choice || boolean == (*choice == 1));
     if (text != "0x" && !text.starts_with("0X")) require(parameter == at_most((uint64_t{1} << 53) - 1, either));
     const auto count = attempt<UsageError>([&] { return Uint256::of(cli::parse_count(text)); });
     require(!count || (at_most(999'999'999'999'999, count) && (!decimal || count == decimal)));

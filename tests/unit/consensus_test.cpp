@@ -1,3 +1,4 @@
+#include "checks.hpp"
 #include "codec/text.hpp"
 #include "consensus/blocks/loader.hpp"
 #include "support.hpp"
@@ -23,6 +24,13 @@ TEST(ChainSpec, ReadsMillisecondsBeforeSecondsAndAssumesNeither) {
     EXPECT_REFUSED(spec_with(R"("CONFIG_NAME": "x")"), BadData, "neither SLOT_DURATION_MS nor SECONDS_PER_SLOT");
 }
 
+TEST(ChainSpec, RefusesNumbersThatWouldOverflowTimesAndSizes) {
+    EXPECT_REFUSED(spec_with(R"("SLOT_DURATION_MS": "86400001")"), BadData, "over the limit of 86400000");
+    EXPECT_REFUSED(spec_with(R"("SECONDS_PER_SLOT": "18446744073709552")"), BadData, "over the limit of 86400");
+    EXPECT_REFUSED(spec_with(R"("SECONDS_PER_SLOT": "12", "SYNC_COMMITTEE_SIZE": "18446744073709551615")"), BadData,
+                   "SYNC_COMMITTEE_SIZE: 18446744073709551615 is over the limit of 4294967295");
+}
+
 TEST(ChainSpec, OfForksThatShareAnEpochTheNewestRules) {
     const ChainSpec spec = spec_with(R"("SECONDS_PER_SLOT": "12", "BELLATRIX_FORK_EPOCH": "0", "ALTAIR_FORK_EPOCH": "0",
         "DENEB_FORK_EPOCH": "2", "CAPELLA_FORK_EPOCH": "2", "ELECTRA_FORK_EPOCH": "18446744073709551615")");
@@ -38,6 +46,16 @@ TEST(ChainSpec, AnUnknownForkEndsWhatALoaderSupportsOnlyOnceScheduled) {
     const ChainSpec scheduled = spec_with(R"("SECONDS_PER_SLOT": "12", "AAA_FORK_EPOCH": "3", "FULU_FORK_EPOCH": "3")");
     EXPECT_EQ(BlocksLoader(scheduled).supported().end, 96);
     EXPECT_THAT(BlocksLoader(scheduled).unsupported_reason(), testing::HasSubstr("the aaa fork starts at slot 96"));
+}
+
+TEST(BlockRecord, WithAnEmptyTransactionIsRefusedBeforeItHasRows) {
+    constexpr Slot bellatrix{32};
+    constexpr FixedBytes<4> bits{};
+    Block block{.message = {.slot = bellatrix}, .preset = &fuzz::devnet_spec().preset_at(bellatrix)};
+    block.message.body.sync_aggregate = SyncAggregate{.sync_committee_bits = bits};
+    block.message.body.execution_payload = ExecutionPayload{.block_hash = {1}, .transactions = {ByteView()}};
+    EXPECT_REFUSED(BlockRecord({fuzz::wires_of(block).ssz, Wire::ssz}, fuzz::devnet_spec()), BadData,
+                   "a transaction is empty");
 }
 
 TEST(Recorded, EveryClientsSpecIsRead) {

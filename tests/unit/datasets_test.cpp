@@ -2,6 +2,9 @@
 #include <ranges>
 #include <set>
 
+#include <malloc.h>
+
+#include "checks.hpp"
 #include "consensus/datasets/all.hpp"
 #include "consensus/reply_reader.hpp"
 #include "support.hpp"
@@ -95,6 +98,34 @@ TEST(JsonArrayStream, RefusesWhatIsCutShortOrNoJson) {
     EXPECT_REFUSED(read(R"({"other": []})"), BadData, "missing or cut short");
     EXPECT_REFUSED(read(R"({"data": [{"a": 1} {"a": 2}]})"), BadData, "not valid JSON");
     EXPECT_REFUSED(read(R"({"data": [")" + std::string(17 << 20, 'x')), BadData, "over 16 MB");
+    EXPECT_REFUSED(read(R"({"x": {"data": []}, "data": [1]})"), BadData, R"("data" is there twice)");
+    EXPECT_REFUSED(read(R"({"data": [)" + std::string(100'000, '[') + std::string(100'001, ']')), BadData,
+                   "nested over 128 deep");
+
+    const std::string full_batch = '"' + std::string(1 << 20, 'x') + '"';
+    EXPECT_REFUSED(read(R"({"data": [)" + full_batch + ",]}"), BadData, "a comma lacks its item");
+    EXPECT_REFUSED(read(R"({"data": [)" + std::string(1 << 20, ' ') + ",1]}"), BadData, "a comma lacks its item");
+}
+
+TEST(ReplyReader, RefusesWhatWouldOverflowOrGoUnread) {
+    const ValidatorFilter everyone;
+    const Subject subject{64, fuzz::devnet_spec(), everyone, {}};
+    EXPECT_REFUSED(Memory().read(sync_committee_rewards(), subject, R"({"data": [
+        {"validator_index": "1", "reward": "9223372036854775807"}, {"validator_index": "1", "reward": "1"}]})"),
+                   BadData, "do not fit 64 bits");
+    EXPECT_REFUSED(Memory().read(attestation_rewards(), subject,
+                                 R"({"data": {"ideal_rewards": [], "total_rewards": {"total_rewards": []}}})"),
+                   BadData, R"("total_rewards" is not in its place)");
+}
+
+TEST(ReplyReader, TakesNoMemoryForAHighIndex) {
+    const ValidatorFilter nobody{RangeSet()};
+    Batch batch([](const Rows& /*rows*/) {});
+    ReplyReader reader(validators(), {64, fuzz::devnet_spec(), nobody, {}}, /*keep_raw=*/false, batch);
+    const auto allocated = [] { return mallinfo2().hblkhd + mallinfo2().uordblks; };
+    const size_t before = allocated();
+    reader.feed(R"({"data": [{"index": "268435455"}]})");
+    EXPECT_LT(allocated(), before + (1 << 20));
 }
 
 /// Recordings of a Sepolia node, from the epochs 240247 to 240251.

@@ -19,6 +19,17 @@ SharedJson result_of(const std::string& file) {
     return reply.part(reply.json["result"]);
 }
 
+TEST(RpcObject, ALongListGetsRoomOnlyAsItsItemsAreRead) {
+    Arena arena;
+    std::vector<RpcTransaction> transactions;
+    std::string text = R"({"list": [0)";
+    for (int i = 0; i < 100'000; ++i) text += ",0";
+    const JsonDocument document(text + "]}");
+    EXPECT_REFUSED(RpcObject(document.root(), arena).read("list", transactions), BadData,
+                   "list[0]: expected an object");
+    EXPECT_LE(transactions.capacity(), 4096);
+}
+
 TEST(Recorded, EveryLoneBlockGivesItsHashAndTransactionsRoot) {
     SKIP_WITHOUT_CHAIN_DATA();
     size_t read = 0;

@@ -56,6 +56,7 @@ TEST(Validators, AreReadAsPeopleListThem) {
         EXPECT_THAT(list.indexes.ranges(), testing::ElementsAre(Range{1, 4}, Range{7, 8})) << text;
         EXPECT_THAT(list.pubkeys, testing::ElementsAre(testing::Each(0xaa))) << text;
     }
+    EXPECT_REFUSED(ValidatorList().add("0-9999999 10000000", "list"), UsageError, "list names more than 10000000");
     EXPECT_REFUSED(ValidatorList().add("1\nindex", "list"), UsageError,
                    "'index' on line 2 of list is no validator index");
     for (const char* text : {"0xabcd", "5-1", "1.5", "-1"})

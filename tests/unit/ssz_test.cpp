@@ -66,6 +66,15 @@ TEST(Ssz, BadBytesAreRefusedWithTheirPath) {
     EXPECT_REFUSED(ssz::check(as_bytes("\x10"), ssz::Bitvector{4}), BadData, "a bit is set past bit 4");
 }
 
+TEST(Ssz, ALongJsonListGetsRoomOnlyAsItsItemsAreRead) {
+    Arena arena;
+    std::vector<Hash> hashes;
+    const JsonDocument zeros(fmt::format("[{}]", fmt::join(std::vector<int>(100'000), ",")));
+    EXPECT_REFUSED(ssz::JsonReader(limits, arena).read(zeros.root(), hashes, ssz::List{1 << 20}), BadData,
+                   "[0]: expected");
+    EXPECT_LE(hashes.capacity(), 4096);
+}
+
 TEST(Ssz, BadJsonIsRefusedWithItsPath) {
     EXPECT_REFUSED(root_of_json(R"({"texts": [], "bits": "0x01"})"), BadData, "number: missing");
     EXPECT_REFUSED(root_of_json(R"({"number": 7, "texts": [], "bits": "0x01"})"), BadData, "number: expected a string");

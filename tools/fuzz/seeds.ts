@@ -34,7 +34,7 @@ const JSON_TEXTS = [
   '{"data":[{"a":"],\\\\"},{"a":"\\"}","b":[[],{}]},1.5e3,null],"after":[2]}',
   '{"note": "\\"data\\": [", "other": [{"data": 1}], "data" : [ 1 , "é" ] }',
   '[{"id":1,"result":{"a":[true]}}, {"id":"2","result":null}]',
-  `{"data":[${"[".repeat(1030)}${"]".repeat(1030)}]}`,
+  `{"data":[${"[".repeat(126)}${"]".repeat(126)}]}`,
 ];
 const RPC_REPLIES = [
   '{"jsonrpc":"2.0","id":1,"result":"0x1"}',
@@ -73,7 +73,7 @@ async function addDatasets(seeds: Seeds, url: string, slot: number, block: strin
   ] as [string, string][]) {
     const post = { method: "POST", body: "[]", headers: { "content-type": "application/json" } };
     const text = String(await get(`${url}/eth/v1/${path}`, name.endsWith("_rewards") ? post : {}));
-    if (!text) continue;
+    if (!text || text.includes('"data":[]')) continue;
     // Short blobs and short lists leave the fuzzer more runs, and more of its changes where they matter.
     const reply = JSON.parse(text, (key, value) => {
       if (typeof value === "string" && value.length > 1000) return value.slice(0, 66);
@@ -94,7 +94,8 @@ async function addConsensus(seeds: Seeds, url: string, slots: number[]): Promise
     seeds.beacon_ssz.push(joined(await get(block, ssz), await get(envelope, ssz)));
     seeds.beacon_json.push(joined(json, await get(envelope)));
     if (slot % 16 === 1) seeds.beacon_json.push(joined(genesis, spec, json));
-    if (slot > 64 && slot % 3 === 0) await addDatasets(seeds, url, slot, String(json));
+    if (slot > 64 && (slot % 5 === 0 || json.includes('"blob_kzg_commitments":["')))
+      await addDatasets(seeds, url, slot, String(json));
   }
   seeds.beacon_json.push(await get(`${url}/eth/v1/beacon/headers/head`));
 }
@@ -102,10 +103,10 @@ async function addConsensus(seeds: Seeds, url: string, slots: number[]): Promise
 async function addDevnets(seeds: Seeds): Promise<void> {
   const { startDevnet } = await import("../devnet/devnet.ts");
   const { fetchBlock, blockNumberAt, rpcClient } = await import("../devnet/json-rpc.ts");
-  for (const options of [{ gloas: true }, { joined: true, headSlot: 88 }]) {
+  for (const options of [{ gloas: true }, { joined: true, headSlot: 104 }]) {
     const devnet = await startDevnet(options);
     await using _running = { [Symbol.asyncDispose]: devnet.close };
-    const slots = devnet.blocks.map((block) => block.slot).filter((slot) => options.gloas || slot >= 80);
+    const slots = devnet.blocks.map((block) => block.slot).filter((slot) => options.gloas || slot >= 88);
     await addConsensus(seeds, devnet.url, slots);
     if (!devnet.rpc) continue;
 

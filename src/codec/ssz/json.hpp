@@ -32,7 +32,7 @@ class JsonReader {
     void read(Json in, std::array<Hash, Size>& out, Plain shape) const {
         const auto items = in.items();
         if (items.size() != Size) throw BadData("expected {} items, got {}", Size, items.size());
-        read_items(items, out, shape);
+        for (size_t i = 0; i < Size; ++i) within(i, [&] { read(items[i], out[i], shape); });
     }
 
     template <class Type>
@@ -49,8 +49,8 @@ class JsonReader {
     void read(Json in, std::vector<Type>& out, List<Item> shape) const {
         const auto items = in.items();
         check_limit(items.size(), shape.max_items, "items");
-        out.resize(items.size());
-        read_items(items, out, shape.item);
+        out.reserve(room_for(items));
+        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { read(items[i], out.emplace_back(), shape.item); });
     }
 
     void read(Json in, Container auto& out, Plain /*shape*/) const {
@@ -61,10 +61,6 @@ class JsonReader {
     }
 
   private:
-    void read_items(std::span<const Json> items, auto& out, auto shape) const {
-        for (size_t i = 0; i < items.size(); ++i) within(i, [&] { read(items[i], out[i], shape); });
-    }
-
     const Preset& preset_;
     Arena& arena_;
 };

@@ -23,6 +23,12 @@ std::string hash_of_replies(const BlockRecord& record) {
     return payload_hash({record.reply().bytes, record.envelope() ? record.envelope()->bytes : std::string_view()});
 }
 
+/// An empty transaction has not even a type, and must be refused before any of its block's rows is added.
+void check_transactions(const ExecutionPayload& payload) {
+    if (std::ranges::any_of(payload.transactions, [](ByteView bytes) { return bytes.empty(); }))
+        throw BadData("a transaction is empty");
+}
+
 struct SlotSource {
     Slot number;
     const ChainSpec& spec;
@@ -77,7 +83,9 @@ BlockRecord::BlockRecord(Reply reply, const ChainSpec& spec)
     : spec_(spec),
       reply_(std::move(reply)),
       arena_(reply_.bytes.size() / 2 + 1),
-      block_(decode_block(reply_.bytes, reply_.wire, spec, arena_)) {}
+      block_(decode_block(reply_.bytes, reply_.wire, spec, arena_)) {
+    if (const ExecutionPayload* payload = block_.payload()) check_transactions(*payload);
+}
 
 bool BlockRecord::is_built_on_by(const BlockRecord& child) const {
     const ExecutionPayloadBid& bid = *block_.bid();
@@ -87,7 +95,9 @@ bool BlockRecord::is_built_on_by(const BlockRecord& child) const {
 
 void BlockRecord::add_envelope(Reply reply) {
     envelope_ = std::move(reply);
-    block_.envelope = decode_envelope(envelope_->bytes, envelope_->wire, block_, arena_);
+    ExecutionPayloadEnvelope envelope = decode_envelope(envelope_->bytes, envelope_->wire, block_, arena_);
+    check_transactions(envelope.payload);
+    block_.envelope = std::move(envelope);
 }
 
 PayloadEdges BlockRecord::payload_edges() const {

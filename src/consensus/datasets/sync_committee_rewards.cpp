@@ -25,8 +25,11 @@ std::vector<Request> requests(const Subject& subject) {
 
 void read(const Subject& subject, Json data, Batch& batch) {
     std::map<uint64_t, int64_t> by_validator;
-    for (const Json& item : data.items())
-        by_validator[item.read("validator_index", parse_uint64)] += item.read("reward", parse_int64);
+    for (const Json& item : data.items()) {
+        int64_t& sum = by_validator[item.read("validator_index", parse_uint64)];
+        if (__builtin_add_overflow(sum, item.read("reward", parse_int64), &sum))
+            throw BadData("a validator's rewards do not fit 64 bits");
+    }
     if (by_validator.empty()) throw BadData("the committee has no members");
     for (const auto& [index, reward] : by_validator) {
         if (subject.validators.keeps(index)) batch.add(table, {subject, reward, index});
