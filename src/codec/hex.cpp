@@ -3,9 +3,13 @@
 #include "base/error.hpp"
 #include "codec/hash_lanes.hpp"
 
-// The plain loops have no branches, so the compiler vectorizes them; the loader picks the widest clone that runs.
 #ifdef __x86_64__
 #include <immintrin.h>
+#endif
+
+// The plain loops have no branches, so the compiler vectorizes them; the loader picks the widest clone that runs.
+// Under TSan it would do so before the runtime is up, and crash.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define VECTORIZED [[gnu::target_clones("avx2", "default")]]
 #else
 #define VECTORIZED
