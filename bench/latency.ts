@@ -1,13 +1,10 @@
 // How long a new block takes from the node to a readable Parquet file, with blocks alone: `node bench/latency.ts`.
 
 import { randomInt } from "node:crypto";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startChainkeep } from "../tests/e2e/support/chainkeep.ts";
 import { CHAIN_STARTERS, type LiveChain } from "../tests/e2e/support/follow-chains.ts";
-import { untilStored } from "../tests/e2e/support/follow-store.ts";
-import { eventually } from "../tests/e2e/support/follow-waiting.ts";
+import { untilFileEndsAt, untilStored } from "../tests/e2e/support/follow-store.ts";
 import { scratchDirectory } from "../tests/e2e/support/scratch.ts";
 
 const BLOCKS = 30;
@@ -20,11 +17,7 @@ async function timeNextBlock(chain: LiveChain, store: string): Promise<number> {
   await chain.grow(1);
   const produced = performance.now();
   const head = await chain.head();
-  const endsAtHead = new RegExp(`\\D0*${head.position}\\.parquet$`);
-  await eventually(() => {
-    const files = readdirSync(join(store, chain.layer.schema, "blocks"));
-    if (!files.some((file) => endsAtHead.test(file))) throw new Error(`no file ends at ${head.position}`);
-  });
+  await untilFileEndsAt(chain, store, head.position);
   const latency = performance.now() - produced;
   await untilStored(chain, store, head);
   return latency;

@@ -9,6 +9,7 @@ import { callEmitting } from "../../tools/devnet/log-emitter.ts";
 import { erc20Logs, erc721Logs, erc1155Logs, lookAlikeLogs } from "../../tools/devnet/token-logs.ts";
 import { expectedExecutionTables } from "./support/execution/oracle.ts";
 import type { Row, Value } from "./support/rows.ts";
+import { column } from "./support/rows.ts";
 
 const BLOCKS = 40;
 
@@ -16,8 +17,6 @@ const anvil = await startAnvil({ blocks: BLOCKS, finalityDepth: 32 });
 after(() => anvil.close());
 
 const tables = await expectedExecutionTables(anvil.url, { upTo: "head" });
-
-const column = (rows: Row[], name: string): Value[] => rows.map((row) => row[name] ?? null);
 
 /** The rows of the one transaction of a block whose call data is `input`. */
 function rowsOfCall(rows: Row[], blockNumber: number, input: string): Row[] {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { blockNumberAt } from "../../tools/devnet/json-rpc.ts";
-import { type Json, pagesOf, rowsOf, withQuery } from "./support/api/client.ts";
+import { type Api, type Json, pagesOf, rowsOf, withQuery } from "./support/api/client.ts";
 import { START_BLOCK, START_SLOT, startFollowers } from "./support/api/followers.ts";
 import { asOracleRows, pathOf } from "./support/api/forms.ts";
 import { expectedExecutionTables } from "./support/execution/oracle.ts";
@@ -137,17 +137,20 @@ test("replies during reorgs and merges of files never fail, and each is of one c
 
   await untilCaughtUp();
   await noteChain();
+  const answer = async (api: Api, path: string) => JSON.stringify((await api.get(path)).data);
+  const paths = Object.keys(checks);
+  const first = await Promise.all(paths.map((path) => onEach(path, (api) => answer(api, path))));
   let isMoving = true;
-  const reading = Object.keys(checks).map((path) =>
-    onEach(path, async (api) => {
-      const distinct = new Set<string>();
+  const reading = paths.map((path, pathIndex) =>
+    onEach(path, async (api, index) => {
+      const distinct = new Set([first[pathIndex][index]]);
       while (isMoving) {
         const started = performance.now();
-        distinct.add(JSON.stringify((await api.get(path)).data));
+        distinct.add(await answer(api, path));
         // Half of the time is left to the writers.
         await sleep(Math.max(10, performance.now() - started));
       }
-      return distinct;
+      return distinct.add(await answer(api, path));
     }).finally(() => {
       isMoving = false;
     }),

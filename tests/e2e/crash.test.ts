@@ -20,6 +20,8 @@ const { setting, seededBelow } = seededBy("CRASH_SEED");
 
 const CHUNK_SIZE = 2;
 const WORKERS = 3;
+/** Beyond the first jobs, which a slow node makes longer. */
+const MIDWAY = 70;
 
 /** Far longer than a test may last, so that only the signal can end a wait for the node. */
 const ENDLESS_SECONDS = 3600;
@@ -44,7 +46,7 @@ async function interruptedSync(store: string, rule: Rule, { signal, at, delayMs 
   return finished;
 }
 
-/** Every other kill comes after a commit, which a request for more blocks than the workers hold at once proves. */
+/** Every other kill is aimed past a commit: at more blocks than the workers hold with a chunk each. */
 function momentOf(kill: number): Interruption["at"] {
   const afterCommit = kill % 2 === 0;
   let left = (afterCommit ? WORKERS * CHUNK_SIZE + 1 : 4) + seededBelow(afterCommit ? 12 : 36, `request ${kill}`);
@@ -63,7 +65,9 @@ async function killRepeatedly(context: TestContext, { newStore }: StoreMaker, ki
   let covered: number[] = [];
   let killsAmidCommits = 0;
 
-  for (let kill = 0; kill < kills; kill++) {
+  // Where a kill lands depends on the machine, so they go on until enough have landed between a run's commits.
+  for (let kill = 0; kill < kills || killsAmidCommits < kills / 3; kill++) {
+    assert.ok(kill < 10 * kills, `only ${killsAmidCommits} of ${kill} kills came between a run's commits`);
     if (covered.length === total) [store, covered] = [newStore(), []];
     const at = momentOf(kill);
     const delayMs = seededBelow(30, `delay ${kill}`);
@@ -76,7 +80,6 @@ async function killRepeatedly(context: TestContext, { newStore }: StoreMaker, ki
     if (covered.length > before.length && covered.length < total) killsAmidCommits++;
   }
 
-  assert.ok(killsAmidCommits >= kills / 3, `only ${killsAmidCommits} kills came between a run's commits`);
   await assertHolds(await sync(devnet, { store }), finalizedRange);
 }
 
@@ -88,12 +91,12 @@ describe("SIGKILL at random moments leaves each block whole or absent", SIDE_BY_
 });
 
 for (const signal of ["SIGTERM", "SIGINT"] as const) {
-  const nodes = { "is slow": delayedBy(10), hangs: when(block(slotsIn([20, 30])), () => HANG) };
+  const nodes = { "is slow": delayedBy(10), hangs: when(block(slotsIn([MIDWAY, MIDWAY + 10])), () => HANG) };
   for (const [behaviour, rule] of Object.entries(nodes)) {
     test(`${signal} while the node ${behaviour} ends the run in good order`, async () => {
       const store = scratchDirectory();
       // A process that had to end itself by force would print no reason.
-      assertFailed(await interruptedSync(store, rule, { signal, at: block([20]), delayMs: 0 }), /interrupted/i);
+      assertFailed(await interruptedSync(store, rule, { signal, at: block([MIDWAY]), delayMs: 0 }), /interrupted/i);
       const covered = await assertWhole(store);
       assert.ok(covered.length > 0 && !covered.includes(devnet.finalizedSlot));
     });

@@ -8,10 +8,10 @@ import { type ClientRequest, type IncomingMessage, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { startClickHouse } from "../../tools/databases/clickhouse.ts";
 import { startPostgres } from "../../tools/databases/postgres.ts";
+import { eventually } from "./support/follow-waiting.ts";
 
 const MAIN = join(import.meta.dirname, "../../tools/databases/main.ts");
 
@@ -162,9 +162,14 @@ describe("the ClickHouse front", { skip: !clickhouse.killable && "another server
   });
 
   test("answers one query while another runs", async () => {
-    const slow = sql("SELECT sleep(1)");
-    await setTimeout(100);
-    assert.equal(await Promise.race([slow, sql("SELECT 'quick'")]), "quick\n");
+    const slow = send(`INSERT INTO ${await createTable("slow")} SELECT sleepEachRow(0.1) FROM numbers(1200)`, {
+      parameters: { max_block_size: "1" },
+    });
+    const running = "query LIKE 'INSERT INTO front.slow%'";
+    await eventually(async () =>
+      assert.equal(await sql(`SELECT count() FROM system.processes WHERE ${running}`), "1\n"),
+    );
+    await sql(`KILL QUERY WHERE ${running}`);
     await slow;
   });
 
@@ -200,7 +205,7 @@ test("`with` gives a command both servers, and exits with its code", () => {
   assert.match(String(stdout), /^clickhouse:\/\//);
 });
 
-test("a server ends with a parent that is killed", { timeout: 30_000 }, async (context) => {
+test("a server ends with a parent that is killed", async (context) => {
   const directory = mkdtempSync(join(tmpdir(), "chainkeep-orphan-"));
   context.after(() => rmSync(directory, { recursive: true, maxRetries: 5 }));
   const parent = spawn(process.execPath, [MAIN, "postgres", "--directory", directory]);
@@ -208,7 +213,6 @@ test("a server ends with a parent that is killed", { timeout: 30_000 }, async (c
   const { url } = JSON.parse(String(await once(parent.stdout, "data"))) as { url: string };
   assert.equal(psql("SELECT 1", url), "1");
   parent.kill("SIGKILL");
-  while (spawnSync("pg_isready", ["--dbname", url]).status !== 2)
-    await setTimeout(20, null, { signal: context.signal });
+  await eventually(() => assert.equal(spawnSync("pg_isready", ["--dbname", url]).status, 2));
   assert.throws(() => psql("SELECT 1", url), /Connection refused/);
 });

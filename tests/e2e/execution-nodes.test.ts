@@ -2,21 +2,26 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { isHash, toHex } from "viem";
-import { hexFromLabel } from "../../tools/devnet/bytes.ts";
-import type { BlockWithReceipts } from "../../tools/devnet/json-rpc.ts";
 import { DROP, jsonReply } from "../../tools/devnet/proxy.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
-import { assertFailed, assertRefused, type Flags, slotsIn } from "./support/commands.ts";
+import { assertFailed, assertRefused, slotsIn } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { PATIENT, syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
-import { CHAIN_IDS, type ExecutionChain, makeChain, retold, retoldAt } from "./support/execution/made-up-chain.ts";
+import {
+  AFFECTED,
+  assertCopesWith,
+  assertFailsOn,
+  blocksAskedOf,
+  chain,
+  isBlockReceipts,
+  LENGTH,
+  STRICT,
+} from "./support/execution/coping.ts";
+import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
 import {
   asksForReceipts,
   asksForWholeBlock,
-  type Call,
   type Envelope,
-  type ExecutionNode,
   envelope,
   headerOf,
   NULL,
@@ -27,102 +32,6 @@ import {
 } from "./support/execution/node.ts";
 import { deadNode } from "./support/servers.ts";
 import { fingerprint } from "./support/store-files.ts";
-
-const LENGTH = 16;
-const AFFECTED = 6;
-const STRICT: Flags = { strict: true };
-const chain = await makeChain(CHAIN_IDS.unknown, [0, LENGTH]);
-
-const isBlockReceipts = ({ method }: Call) => method === "eth_getBlockReceipts";
-const blocksAskedOf = ({ calls }: ExecutionNode) => calls.filter(asksForWholeBlock).map(({ block }) => Number(block));
-
-/** The quirk took effect, and the store is as from an honest node. */
-async function assertCopesWith(quirks: Quirks, flags: Flags = {}): Promise<ExecutionNode> {
-  const node = await serveExecution(chain, quirks);
-  await assertHoldsChain(await syncRpc(node, { ...STRICT, ...flags }), chain);
-  assert.notEqual(node.misdeeds, 0, "the quirk never took effect");
-  return node;
-}
-
-/** The only chunk fails, and nothing of it is stored. */
-async function assertFailsOn(told: ExecutionChain, quirks: Quirks, reason: RegExp, flags: Flags = {}): Promise<void> {
-  const result = await trySyncRpc(await serveExecution(told, quirks), flags);
-  assertFailed(result, reason);
-  await assertHoldsChain(result.store, chain, { ranges: [] });
-}
-
-describe("receipts", () => {
-  const withoutBlockReceipts = (code: number, message: string): Quirks => ({
-    answer: (call) => isBlockReceipts(call) && refusal(code, message),
-  });
-  const byNumberOnly: Quirks = {
-    answer: (call) => isBlockReceipts(call) && isHash(String(call.params[0])) && refusal(-32602, "invalid argument 0"),
-  };
-  const losingBlock = { blockHash: hexFromLabel("losing block", 32) };
-  const fromAnotherBlock = new RegExp(`block ${AFFECTED} .*receipt of 0x\\w+ is from another block`);
-
-  test("E1: come one by one where eth_getBlockReceipts is missing", async () => {
-    await assertCopesWith(withoutBlockReceipts(-32601, "the method eth_getBlockReceipts does not exist"));
-  });
-
-  test("E1: come one by one where eth_getBlockReceipts is blocked", async () => {
-    await assertCopesWith(withoutBlockReceipts(-32001, "rpc method is not whitelisted"));
-  });
-
-  test("E2: are asked for by number where a hash is refused", async () => {
-    const { calls } = await assertCopesWith(byNumberOnly);
-    assert.deepEqual(
-      calls.filter(({ method }) => method === "eth_getTransactionReceipt"),
-      [],
-    );
-  });
-
-  test("E2: that come by number must name the block", async () => {
-    const stale = retoldAt(chain, AFFECTED, ({ receipts }) => receipts.map((one) => Object.assign(one, losingBlock)));
-    await assertFailsOn(stale, byNumberOnly, fromAnotherBlock);
-  });
-
-  test("E12: that are [] for a block with transactions are fetched another way", async () => {
-    await assertCopesWith({ answer: (call) => isBlockReceipts(call) && call.block === AFFECTED && { result: [] } });
-  });
-
-  test("E12: that no method gives fail the chunk, even on an unknown chain", async () => {
-    const emptied = retoldAt(chain, AFFECTED, ({ receipts }) => receipts.splice(0));
-    await assertFailsOn(emptied, {}, new RegExp(`block ${AFFECTED} .*transaction 0 has no receipt`));
-  });
-
-  for (const [how, listOf] of Object.entries<(receipts: BlockWithReceipts["receipts"]) => unknown[]>({
-    "among nulls and repeats": ([a, b, c]) => [null, c, a, a, null, b],
-    "with a repeat in the place of one": ([a, , c]) => [a, a, c],
-  })) {
-    test(`E13: that come ${how} are paired with their transactions`, async () => {
-      await assertCopesWith({
-        answer: (call) => isBlockReceipts(call) && { result: listOf(chain.blocks[Number(call.block)].receipts) },
-      });
-    });
-  }
-
-  for (const [what, pick] of Object.entries<(fetched: BlockWithReceipts) => object>({
-    "a receipt": ({ receipts }) => receipts[1],
-    "a log": ({ receipts }) => receipts[1].logs[0],
-  })) {
-    test(`E14: are refused if ${what} names the losing block of a reorg`, async () => {
-      const stale = retoldAt(chain, AFFECTED, (fetched) => Object.assign(pick(fetched), losingBlock));
-      await assertFailsOn(stale, {}, fromAnotherBlock);
-    });
-  }
-
-  test("E16: with wrong log and transaction indexes are numbered by position", async () => {
-    const nonsense = { transactionIndex: "0xffff" };
-    const misnumbered = retold(chain, ({ block, receipts }) => {
-      for (const item of [...block.transactions, ...receipts]) Object.assign(item, nonsense);
-      for (const { logs } of receipts) {
-        for (const [index, log] of logs.entries()) Object.assign(log, nonsense, { logIndex: toHex(index) });
-      }
-    });
-    await assertHoldsChain(await syncRpc(await serveExecution(misnumbered), STRICT), chain);
-  });
-});
 
 describe("a batch", () => {
   const LIMIT = 3;
@@ -297,14 +206,15 @@ describe("several nodes", () => {
   }
 });
 
-test("--max-requests-per-second caps the calls that a node sees in any second", async () => {
-  const cap = 20;
-  // Calls are timed as they arrive, and a busy machine may hold a few back into the next second.
-  const jitter = cap / 4;
+test("--max-requests-per-second spaces the calls out, each of a batch too", async () => {
+  const [cap, batch] = [20, 2];
   const node = await serveExecution(chain);
+  const started = performance.now();
   await assertHoldsChain(await syncRpc(node, { "max-requests-per-second": cap, "chunk-size": 4 }), chain);
-  const arrivals = node.calls.map(({ arrival }) => arrival);
-  assert.ok(arrivals.length > cap + jitter);
-  const busiest = Math.max(...arrivals.map((from) => arrivals.filter((at) => at >= from && at < from + 1000).length));
-  assert.ok(busiest <= cap + jitter, `${busiest} calls came in one second`);
+
+  // Timed from the start, as a busy machine may bunch calls up but cannot make one early.
+  assert.ok(node.calls.length > 1.5 * cap);
+  for (const [index, { arrival }] of node.calls.entries()) {
+    assert.ok(arrival - started >= (1000 * (index - batch)) / cap, `call ${index} came after ${arrival - started} ms`);
+  }
 });

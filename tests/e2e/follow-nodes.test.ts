@@ -118,7 +118,7 @@ describe("beacon nodes", async () => {
     const { node, assertUnchanged, assertRecovers } = await caughtUp(chain);
     const { headSlot } = chain.devnet;
     node.rule = flaggingOptimistic((slot) => slot > headSlot);
-    await chain.grow(1);
+    await node.atOnce(() => chain.grow(1));
     await assertUnchanged();
     await assertRecovers();
   });

@@ -5,9 +5,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { CHAIN_STARTERS } from "./support/follow-chains.ts";
-import { gatewayTo } from "./support/follow-gateway.ts";
 import { follow, startingAt } from "./support/follow-process.ts";
-import { assertReaches } from "./support/follow-store.ts";
+import { assertReaches, untilFileEndsAt } from "./support/follow-store.ts";
 import { eventually } from "./support/follow-waiting.ts";
 
 const BLOCKS = 300;
@@ -24,10 +23,9 @@ for (const [name, startChain] of CHAIN_STARTERS) {
   test(`${name}: ${BLOCKS} blocks, committed one by one, leave a few files a table`, async (context) => {
     const chain = await startChain({ head: 1 });
     context.after(() => chain.close());
-    const node = await gatewayTo(chain);
-    const { store, stop } = follow(node, { ...startingAt(chain, 1), "poll-ms": 1 });
+    const { store, stop } = follow(chain, { ...startingAt(chain, 1), "poll-ms": 10 });
     for (let added = 0; added < BLOCKS; added++) {
-      await node.untilLooked();
+      await untilFileEndsAt(chain, store, (await chain.head()).position);
       await chain.grow(1);
     }
 
@@ -41,7 +39,7 @@ for (const [name, startChain] of CHAIN_STARTERS) {
       }
     });
     const { changes } = await assertReaches(chain, store, 1);
-    assert.ok(changes.length >= 0.8 * BLOCKS, `the blocks came in only ${changes.length} commits`);
+    assert.ok(changes.length > BLOCKS, `the blocks came in only ${changes.length} commits`);
     await stop();
   });
 }

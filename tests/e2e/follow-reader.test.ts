@@ -6,6 +6,7 @@ import { type Chain, startAnvilChain } from "./support/follow-chains.ts";
 import { gatewayTo } from "./support/follow-gateway.ts";
 import { follow, startingAt } from "./support/follow-process.ts";
 import { assertReaches, untilStored } from "./support/follow-store.ts";
+import { eventually } from "./support/follow-waiting.ts";
 import type { Row } from "./support/rows.ts";
 import { SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
 import { kindOf } from "./support/stores.ts";
@@ -19,6 +20,15 @@ const REORG_DEPTHS = [1, 4, 2, 7, 3, 5];
 /** Each is the result of one query. */
 type Look = Record<"checkpoints" | "blocks" | "transactions" | "withoutTransactions", Row[]>;
 
+/** Outside PostgreSQL a join may read its tables on either side of a reorg, and then it proves nothing. */
+async function joinOnOneChain(store: string, sql: string): Promise<Row[]> {
+  if (kindOf(store) === "postgres") return select(store, sql);
+  const reorgs = async () =>
+    (await select(store, `SELECT reorg_id FROM ${sourceOf(store, "reorgs", "execution")}`)).length;
+  const [before, rows] = [await reorgs(), await select(store, sql)];
+  return rows.length > 0 && (await reorgs()) === before ? rows : [];
+}
+
 async function look(store: string): Promise<Look> {
   const [checkpoints, blocks, transactions] = ["checkpoints", "blocks", "transactions"].map((table) =>
     sourceOf(store, table, "execution"),
@@ -30,7 +40,7 @@ async function look(store: string): Promise<Look> {
       store,
       `SELECT block_number, block_hash, transaction_hash FROM ${transactions} ORDER BY 1, transaction_index`,
     ),
-    withoutTransactions: await select(
+    withoutTransactions: await joinOnOneChain(
       store,
       `SELECT block_number FROM ${blocks}
        WHERE block_number < (SELECT next_block FROM ${checkpoints}) AND transactions_count > 0
@@ -39,8 +49,9 @@ async function look(store: string): Promise<Look> {
   };
 }
 
-async function lookDuring(store: string, work: Promise<void>): Promise<Look[]> {
-  const looks: Look[] = [];
+/** There is one look before the work and one after it, however slow a look is. */
+async function lookDuring(store: string, work: () => Promise<void>): Promise<Look[]> {
+  const looks = [await eventually(() => look(store))];
   let working = true;
   const reading = async () => {
     while (working) {
@@ -54,11 +65,11 @@ async function lookDuring(store: string, work: Promise<void>): Promise<Look[]> {
   };
   await Promise.all([
     reading(),
-    work.finally(() => {
+    work().finally(() => {
       working = false;
     }),
   ]);
-  return looks;
+  return [...looks, await eventually(() => look(store))];
 }
 
 function hashesOf(transactions: Row[] = []) {
@@ -116,7 +127,7 @@ describe("through reorgs, a reader sees each block whole and once, and finalized
           await untilStored(chain, store, await chain.head());
         }
       }
-      const looks = await lookDuring(store, moveOn());
+      const looks = await lookDuring(store, moveOn);
 
       context.diagnostic(`${looks.length} looks`);
       assert.ok(new Set(looks.map(({ blocks }) => blocks.at(-1)?.block_hash)).size > 1, "the reader saw no change");

@@ -38,11 +38,13 @@ for (const [name, startChain] of CHAIN_STARTERS) {
         appended.push({ kind: "appended", first: parent.position + 1, last: head.position });
         await untilStored(chain, store, head);
       }
+      await eventually(async () => {
+        assert.equal(checkpointIn(chain, await read(chain, store, ["checkpoints"])).finalized, await chain.finalized());
+      });
       await stop();
 
       const stored = await assertReaches(chain, store, start);
       assert.deepEqual(changesIn(chain, stored).slice(-appended.length), appended);
-      assert.equal(checkpointIn(chain, stored).finalized, await chain.finalized());
       assert.deepEqual(stored.reorgs, []);
     });
 

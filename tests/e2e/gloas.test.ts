@@ -20,10 +20,10 @@ const BUILDER_BIT = 2 ** 40;
 const devnet = await keepDevnet({ gloas: true });
 const gloas: Range = [128, devnet.finalizedSlot];
 const blocksOnly = { loaders: "blocks" };
-const oracle = await expectedTables(devnet, { startSlot: gloas[0], endSlot: gloas[1], gloasSchema: true });
+const oracle = await expectedTables(devnet, { startSlot: gloas[0], endSlot: gloas[1] });
 
 async function assertHolds(store: string, [startSlot, endSlot]: Range): Promise<Record<string, Row[]>> {
-  const expected = await expectedTables(devnet, { startSlot, endSlot, gloasSchema: true });
+  const expected = await expectedTables(devnet, { startSlot, endSlot });
   const stored = await readTables(store, Object.keys(expected));
   assertSameTables(stored, expected);
   return stored;

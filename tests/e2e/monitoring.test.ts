@@ -1,34 +1,31 @@
-// The metrics, the probes and the log, as an operator's tools read them.
+// The metrics, as an operator's tools read them.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { blockNumberAt, rpcClient } from "../../tools/devnet/json-rpc.ts";
-import { DROP, HANG, jsonReply, type Rule } from "../../tools/devnet/proxy.ts";
+import { jsonReply } from "../../tools/devnet/proxy.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
-import { type Flags, fetchArguments, load, type Node } from "./support/commands.ts";
+import { fetchArguments, load } from "./support/commands.ts";
+import { CONSENSUS } from "./support/follow-layers.ts";
+import { follow } from "./support/follow-process.ts";
 import { eventually } from "./support/follow-waiting.ts";
-import { type Metrics, patiently, probe, scrape, untilProbe } from "./support/operating/metrics.ts";
+import { type Metrics, probe, scrape, untilProbe } from "./support/operating/metrics.ts";
 import { promtool, WITH_PROMTOOL } from "./support/operating/promtool.ts";
 import { startWorkload } from "./support/operating/workload.ts";
-import { anyBlock, block, changingSpec, first, idsOf, when } from "./support/rules.ts";
+import { block, changingSpec, first, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
-import { proxyTo, serve } from "./support/servers.ts";
+import { proxyTo } from "./support/servers.ts";
 import { refusing } from "./support/staking/nodes.ts";
 import { expectedStakingTables } from "./support/staking/oracle.ts";
 import { tamperWith } from "./support/store-files.ts";
 import { startTestbed } from "./support/testbed.ts";
 
-const { devnet, oracle, blockAt, assertHolds } = await startTestbed({ joined: true });
+const { devnet, oracle } = await startTestbed({ joined: true });
 const rpc = devnet.rpc ?? assert.fail();
 const env = { METRICS_PORT: "0" };
 const BLOCK_ROUTE = "/eth/v2/beacon/blocks/{block_id}";
-
-function startFollower(node: Node, flags: Flags = {}) {
-  const settings = { store: scratchDirectory(), "retry-for": 60, "poll-ms": 20, ...flags };
-  return startWorkload(["sync", "--follow", ...fetchArguments(node, settings)], { env });
-}
 
 /** Of a transformer whose store holds a block that cannot be decoded. */
 async function scrapeFailingTransformer(): Promise<Metrics> {
@@ -55,10 +52,13 @@ describe("the metrics", () => {
     const unknownFork = changingSpec({ HEZE_FORK_EPOCH: "1000" });
     const wrongOnce = when(first(block([60])), () => jsonReply(200, {}), unknownFork);
     const node = await proxyTo(devnet, when(first(block([120])), refusing(503, "busy"), wrongOnce));
-    await using follower = startFollower(node, { rpc, loaders: LOADERS.join(), "start-slot": 0, "start-block": 0 });
+    await using follower = follow(
+      { ...node, layer: CONSENSUS },
+      { rpc, loaders: LOADERS.join(), "start-slot": 0, "start-block": 0 },
+    );
     await untilProbe(follower, "ready", 200);
     // Being ready leaves room for the last few blocks.
-    await patiently(async () => {
+    await eventually(async () => {
       const metrics = await scrape(follower);
       for (const name of LOADERS) assert.equal(metrics.sum("beacon_indexer_chain_lag_slots", { name }), 0);
       assert.equal(metrics.sum("chainkeep_execution_chain_lag_blocks"), 0);
@@ -66,7 +66,7 @@ describe("the metrics", () => {
     });
     atHead = await scrape(follower);
     await devnet.reorg({ depth: 2, length: 3 });
-    afterReorg = await patiently(async () => {
+    afterReorg = await eventually(async () => {
       const metrics = await scrape(follower);
       for (const layer of ["consensus", "execution"]) assert.ok(metrics.sum("chainkeep_reorgs_total", { layer }) > 0);
       return metrics;
@@ -169,96 +169,17 @@ test("lag is told for each loader and stage", async () => {
   await runSuccessfully(["sync", ...fetchArguments(devnet, { ...range, loaders: "rewards", "end-slot": start + 4 })]);
   const flags = { store, "slot-delay": 3 };
   await using loader = startWorkload(["load", "realtime", ...fetchArguments(devnet, flags)], { env });
-  const lags = await patiently(async () => {
+  const behind = devnet.headSlot - (start + 3);
+  await eventually(async () => {
     const metrics = await scrape(loader);
     assert.equal(metrics.sum("beacon_indexer_highest_raw_slot", { loader: "blocks" }), devnet.headSlot - 3);
-    return metrics.matching("beacon_indexer_chain_lag_slots");
-  });
-  const behind = devnet.headSlot - (start + 3);
-  assert.deepEqual(Object.fromEntries(lags.map(({ labels, value }) => [`${labels.stage} ${labels.name}`, value])), {
-    "raw all": 3,
-    "raw blocks": 3,
-    "raw rewards": behind,
-    "transformed blocks": behind,
-    "transformed rewards": behind,
-  });
-});
-
-describe("the probes", () => {
-  const FAULTS: Record<string, Rule> = { down: () => DROP, stuck: when(anyBlock, () => HANG) };
-  for (const [name, fault] of Object.entries(FAULTS)) {
-    test(`/health fails while the node is ${name}, and recovers`, async () => {
-      let failing = false;
-      const node = await proxyTo(
-        devnet,
-        when(() => failing, fault),
-      );
-      await using follower = startFollower(node, { "stall-after": 1, timeout: 2 });
-      await untilProbe(follower, "ready", 200);
-      failing = true;
-      await devnet.addSlots(1);
-      const { status, reason } = await untilProbe(follower, "health", 503);
-      assert.equal(status, "stalled");
-      assert.match(String(reason), /consensus layer has work due/);
-      failing = false;
-      await untilProbe(follower, "health", 200);
-      await follower.stop();
+    const lags = metrics.matching("beacon_indexer_chain_lag_slots");
+    assert.deepEqual(Object.fromEntries(lags.map(({ labels, value }) => [`${labels.stage} ${labels.name}`, value])), {
+      "raw all": 3,
+      "raw blocks": 3,
+      "raw rewards": behind,
+      "transformed blocks": behind,
+      "transformed rewards": behind,
     });
-  }
-
-  test("/health stays ok while there is nothing to do", async () => {
-    const node = await proxyTo(devnet);
-    await using follower = startFollower(node, { "stall-after": 1, "poll-ms": 100 });
-    await untilProbe(follower, "ready", 200);
-    // So many looks at the head take longer than the limit.
-    const idleUntil = node.requests.length + 40;
-    await eventually(() => assert.ok(node.requests.length >= idleUntil));
-    assert.deepEqual(await probe(follower, "health"), { code: 200, status: "ok", reason: null });
-  });
-
-  test("/ready is 503 while history is lacking, and 200 once it is in", async () => {
-    const { promise: released, resolve: release } = Promise.withResolvers<void>();
-    const held = block(idsOf(blockAt(10)));
-    const node = await proxyTo(
-      devnet,
-      when(held, (_, forward) => released.then(() => forward())),
-    );
-    await using follower = startFollower(node, { "start-slot": 0 });
-    await patiently(async () => {
-      const metrics = await scrape(follower);
-      assert.equal(metrics.sum("beacon_indexer_highest_raw_slot"), devnet.headSlot);
-      assert.ok(node.requests.some(held) && metrics.sum("beacon_indexer_chunks_in_progress") > 0);
-    });
-    assert.equal((await probe(follower, "ready")).code, 503);
-    assert.equal((await probe(follower, "health")).code, 200);
-    release();
-    await untilProbe(follower, "ready", 200);
-  });
-});
-
-describe("the log", () => {
-  const syncWith = async (settings: Record<string, string>) => {
-    const store = scratchDirectory();
-    const args = ["sync", ...fetchArguments(devnet, { store, "end-slot": 8 })];
-    const { stderr } = await runSuccessfully(args, { env: settings });
-    await assertHolds(store, [0, 8]);
-    return stderr.trimEnd().split("\n");
-  };
-
-  test("only warns of a metrics port that is taken", async () => {
-    const { port } = new URL((await serve(() => ({ status: 200 }))).url);
-    assert.match((await syncWith({ METRICS_PORT: port })).join("\n"), new RegExp(`warning .*${port}.*without metrics`));
-  });
-
-  test("is a JSON object a line with FORCE_JSON_LOGS", async () => {
-    for (const line of await syncWith({ FORCE_JSON_LOGS: "True", FULU_START_SLOT: "1" })) {
-      assert.deepEqual(Object.keys(JSON.parse(line)), ["timestamp", "level", "event"]);
-    }
-  });
-
-  test("has one line for all the settings that are ignored", async () => {
-    const lines = await syncWith({ PARQUET_ROWS_PER_FILE: "9", FULU_START_SLOT: "1", ELECTRA_START_SLOT: "" });
-    const ignoring = lines.flatMap((line) => line.match(/ignoring (.*), which/)?.[1] ?? []);
-    assert.deepEqual(ignoring, ["PARQUET_ROWS_PER_FILE, FULU_START_SLOT"]);
   });
 });

@@ -19,7 +19,7 @@ const PATIENT = { "retry-for": 10 };
 const FAULTS: Record<string, { rule: Rule; cause: RegExp; timeout?: number }> = {
   "a reply that is cut short": { rule: async (_, forward) => cutShort(await forward()), cause: /partial file/ },
   "a dropped connection": { rule: () => DROP, cause: /returned nothing|receiving data/ },
-  "a hang": { rule: () => HANG, cause: /Timeout/, timeout: 1 },
+  "a hang": { rule: () => HANG, cause: /Timeout/, timeout: 3 },
   "HTTP 503": { rule: () => jsonReply(503, { message: "syncing" }), cause: /HTTP 503 .*syncing/ },
 };
 

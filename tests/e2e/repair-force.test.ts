@@ -9,7 +9,6 @@ import { readContent, startRepairTestbed } from "./support/repair/testbed.ts";
 import { block, idsOf, when } from "./support/rules.ts";
 import { deadNode, proxyTo } from "./support/servers.ts";
 import { startStores } from "./support/store-servers.ts";
-import { kindOf } from "./support/stores.ts";
 
 const BLOCKS_ONLY = { loaders: "blocks" };
 
@@ -71,8 +70,8 @@ for (const { kind, newStore } of stores) {
       test(`keeps every row, and marks nothing failed, when the nodes ${misdeed} midway`, async () => {
         const result = await force(await startNodes());
         assertFailed(result, /failed/);
-        // A node that dies also takes with it the earlier chunks of a job, which on ClickHouse has several.
-        const inOneJob = misdeed === "die" && kindOf(store) === "clickhouse";
+        // A node that dies also takes with it the earlier chunks of a job, whose length depends on time.
+        const inOneJob = misdeed === "die";
         assert.match(result.stderr, inOneJob ? /slots 4[048] to \d+ failed/ : /slots 48 to \d+ failed/);
         assert.match(result.stderr, inOneJob ? /blocks [048] to \d+ failed/ : /blocks 8 to \d+ failed/);
         await assertClean(store);

@@ -2,14 +2,16 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
 import { CHAINKEEP, type RunResult, runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertRefused, BAD_USAGE, FAILURE, fetchArguments, load, sync, trySync, within } from "./support/commands.ts";
+import { eventually } from "./support/follow-waiting.ts";
 import { runProgram } from "./support/program.ts";
 import { hex } from "./support/rows.ts";
-import { anyBlock, delayedBy, when } from "./support/rules.ts";
+import { block, when } from "./support/rules.ts";
+import { scratchDirectory } from "./support/scratch.ts";
 import { proxyTo } from "./support/servers.ts";
 import { startTestbed } from "./support/testbed.ts";
 
@@ -129,16 +131,22 @@ test("docs/schema.md is the output of chainkeep schema", async () => {
 });
 
 test("a terminal gets a progress bar with rate and time left, and a pipe gets none", async () => {
-  // Slow enough for the bar to be drawn between chunks.
-  const node = await proxyTo(devnet, when(anyBlock, delayedBy(250)));
-  const flags = { ...within([0, 8]), "chunk-size": 2, workers: 1 };
+  const transcript = join(scratchDirectory(), "transcript");
+  const bar = /\[=*> *\] [1-9]\d*\/24 slots, \d+\/s, \w+ left/;
+  // No job holds all the chunks, so some are done while the last block waits for the bar.
+  const untilDrawn = () => eventually(() => assert.match(readFileSync(transcript, "utf8"), bar));
+  const node = await proxyTo(
+    devnet,
+    when(block([23]), (_, forward) => untilDrawn().then(() => forward())),
+  );
+  const flags = { ...within([0, 24]), "chunk-size": 1, workers: 1 };
   const command = `"$CHAINKEEP" sync ${fetchArguments(node, flags).join(" ")}`;
   const [terminal, piped] = await Promise.all([
-    runProgram("script", ["--quiet", "--return", "--command", command, "/dev/null"], { CHAINKEEP }),
+    runProgram("script", ["--quiet", "--flush", "--return", "--command", command, transcript], { CHAINKEEP }),
     trySync(node, flags),
   ]);
   assert.equal(terminal.code, 0, terminal.stdout);
-  assert.match(terminal.stdout, /\[=+> *\] \d\/8 slots, \d+\/s, \w+ left/);
-  assert.match(piped.stderr, /8 slots done/);
+  assert.match(terminal.stdout, bar);
+  assert.match(piped.stderr, /24 slots done/);
   assert.doesNotMatch(piped.stderr, /\r/);
 });

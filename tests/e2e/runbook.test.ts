@@ -11,7 +11,7 @@ import { eventually } from "./support/follow-waiting.ts";
 import { assertModelsWork } from "./support/operating/dbt.ts";
 import { assertSameDerivedRows, deploymentOf, LOADERS, SLOT_DELAY } from "./support/operating/deployment.ts";
 import { fromManual, type Statement, WITH_MANUAL } from "./support/operating/manual.ts";
-import { patiently, untilProbe } from "./support/operating/metrics.ts";
+import { untilProbe } from "./support/operating/metrics.ts";
 import type { Workload } from "./support/operating/workload.ts";
 import { expectedTables } from "./support/oracle.ts";
 import { assertSameRows, type Row } from "./support/rows.ts";
@@ -27,9 +27,11 @@ const HISTORY: Range = [0, 200];
 const SECOND_CHUNK: Range = [100, 200];
 const LAST_SLOT_OF_DAY = 99;
 
-// The runbook looks at the last 45 days, so the node tells a genesis of a few days ago, at the same time of day.
+// The runbook looks at the last 45 days, so the node tells a recent genesis, at the same time of day. It is on the last
+// day of a month, so that the chain lies in two months whatever today's date is.
 const DAY = 86_400;
-const genesisTime = (Math.floor(Date.now() / 1000 / DAY) - 3) * DAY + (GENESIS_TIME % DAY);
+const firstOfMonth = new Date((Math.floor(Date.now() / 1000 / DAY) - 2) * DAY * 1000).setUTCDate(1) / 1000;
+const genesisTime = firstOfMonth - DAY + (GENESIS_TIME % DAY);
 const timeOf = (slot: number) => new Date((genesisTime + slot * SECONDS_PER_SLOT) * 1000).toISOString();
 const dayOf = (slot: number) => timeOf(slot).slice(0, "YYYY-MM-DD".length);
 const recentGenesis = rewriting((data: object) => ({ ...data, genesis_time: String(genesisTime) }));
@@ -47,7 +49,7 @@ const cleanSync = () => sync(node, { loaders: LOADERS.join(), "end-slot": fronti
 
 /** Every loader is derived up to the frontier, with no gap from where it began. */
 function untilCaughtUp(store: string): Promise<void> {
-  return patiently(async () => {
+  return eventually(async () => {
     const ends = (await readTable(store, "checkpoints")).map((row) => [row.loader_name, row.next_slot]);
     for (const loader of LOADERS) assert.equal(Object.fromEntries(ends)[loader], frontier() + 1, loader);
   });
@@ -74,7 +76,7 @@ describe("on ClickHouse", () => {
     await damage(chunk[0] + 10);
     assert.notDeepEqual(await readTable(store, "blocks"), blocks);
     await repair();
-    const added = await patiently(async () => {
+    const added = await eventually(async () => {
       const rows = (await readTable(store, "changes")).slice(changes.length);
       const ofBlocks = rows.filter(({ loader_name, stage }) => loader_name === "blocks" && stage === "transform");
       assert.deepEqual(slotsOf(ofBlocks), slotsIn(chunk));
@@ -148,7 +150,7 @@ describe("on ClickHouse", () => {
     await run("maintain fix --start-slot 0 --end-slot 200");
     realtime = running.use(start("load realtime"));
     await untilCaughtUp(store);
-    await patiently(() => run("maintain check --start-slot 0 --end-slot 200 --detailed"));
+    await eventually(() => run("maintain check --start-slot 0 --end-slot 200 --detailed"));
   });
 
   test("corrupt range: a dry run changes nothing, and a forced fix replaces the chunk", async () => {
@@ -183,7 +185,7 @@ describe("on ClickHouse", () => {
     const sql = `INSERT INTO ${schemaName(store)}.transformer_progress (${columns}) VALUES ('raw_blocks', 0, 99, 'failed')`;
     await assertMends([0, 100], () => askClickHouse(store, sql));
     assert.deepEqual(node.requests.slice(asked).filter(block(slotsIn([0, 100]))), []);
-    await patiently(() => run("maintain check"));
+    await eventually(() => run("maintain check"));
   });
 
   test("deriving again: transform reprocess does it for any range", () =>

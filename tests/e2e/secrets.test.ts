@@ -3,12 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { jsonReply, type ProxyRequest, type Rule } from "../../tools/devnet/proxy.ts";
-import { runChainkeep, startChainkeep } from "./support/chainkeep.ts";
-import { afterTest } from "./support/cleanup.ts";
+import { send } from "./support/api/server.ts";
+import { runChainkeep } from "./support/chainkeep.ts";
 import { type Flags, fetchArguments } from "./support/commands.ts";
 import { eventually } from "./support/follow-waiting.ts";
+import { startWorkload } from "./support/operating/workload.ts";
 import { FOUR_CHUNKS, readContent } from "./support/repair/testbed.ts";
 import { block, idsOf } from "./support/rules.ts";
+import { BASIC_CREDENTIALS, KEY } from "./support/secrets.ts";
 import { proxyTo } from "./support/servers.ts";
 import { keepDevnet } from "./support/staking/nodes.ts";
 import { startStores } from "./support/store-servers.ts";
@@ -16,9 +18,7 @@ import { kindOf, SCHEMAS, type StoreKind } from "./support/stores.ts";
 
 const [devnet, { stores }] = await Promise.all([keepDevnet({ joined: true, headSlot: 75 }), startStores()]);
 
-const KEY = "s3cr3t-0123456789";
 const API_KEY = "an0ther-s3cr3t-key";
-const BASIC_CREDENTIALS = btoa(`user:${KEY}`);
 const ECHO = "no quota for";
 
 const PLACES: Record<StoreKind, [place: string, withKey: (url: string) => string]> = {
@@ -92,19 +92,13 @@ for (const { kind, newStore } of stores) {
     assertDiscreet("a table", JSON.stringify(await readContent(store, BOOKKEEPING)), ECHO);
 
     const following = { "start-slot": 48, "start-block": 8, loaders: "blocks", "metrics-port": 0 };
-    const { child, finished } = startChainkeep(commandOf("sync --follow", following), { env });
-    afterTest(() => child.kill("SIGKILL"));
-    let log = "";
-    child.stderr?.on("data", (text) => {
-      log += text;
-    });
-    await eventually(() => assert.match(log, new RegExp(ECHO)));
-    const address = log.match(/metrics are at (\S+)\/metrics/)?.[1];
+    await using follower = startWorkload(commandOf("sync --follow", following), { env });
+    await eventually(() => assert.match(follower.log(), new RegExp(ECHO)));
+    const url = await follower.address();
     for (const [route, sign] of Object.entries({ metrics: "api_requests_total", health: "", ready: "" })) {
-      assertDiscreet(route, await (await fetch(`${address}/${route}`)).text(), sign);
+      assertDiscreet(route, String((await send({ url }, `/${route}`)).bytes), sign);
     }
-    child.kill("SIGTERM");
-    await finished;
-    assertDiscreet("the follower's log", log, ECHO);
+    await follower.stop();
+    assertDiscreet("the follower's log", follower.log(), ECHO);
   });
 }

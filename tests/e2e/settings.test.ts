@@ -10,6 +10,7 @@ import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertFailed, assertRefused, BAD_USAGE, fetchArguments } from "./support/commands.ts";
 import { block, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
+import { BASIC_CREDENTIALS, KEY } from "./support/secrets.ts";
 import { proxyTo } from "./support/servers.ts";
 import { tableNames } from "./support/store-files.ts";
 import { readTables } from "./support/tables.ts";
@@ -35,9 +36,6 @@ describe("with a .env file", () => {
     });
   }
 });
-
-const KEY = "s3cr3t-0123456789";
-const BASIC_CREDENTIALS = btoa(`user:${KEY}`);
 
 const KEY_PLACES: Record<string, { url: (base: string) => string; env?: Record<string, string> }> = {
   "a URL's user part": { url: (base) => base.replace("//", `//user:${KEY}@`) },

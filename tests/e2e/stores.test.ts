@@ -9,7 +9,7 @@ import { slotsWritten } from "./support/changes.ts";
 import { load, slotsIn, sync } from "./support/commands.ts";
 import { expectedExecutionTables } from "./support/execution/oracle.ts";
 import { expectedTables } from "./support/oracle.ts";
-import { assertSameTables, hex, type Row } from "./support/rows.ts";
+import { assertSameTables, hex, type Row, withoutCircumstances } from "./support/rows.ts";
 import { documented, typeIn } from "./support/schema-page.ts";
 import { startStores } from "./support/store-servers.ts";
 import { SCHEMAS, type Schema, storeArguments } from "./support/stores.ts";
@@ -27,16 +27,12 @@ const tableNames = {
   execution: Object.keys(await readColumns(reference, "execution")).sort(),
 };
 
-/** These say when and by whom the work was done, which differs from run to run. */
-const CIRCUMSTANCES = ["retrieved_at", "created_at", "updated_at", "processed_at", "worker_id"];
-
 const readWhole = (store: string, schema: Schema) => readLayer(store, schema, tableNames[schema]);
 
 /** All but `changes`, whose entries depend on the order of the commits. */
 async function readContent(store: string, schema: Schema): Promise<Record<string, Row[]>> {
   const { changes: _, ...tables } = await readWhole(store, schema);
-  for (const row of Object.values(tables).flat()) for (const column of CIRCUMSTANCES) delete row[column];
-  return tables;
+  return withoutCircumstances(tables);
 }
 
 async function assertOraclesRows(store: string): Promise<void> {

@@ -1,7 +1,8 @@
 // ClickHouse on a loopback port: the real engine behind our HTTP front, or the server that the environment names.
 
 import { join } from "node:path";
-import { type Database, type DatabaseOptions, freePort, type RunningServer, startDatabase } from "./database.ts";
+import { freePort } from "../free-port.ts";
+import { type Database, type DatabaseOptions, type RunningServer, startDatabase } from "./database.ts";
 import { spawnServer } from "./server-process.ts";
 
 export interface ClickHouse extends Database {

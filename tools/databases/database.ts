@@ -1,10 +1,9 @@
 // What the two database servers have in common: their shape, their account, and their life from start to close.
 
-import { once } from "node:events";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { freePort } from "../free-port.ts";
 
 export const HOST = "127.0.0.1";
 export const USER = "chainkeep";
@@ -37,14 +36,6 @@ interface Recipe {
   scheme: string;
   database: string;
   launch(directory: string, port: number): Promise<RunningServer>;
-}
-
-export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, HOST);
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }
 
 export async function startDatabase({ scheme, database, launch }: Recipe, options: DatabaseOptions): Promise<Database> {

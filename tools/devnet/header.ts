@@ -28,7 +28,7 @@ export type Header = Pick<BlockJson, FirstFields> &
   Partial<Record<LaterHashes, Hex> & Record<LaterNumbers, Hex | null>>;
 
 /** RLP writes a number with no leading zeros, and zero as no bytes. */
-function scalar(value: Hex | number): Hex {
+export function scalar(value: Hex | number): Hex {
   return BigInt(value) === 0n ? "0x" : toHex(hexToBytes(toHex(BigInt(value))));
 }
 

@@ -109,12 +109,14 @@ function respond(response: http.ServerResponse, outcome: Reply | Fault): void {
 
 /** Starts a proxy on a free port. With no rule it forwards everything, and only keeps count. */
 export async function startProxy(upstreamUrl: string, rule: Rule = (_, forward) => forward()): Promise<RunningProxy> {
-  const agent = new http.Agent({ keepAlive: true });
+  // It gives up an idle connection before any server would. The timeout does not end a request.
+  const agent = new http.Agent({ keepAlive: true, timeout: 2000 });
   const requests: ProxyRequest[] = [];
   const ruleErrors: unknown[] = [];
   let connections = 0;
 
-  const server = http.createServer(async (incoming, response) => {
+  // Idle connections stay, as one that timed out while this process was busy would look like a fault.
+  const server = http.createServer({ keepAliveTimeout: 0 }, async (incoming, response) => {
     // A client that is killed in the middle of its request is owed nothing.
     const body = await buffer(incoming).catch(() => undefined);
     if (body === undefined) return;

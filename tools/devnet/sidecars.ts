@@ -15,7 +15,7 @@ import { bytesFromLabel } from "./bytes.ts";
 import type { ChainBlock } from "./chain.ts";
 
 /** A node keeps only a few columns, and gives them in any order. */
-export const CUSTODY_COLUMNS: readonly number[] = [87, 3, 127, 40];
+const CUSTODY_COLUMNS: readonly number[] = [87, 3, 127, 40];
 
 const { fixedSize: PROOF_BYTES } = ssz.deneb.KZGProof;
 

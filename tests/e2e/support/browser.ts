@@ -57,6 +57,7 @@ export function assertShows(element: Locator, ...parts: string[]): Promise<void>
   });
 }
 
-export async function boxOf(element: Locator) {
-  return (await element.boundingBox()) ?? assert.fail(`${element} is not visible`);
+/** A refresh may replace the element just as it is measured. */
+export function boxOf(element: Locator) {
+  return eventually(async () => (await element.boundingBox()) ?? assert.fail(`${element} is not visible`));
 }

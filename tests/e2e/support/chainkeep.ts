@@ -12,7 +12,8 @@ export const CHAINKEEP = resolve(process.env.CHAINKEEP ?? resolve(import.meta.di
 /** All that the binary inherits, so that a developer's own settings and proxies cannot reach it. */
 const SANITIZER_SETTINGS = ["ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "ASAN_SYMBOLIZER_PATH"];
 
-const DEFAULT_TIMEOUT_MS = 120_000;
+/** Longer than any test, as a follower lasts for the whole of one. */
+export const DEFAULT_TIMEOUT_MS = 600_000;
 
 export interface RunOptions {
   /** By default a new empty directory, so that there is no `.env`. */

@@ -61,7 +61,7 @@ export function sync(nodes: Node | Node[], flags: Flags = {}): Promise<string> {
 
 /** Must succeed. Gives the store, by default a new one. */
 export function load(nodes: Node | Node[], flags: Flags = {}): Promise<string> {
-  return fill(["load", "backfill"], nodes, flags);
+  return fill(["load", "backfill"], nodes, { "metrics-port": 0, ...flags });
 }
 
 /** The run ended with `code`, and its last line, after any log, says why. */

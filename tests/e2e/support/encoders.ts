@@ -1,7 +1,7 @@
-// How an execution block encodes what it commits to, by EthereumJS and viem.
+// How an execution block encodes a receipt, by viem.
 
-import { createMPT } from "@ethereumjs/mpt";
-import { concat, type Hex, hexToBytes, toBytes, toHex, toRlp } from "viem";
+import { concat, type Hex, toRlp } from "viem";
+import { scalar } from "../../../tools/devnet/header.ts";
 
 type Quantity = Hex | number;
 
@@ -13,14 +13,6 @@ interface ReceiptFields {
   bloom: Hex;
   logs: readonly { address: Hex; topics: readonly Hex[]; data: Hex }[];
   extras?: readonly Quantity[];
-}
-
-export const scalar = (value: Quantity): Hex => (BigInt(value) === 0n ? "0x" : toHex(toBytes(BigInt(value))));
-
-export async function listRoot(values: readonly Hex[]): Promise<Hex> {
-  const trie = await createMPT();
-  for (const [index, value] of values.entries()) await trie.put(toRlp(scalar(index), "bytes"), hexToBytes(value));
-  return toHex(trie.root());
 }
 
 export function receiptBytes({ type, outcome, cumulativeGas, bloom, logs, extras = [] }: ReceiptFields): Hex {

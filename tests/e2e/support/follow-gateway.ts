@@ -39,10 +39,17 @@ export function rpcError({ body }: ProxyRequest, message: string) {
 export async function gatewayTo(chain: Chain, rule = HONEST) {
   let held: Promise<unknown> | undefined;
   let looks = 0;
+  const underWay = new Set<unknown>();
   const proxy = await proxyTo(chain, async (request, forward) => {
     await held;
     if (asksForHead(request)) looks++;
-    return gateway.rule(request, forward);
+    const outcome = gateway.rule(request, forward);
+    underWay.add(outcome);
+    try {
+      return await outcome;
+    } finally {
+      underWay.delete(outcome);
+    }
   });
 
   const gateway = {
@@ -55,9 +62,9 @@ export async function gatewayTo(chain: Chain, rule = HONEST) {
       const wanted = looks + times;
       await eventually(() => assert.ok(looks >= wanted, "the follower no longer looks at the head"));
     },
-    /** Holds requests back meanwhile, since anvil would show a reorg block by block. */
+    /** No request is under way meanwhile, since anvil would show a reorg block by block. */
     async atOnce(change: () => Promise<unknown>): Promise<void> {
-      held = change();
+      held = Promise.allSettled(underWay).then(change);
       await held;
     },
   };

@@ -1,6 +1,8 @@
 // Reads a store that a follower may be writing, and compares it with a chain's oracle.
 
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import type { Chain, Tables } from "./follow-chains.ts";
 import { type Link, linksOf } from "./follow-layers.ts";
 import { eventually } from "./follow-waiting.ts";
@@ -19,7 +21,8 @@ export function readAll(chain: Chain, store: string) {
   return read(chain, store, tables) as Promise<Tables & Record<(typeof LOGS)[number], Row[]>>;
 }
 
-export function checkpointIn({ layer: { unit } }: Chain, { checkpoints: [row] }: { checkpoints: Row[] }) {
+export function checkpointIn({ layer: { unit } }: Chain, { checkpoints }: { checkpoints: Row[] }) {
+  const row = checkpoints.find(({ loader_name }) => loader_name === "blocks");
   assert.ok(row, "the store has no checkpoint");
   return {
     start: Number(row[`start_${unit}`]),
@@ -35,6 +38,18 @@ export async function untilStored(chain: Chain, store: string, top: Link, table:
     const tables = await chain.layer.read(store, ["checkpoints", table]);
     assert.deepEqual(linksOf(chain.layer, tables[table]).at(-1), top);
     assert.equal(checkpointIn(chain, tables).nextRaw, top.position + 1);
+  });
+}
+
+/** For Parquet, and far cheaper than `untilStored`: waits for a file of blocks that ends at `position`. */
+export function untilFileEndsAt({ layer }: Chain, store: string, position: number): Promise<void> {
+  const name = new RegExp(`-0*${position}\\.parquet$`);
+  return eventually(() => {
+    const files = readdirSync(join(store, layer.schema, "blocks"));
+    assert.ok(
+      files.some((file) => name.test(file)),
+      `no file ends at ${position}`,
+    );
   });
 }
 

@@ -10,7 +10,7 @@ function isBeforeMerge(payload: AnyPayload): boolean {
   return ssz.bellatrix.ExecutionPayload.equals(payload, ssz.bellatrix.ExecutionPayload.defaultValue());
 }
 
-async function payloadRows(payload: AnyPayload, skipSenders: boolean): Promise<Record<string, Row[]>> {
+async function payloadRows(payload: AnyPayload): Promise<Record<string, Row[]>> {
   const { withdrawals = [], blobGasUsed, excessBlobGas } = payload;
   const block = { block_number: payload.blockNumber, block_hash: hex(payload.blockHash) };
   const blockWithFees = {
@@ -21,7 +21,7 @@ async function payloadRows(payload: AnyPayload, skipSenders: boolean): Promise<R
     ...amount("base_fee_per_gas", payload.baseFeePerGas),
   };
   const transactions = await Promise.all(
-    payload.transactions.map((bytes) => transactionColumns(bytes, payload.baseFeePerGas, skipSenders)),
+    payload.transactions.map((bytes) => transactionColumns(bytes, payload.baseFeePerGas)),
   );
   return {
     execution_payloads: [
@@ -99,11 +99,11 @@ function requestRows(requests: AnyRequests): Record<string, Row[]> {
   };
 }
 
-export async function executionRows(contents: ExecutionContents, skipSenders: boolean): Promise<Record<string, Row[]>> {
+export async function executionRows(contents: ExecutionContents): Promise<Record<string, Row[]>> {
   const { executionPayload, blobKzgCommitments = [], executionRequests } = contents;
   if (!executionPayload || isBeforeMerge(executionPayload)) return {};
   return {
-    ...(await payloadRows(executionPayload, skipSenders)),
+    ...(await payloadRows(executionPayload)),
     blob_commitments: blobKzgCommitments.map(blobCommitmentRow),
     ...(executionRequests && requestRows(executionRequests)),
   };

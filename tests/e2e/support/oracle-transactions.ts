@@ -25,7 +25,7 @@ const UNDECODED: Row = {
 
 const min = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 
-export async function transactionColumns(bytes: Uint8Array, baseFee: bigint, skipSenders: boolean): Promise<Row> {
+export async function transactionColumns(bytes: Uint8Array, baseFee: bigint): Promise<Row> {
   const [firstByte = 0] = bytes;
   const type = firstByte >= RLP_LIST_PREFIX ? 0 : firstByte;
   const envelope = { transaction_hash: keccak256(bytes), transaction_type: type };
@@ -39,7 +39,7 @@ export async function transactionColumns(bytes: Uint8Array, baseFee: bigint, ski
   return {
     ...envelope,
     chain_id: transaction.chainId ?? null,
-    from_address: skipSenders ? null : (await recoverTransactionAddress({ serializedTransaction })).toLowerCase(),
+    from_address: (await recoverTransactionAddress({ serializedTransaction })).toLowerCase(),
     to_address: transaction.to?.toLowerCase() ?? null,
     ...amount("value", transaction.value ?? 0n),
     nonce: transaction.nonce ?? 0,

@@ -15,12 +15,7 @@ import { BLOCK_TABLES, type BlockTable, hex, type Row } from "./rows.ts";
 
 export type Tables = Record<BlockTable, Row[]>;
 
-/** These mirror the flags of `chainkeep sync`. */
-export interface OracleOptions extends SlotRange {
-  skipSenders?: boolean;
-}
-
-async function rowsOfSlot(chain: Chain, slot: Slot, skipSenders: boolean): Promise<SlotRows> {
+async function rowsOfSlot(chain: Chain, slot: Slot): Promise<SlotRows> {
   const epoch = computeEpochAtSlot(slot);
   const block = chain.bySlot(slot);
   if (!block) return { slots: [{ epoch, status: "missed", block_root: null, proposer_index: null }] };
@@ -29,11 +24,11 @@ async function rowsOfSlot(chain: Chain, slot: Slot, skipSenders: boolean): Promi
   const rows = {
     slots: [{ epoch, status: "proposed", block_root: hex(block.root), proposer_index: proposerIndex }],
     ...consensusRows(block, contents),
-    ...(await executionRows(contents, skipSenders)),
+    ...(await executionRows(contents)),
   };
   return withGloasRows(rows, block, contents);
 }
 
-export function expectedTables({ chain }: Devnet, options: OracleOptions = {}): Promise<Tables> {
-  return collectTables(chain, BLOCK_TABLES, options, (slot) => rowsOfSlot(chain, slot, options.skipSenders ?? false));
+export function expectedTables({ chain }: Devnet, options: SlotRange = {}): Promise<Tables> {
+  return collectTables(chain, BLOCK_TABLES, options, (slot) => rowsOfSlot(chain, slot));
 }

@@ -4,9 +4,10 @@ import assert from "node:assert/strict";
 import { createBlockFromRPC, type JSONRPCBlock } from "@ethereumjs/block";
 import { type Common, type CustomCrypto, createCustomCommon, Hardfork, Mainnet } from "@ethereumjs/common";
 import type { Hex, RpcTransactionReceipt } from "viem";
+import { listRoot, scalar } from "../../../tools/devnet/header.ts";
 import type { BlockJson, BlockWithReceipts } from "../../../tools/devnet/json-rpc.ts";
 import { CHAIN_ID } from "../../../tools/devnet/network.ts";
-import { listRoot, receiptBytes, scalar } from "./encoders.ts";
+import { receiptBytes } from "./encoders.ts";
 import { hex } from "./rows.ts";
 
 export function hardforkOf(block: BlockJson): Hardfork {

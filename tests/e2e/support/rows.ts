@@ -39,19 +39,19 @@ export type BlockTable = keyof typeof POSITION_COLUMNS;
 
 export const BLOCK_TABLES = Object.keys(POSITION_COLUMNS) as BlockTable[];
 
-/** The tables of the `execution` schema, each with the columns that order the rows of one block. */
-export const EXECUTION_POSITION_COLUMNS = {
-  blocks: [],
-  transactions: ["transaction_index"],
-  logs: ["log_index"],
-  withdrawals: ["withdrawal_index"],
-  authorizations: ["transaction_index", "authorization_index"],
-  token_transfers: ["log_index", "batch_index"],
-} as const;
+/** The tables of the `execution` schema that come from blocks. */
+export const EXECUTION_TABLES = [
+  "blocks",
+  "transactions",
+  "logs",
+  "withdrawals",
+  "authorizations",
+  "token_transfers",
+] as const;
 
-export type ExecutionTable = keyof typeof EXECUTION_POSITION_COLUMNS;
+export type ExecutionTable = (typeof EXECUTION_TABLES)[number];
 
-export const EXECUTION_TABLES = Object.keys(EXECUTION_POSITION_COLUMNS) as ExecutionTable[];
+export const column = (rows: readonly Row[], name: string): Value[] => rows.map((row) => row[name] ?? null);
 
 export function integer(value: number | bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : BigInt(value);
@@ -66,8 +66,15 @@ export function timestamp(unixSeconds: number): string {
 }
 
 /** A 256-bit amount's two columns: decimal text, and the nearest double. */
-export function amount(column: string, value: bigint | undefined): Row {
-  return { [column]: value?.toString() ?? null, [`${column}_float`]: value === undefined ? null : Number(value) };
+export function amount(name: string, value: bigint | undefined): Row {
+  return { [name]: value?.toString() ?? null, [`${name}_float`]: value === undefined ? null : Number(value) };
+}
+
+/** Drops, in place, the columns that say when and by whom the work was done, which differs from run to run. */
+export function withoutCircumstances(tables: Record<string, Row[]>): Record<string, Row[]> {
+  const columns = ["retrieved_at", "created_at", "updated_at", "processed_at", "worker_id"];
+  for (const row of Object.values(tables).flat()) for (const name of columns) delete row[name];
+  return tables;
 }
 
 /** Fails on the first row that differs, where a diff of two whole tables would bury it. */

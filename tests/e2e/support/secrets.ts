@@ -1,7 +1,11 @@
-// That a database's password stays out of what chainkeep prints.
+// Secrets, and that they stay out of what chainkeep prints.
 
 import assert from "node:assert/strict";
 import { type Node, trySync } from "./commands.ts";
+
+/** For a node. */
+export const KEY = "s3cr3t-0123456789";
+export const BASIC_CREDENTIALS = btoa(`user:${KEY}`);
 
 /** With every character that means something in a URL, in SQL or in basic authentication. */
 export const SPECIAL_PASSWORD = "s3cret @:/?#%&=+'\"\\é";

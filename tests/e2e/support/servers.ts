@@ -7,6 +7,7 @@ import {
   type RunningProxy,
   startProxy,
 } from "../../../tools/devnet/proxy.ts";
+import { freePort } from "../../../tools/free-port.ts";
 import { afterTest } from "./cleanup.ts";
 import type { Node } from "./commands.ts";
 
@@ -21,9 +22,7 @@ export function serve(answer: (request: ProxyRequest) => Reply): Promise<Running
   return proxyTo({ url: "" }, answer);
 }
 
-/** The address of a server that has stopped. */
+/** An address where nothing listens. */
 export async function deadNode(): Promise<Node> {
-  const server = await startProxy("");
-  await server.close();
-  return { url: server.url };
+  return { url: `http://127.0.0.1:${await freePort()}` };
 }

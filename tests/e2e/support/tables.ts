@@ -79,7 +79,7 @@ export function readTables<Table extends string = BlockTable>(
 /** As `readTables`, in the `execution` schema. */
 export function readExecutionTables<Table extends string = ExecutionTable>(
   store: string,
-  tables: readonly Table[] = EXECUTION_TABLES as Table[],
+  tables: readonly Table[] = EXECUTION_TABLES as readonly string[] as Table[],
 ): Promise<Record<Table, Row[]>> {
   return readLayer(store, "execution", tables);
 }

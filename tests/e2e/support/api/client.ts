@@ -78,11 +78,10 @@ export function serveStore(store: string, ...flags: string[]): Promise<Api> {
   return startApi(["serve", ...storeArguments(store), ...flags]);
 }
 
-/** Follows `next_cursor` to the end. `between` runs before each page but the first. */
-export async function pagesOf(reader: Reader, path: string, query: Query = {}, between?: () => unknown) {
+/** Follows `next_cursor` to the end. */
+export async function pagesOf(reader: Reader, path: string, query: Query = {}) {
   const pages = [await reader.get(path, query)];
   for (let cursor = pages[0].next_cursor; cursor; cursor = pages.at(-1).next_cursor) {
-    await between?.();
     pages.push(await reader.get(path, { ...query, cursor }));
     assert.notEqual(pages.at(-1).next_cursor, cursor, `${path} is stuck at one cursor`);
   }

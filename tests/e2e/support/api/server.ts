@@ -9,6 +9,7 @@ const LIFE_MS = 3_600_000;
 
 export interface Server {
   url: string;
+  pid: number;
   /** With SIGTERM. */
   stop(): Promise<RunResult>;
 }
@@ -47,6 +48,7 @@ export async function startServer(args: readonly string[], options: RunOptions =
   });
   return {
     url,
+    pid: Number(child.pid),
     stop() {
       process.off("exit", kill);
       child.kill("SIGTERM");

@@ -2,9 +2,10 @@
 
 import { createBlockHeaderFromRPC, type JSONRPCBlock } from "@ethereumjs/block";
 import { Common, Hardfork, Mainnet } from "@ethereumjs/common";
-import { type Hex, keccak256, toHex, toRlp, type Withdrawal } from "viem";
+import { type Hex, keccak256, toHex, toRlp } from "viem";
+import { scalar } from "../../../../tools/devnet/header.ts";
 import type { BlockJson } from "../../../../tools/devnet/json-rpc.ts";
-import { receiptBytes, scalar } from "../encoders.ts";
+import { receiptBytes } from "../encoders.ts";
 import { hardforkOf } from "../recompute.ts";
 import type { Entry, Outcome } from "./entries.ts";
 
@@ -36,10 +37,6 @@ export function encodeReceipt({ transaction, outcome, hashedExtras = [] }: Entry
     logs,
     extras: hashedExtras,
   });
-}
-
-export function encodeWithdrawal({ index, validatorIndex, address, amount }: Withdrawal): Hex {
-  return toRlp([scalar(index), scalar(validatorIndex), address, scalar(amount)]);
 }
 
 /** AuRa's step and signature go where the mix hash and the nonce would. */

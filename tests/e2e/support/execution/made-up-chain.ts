@@ -2,11 +2,11 @@
 
 import { type Hex, keccak256, toHex, toRlp, type Withdrawal, zeroHash } from "viem";
 import { hexFromLabel } from "../../../../tools/devnet/bytes.ts";
+import { listRoot, withdrawalsRoot } from "../../../../tools/devnet/header.ts";
 import type { BlockJson, BlockWithReceipts } from "../../../../tools/devnet/json-rpc.ts";
 import { CHAIN_ID, GENESIS_TIME } from "../../../../tools/devnet/network.ts";
 import { type Range, slotsIn } from "../commands.ts";
-import { listRoot } from "../encoders.ts";
-import { type AuraSeal, bloomOf, encodeReceipt, encodeWithdrawal, headerHash } from "./commitments.ts";
+import { type AuraSeal, bloomOf, encodeReceipt, headerHash } from "./commitments.ts";
 import { type Entry, transfers } from "./entries.ts";
 
 export const CHAIN_IDS = { unknown: CHAIN_ID, mainnet: 1, gnosis: 100, polygon: 137, base: 8453 };
@@ -50,7 +50,7 @@ async function forkFields(fork: Fork, number: number): Promise<object> {
   const withdrawals: Withdrawal[] = [
     { index: toHex(number), validatorIndex: "0x2a", address: hexFromLabel("staker", 20), amount: "0x3b9aca00" },
   ];
-  return { ...fields, withdrawals, withdrawalsRoot: await listRoot(withdrawals.map(encodeWithdrawal)) };
+  return { ...fields, withdrawals, withdrawalsRoot: await withdrawalsRoot(withdrawals) };
 }
 
 const gasUpTo = (index: number): number => (index + 1) * GAS_PER_TRANSACTION;

@@ -1,7 +1,7 @@
 // Reads a workload's metrics and probes as Prometheus and Kubernetes would.
 
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
+import { send } from "../api/server.ts";
 import { eventually } from "../follow-waiting.ts";
 import type { Workload } from "./workload.ts";
 
@@ -45,24 +45,23 @@ export class Metrics {
   }
 }
 
+async function ask(workload: Workload, route: string) {
+  return send({ url: await workload.address() }, `/${route}`);
+}
+
 export async function scrape(workload: Workload): Promise<Metrics> {
-  const reply = await fetch(`${await workload.address()}/metrics`);
-  assert.equal(reply.status, 200);
-  return new Metrics(await reply.text());
+  const { status, bytes } = await ask(workload, "metrics");
+  assert.equal(status, 200);
+  return new Metrics(String(bytes));
 }
 
 export async function probe(workload: Workload, name: "health" | "ready") {
-  const reply = await fetch(`${await workload.address()}/${name}`);
-  return { code: reply.status, ...((await reply.json()) as { status: string; reason: string | null }) };
-}
-
-/** As `eventually`, for a look that costs the other side enough to slow what is waited for. */
-export function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
-  return eventually(() => attempt().catch((error) => sleep(200).then(() => Promise.reject(error))));
+  const { status, bytes } = await ask(workload, name);
+  return { code: status, ...(JSON.parse(String(bytes)) as { status: string; reason: string | null }) };
 }
 
 export function untilProbe(workload: Workload, name: "health" | "ready", code: number) {
-  return patiently(async () => {
+  return eventually(async () => {
     const answer = await probe(workload, name);
     assert.equal(answer.code, code, `/${name} says ${JSON.stringify(answer)}:\n${workload.log()}`);
     return answer;

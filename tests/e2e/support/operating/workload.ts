@@ -4,9 +4,8 @@ import assert from "node:assert/strict";
 import { type RunOptions, type RunResult, startChainkeep } from "../chainkeep.ts";
 import { eventually } from "../follow-waiting.ts";
 
-const LIFETIME_MS = 600_000;
-
 export interface Workload extends AsyncDisposable {
+  finished: Promise<RunResult>;
   /** Its stderr so far. */
   log(): string;
   /** Where it serves the metrics and probes, once it has said so. */
@@ -18,7 +17,7 @@ export interface Workload extends AsyncDisposable {
 }
 
 export function startWorkload(args: readonly string[], options: RunOptions = {}): Workload {
-  const { child, finished } = startChainkeep(args, { timeoutMs: LIFETIME_MS, ...options });
+  const { child, finished } = startChainkeep(args, options);
   let log = "";
   child.stderr?.on("data", (bytes) => {
     log += bytes;
@@ -30,6 +29,7 @@ export function startWorkload(args: readonly string[], options: RunOptions = {})
     assert.deepEqual({ code: result.code, signal: result.signal }, expected, log);
   }
   return {
+    finished,
     log: () => log,
     address: () => eventually(() => log.match(/metrics are at (\S+)\/metrics/)?.[1] ?? assert.fail(log)),
     stop: () => endWith("SIGTERM", { code: 0, signal: null }),

@@ -7,16 +7,13 @@ import { after } from "node:test";
 import { startDevnet } from "../../../../tools/devnet/devnet.ts";
 import { type Flags, sync, within } from "../commands.ts";
 import { withinBlocks } from "../execution/commands.ts";
-import { assertSameTables, type Row } from "../rows.ts";
+import { assertSameTables, type Row, withoutCircumstances } from "../rows.ts";
 import { scratchDirectory } from "../scratch.ts";
 import { SCHEMAS, type Schema } from "../stores.ts";
 import { readLayer } from "../tables.ts";
 
 /** Tables by their full names. */
 export type Content = Record<string, Row[]>;
-
-/** These say when and by whom the work was done, which differs from run to run. */
-const CIRCUMSTANCES = ["retrieved_at", "created_at", "updated_at", "processed_at", "worker_id"];
 
 /** Four chunks of each layer. Slots 42 to 44 are missed, and the snapshots are at slots 40 and 48. */
 export const FOUR_CHUNKS: Flags = {
@@ -43,11 +40,6 @@ export async function readContent(store: string, names: string[]): Promise<Conte
     return Object.entries(rows).map(([table, ofTable]) => [`${schema}.${table}`, ofTable]);
   });
   return Object.fromEntries((await Promise.all(layers)).flat());
-}
-
-function withoutCircumstances(content: Content): Content {
-  for (const row of Object.values(content).flat()) for (const column of CIRCUMSTANCES) delete row[column];
-  return content;
 }
 
 /** What a Parquet store holds now, as a check of other stores of any kind. */

@@ -2,10 +2,10 @@
 
 import { after } from "node:test";
 import { type Devnet, type DevnetOptions, startDevnet } from "../../../../tools/devnet/devnet.ts";
-import { jsonReply, type Rule, type RunningProxy, startProxy } from "../../../../tools/devnet/proxy.ts";
-import { afterTest } from "../cleanup.ts";
+import { jsonReply, type Rule, type RunningProxy } from "../../../../tools/devnet/proxy.ts";
 import type { Node } from "../commands.ts";
 import { when } from "../rules.ts";
+import { proxyTo } from "../servers.ts";
 
 /** Until the end of the test file, or of the test that starts it. */
 export async function keepDevnet(options: DevnetOptions): Promise<Devnet> {
@@ -15,13 +15,11 @@ export async function keepDevnet(options: DevnetOptions): Promise<Devnet> {
 }
 
 /** Lasts as long as the test. Other paths are forwarded. */
-export async function nodeWhere(upstream: Node, path: RegExp, rule: Rule): Promise<RunningProxy> {
-  const node = await startProxy(
-    upstream.url,
+export function nodeWhere(upstream: Node, path: RegExp, rule: Rule): Promise<RunningProxy> {
+  return proxyTo(
+    upstream,
     when((request) => path.test(request.path), rule),
   );
-  afterTest(() => node.close());
-  return node;
 }
 
 export function refusing(status: number, message: string): Rule {

@@ -1,22 +1,22 @@
 // Processes that run the same command share the work, and one that dies or wakes up late spoils nothing.
 
 import assert from "node:assert/strict";
-import { describe, type TestContext, test } from "node:test";
+import { describe, test } from "node:test";
 import type { ProxyRequest } from "../../tools/devnet/proxy.ts";
 import { startChainkeep } from "./support/chainkeep.ts";
 import { slotsWritten } from "./support/changes.ts";
 import { afterTest } from "./support/cleanup.ts";
 import { fetchArguments, slotsIn } from "./support/commands.ts";
 import { relayTo, STEPS } from "./support/relay.ts";
-import { anyBlock, slotsAskedOf } from "./support/rules.ts";
+import { anyBlock, slotsAskedOf, subjectOf } from "./support/rules.ts";
 import { proxyTo } from "./support/servers.ts";
+import { slotsMarked } from "./support/staking/checks.ts";
 import { SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
 import { startTestbed } from "./support/testbed.ts";
 
 const [{ devnet, finalizedRange, assertHolds }, { stores }] = await Promise.all([startTestbed(), startStores()]);
 
 const CHUNK_SIZE = 2;
-const MOST_FETCHED_TWICE = 0.1;
 
 /** Where in its second commit's work a worker gets a signal: at a request to the node, or at a statement. */
 type Moment = "fetching" | RegExp;
@@ -47,11 +47,16 @@ async function startVictim(store: string, signal: NodeJS.Signals, moment: Moment
   return { ...worker, hit: Promise.race([hit.promise, worker.finished]) };
 }
 
-async function runThreeWorkers(context: TestContext, store: string, stoppedAt: Moment): Promise<void> {
+async function runThreeWorkers(store: string, stoppedAt: Moment): Promise<void> {
   const killed = await startVictim(store, "SIGKILL", "fetching");
   const stopped = await startVictim(store, "SIGSTOP", stoppedAt);
+  let completed: Promise<number[]> | undefined;
   // Held back, or it might do all the work before the others have any.
-  const survivor = await startWorker(store, (request) => anyBlock(request) && Promise.all([killed.hit, stopped.hit]));
+  const survivor = await startWorker(store, async (request) => {
+    if (!anyBlock(request)) return;
+    completed ??= Promise.all([killed.hit, stopped.hit]).then(() => slotsMarked(store, "blocks", "completed"));
+    await completed;
+  });
 
   const survived = await survivor.finished;
   assert.equal(survived.code, 0, `the survivor did not finish the others' work:\n${survived.stderr}`);
@@ -64,16 +69,16 @@ async function runThreeWorkers(context: TestContext, store: string, stoppedAt: M
   await assertHolds(store, finalizedRange);
   assert.deepEqual(await slotsWritten(store), slotsIn(finalizedRange));
 
-  const asked = [killed, stopped, survivor].flatMap(({ node }) => slotsAskedOf(node));
-  const share = (asked.length - new Set(asked).size) / new Set(asked).size;
-  context.diagnostic(`${(100 * share).toFixed(1)}% of the blocks were fetched twice`);
-  assert.ok(share < MOST_FETCHED_TWICE, `${share} of the blocks were fetched twice`);
+  const fetchedAgain = new Set(slotsAskedOf(survivor.node)).intersection(new Set(await completed));
+  assert.deepEqual([...fetchedAgain], [], "the survivor fetched what the others had completed");
+  const claimed = Number(subjectOf(survivor.node.requests.find(anyBlock) ?? assert.fail()).id);
+  assert.ok(!slotsAskedOf(stopped.node).includes(claimed), `two workers with live claims fetched slot ${claimed}`);
 }
 
 describe("of three workers, one is killed, and one is stopped until past its lease", SIDE_BY_SIDE, () => {
   for (const { kind, newStore } of stores) {
-    test(`${kind}, while it fetches`, (context) => runThreeWorkers(context, newStore(), "fetching"));
+    test(`${kind}, while it fetches`, () => runThreeWorkers(newStore(), "fetching"));
     if (kind === "parquet") continue;
-    test(`${kind}, inside a commit`, (context) => runThreeWorkers(context, newStore(), STEPS[kind].rows));
+    test(`${kind}, inside a commit`, () => runThreeWorkers(newStore(), STEPS[kind].rows));
   }
 });
