@@ -13,6 +13,7 @@ import { type BenchStore, fill, openStores, settle, syncArguments, TRANSACTIONS_
 import { FIRST_BLOCK } from "./chain/execution-block.ts";
 import { keccak } from "./chain/keccak.ts";
 import { makeTransactions } from "./chain/transactions.ts";
+import { count, parsedOrExit } from "./flags.ts";
 import { describeMachine } from "./machine.ts";
 import { median } from "./median.ts";
 import { type ExecutionNode, serveExecutionChain } from "./nodes/execution-node.ts";
@@ -23,29 +24,22 @@ const BLOCK_EVERY_MS = 1000;
 const ERRORS_SHOWN = 5;
 const LOG_SHOWN = 1000;
 
-function readOptions() {
-  try {
-    const { values } = parseArgs({
-      options: {
-        transactions: { type: "string", default: "2000000" },
-        "look-ups": { type: "string", default: "1000" },
-        seconds: { type: "string", default: "30" },
-        keep: { type: "string" },
-      },
-    });
-    const count = (name: "transactions" | "look-ups" | "seconds") => {
-      if (!/^[1-9]\d*$/.test(values[name])) throw new Error(`--${name} takes a whole number above 0`);
-      return Number(values[name]);
-    };
-    const blocks = Math.ceil(count("transactions") / TRANSACTIONS_PER_BLOCK);
-    return { blocks, lookUps: count("look-ups"), seconds: count("seconds"), keep: values.keep };
-  } catch (error) {
-    console.error(`${(error as Error).message}\n${USAGE}`);
-    process.exit(2);
-  }
-}
-
-const { blocks, lookUps, seconds, keep } = readOptions();
+const { blocks, lookUps, seconds, keep } = parsedOrExit(USAGE, () => {
+  const { values } = parseArgs({
+    options: {
+      transactions: { type: "string", default: "2000000" },
+      "look-ups": { type: "string", default: "1000" },
+      seconds: { type: "string", default: "30" },
+      keep: { type: "string" },
+    },
+  });
+  return {
+    blocks: Math.ceil(count("transactions", values.transactions) / TRANSACTIONS_PER_BLOCK),
+    lookUps: count("look-ups", values["look-ups"]),
+    seconds: count("seconds", values.seconds),
+    keep: values.keep,
+  };
+});
 
 /** From the generator, so that a reply is checked against something other than the store. */
 function anyTransaction(): Sample {

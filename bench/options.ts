@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { CRYO_SETTINGS } from "./contenders/cryo.ts";
+import { count, parsedOrExit } from "./flags.ts";
 import type { Layer } from "./nodes/node.ts";
 import { STORE_NAMES } from "./stores.ts";
 
-export const SCENARIO_NAMES = ["execution", "beacon", "transform", "latency", "stores", "range"] as const;
+const SCENARIO_NAMES = ["execution", "beacon", "transform", "latency", "stores", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
 
@@ -30,11 +31,6 @@ reached over HTTP by CLICKHOUSE_HOST, CLICKHOUSE_PORT, CLICKHOUSE_USER and CLICK
 
 CHAINKEEP and KERNELS name the programs to measure. The report goes to standard output, as Markdown. The exit code is 1
 if a run fails or row counts differ; a missed target is only shown.`;
-
-function count(flag: string, text: string, least = 1): number {
-  if (!/^\d+$/.test(text) || Number(text) < least) throw new Error(`--${flag} takes a number from ${least}`);
-  return Number(text);
-}
 
 function choices<Name extends string>(flag: string, text: string, known: readonly Name[]): Name[] {
   const names = text.split(",");
@@ -95,10 +91,5 @@ function parse() {
 export type Options = ReturnType<typeof parse>;
 
 export function readOptions(): Options {
-  try {
-    return parse();
-  } catch (error) {
-    console.error(`bench: ${(error as Error).message}\n\n${USAGE}`);
-    process.exit(2);
-  }
+  return parsedOrExit(USAGE, parse);
 }

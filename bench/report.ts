@@ -14,7 +14,7 @@ const blocksOf = ({ rows }: Result): number => rows.blocks ?? 0;
 const cpuMsPerBlock = (result: Result): number => (1000 * result.cpuSeconds) / blocksOf(result);
 
 /** The first `textColumns` are aligned left, and the others right. */
-function table(heads: string[], textColumns: number, rows: string[][]): string {
+export function table(heads: string[], textColumns: number, rows: string[][]): string {
   const line = (cells: string[]) => `| ${cells.join(" | ")} |`;
   const rule = `|${heads.map((_, column) => (column < textColumns ? "---" : "--:")).join("|")}|`;
   return [line(heads), rule, ...rows.map(line)].join("\n");

@@ -1,0 +1,16 @@
+// What the benchmarks' command lines have in common.
+
+export function count(flag: string, text: string, least = 1): number {
+  if (!/^\d+$/.test(text) || Number(text) < least) throw new Error(`--${flag} takes a number from ${least}`);
+  return Number(text);
+}
+
+/** Bad usage ends the process with exit code 2. */
+export function parsedOrExit<Options>(usage: string, parse: () => Options): Options {
+  try {
+    return parse();
+  } catch (error) {
+    console.error(`bench: ${(error as Error).message}\n\n${usage}`);
+    process.exit(2);
+  }
+}
