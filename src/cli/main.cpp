@@ -27,6 +27,7 @@ std::stop_token stop_on_signal() {
         source.request_stop();
         const timespec grace{.tv_sec = 4};
         sigtimedwait(&signals, nullptr, &grace);
+        std::fputs("chainkeep: ending without waiting for the work under way; the store is whole\n", stderr);
         std::_Exit(1);
     }).detach();
     return source.get_token();

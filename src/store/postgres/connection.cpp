@@ -65,13 +65,14 @@ Connection::Connection(const std::string& uri, std::string label)
         return PQstatus(connection_.get()) == CONNECTION_OK;
     };
     if (!connect()) {
-        // A server that is up and refuses us twice will go on doing so, unless it is only full.
+        // A server that is up and refuses us twice will go on doing so, unless it is only full or slow.
         const bool is_up = PQpingParams(keys.data(), values.data(), 1) == PQPING_OK;
         if (!is_up || !connect()) {
             const std::string_view message = PQerrorMessage(connection_.get());
             const bool passing =
-                !is_up || std::ranges::any_of(std::array{"too many", "slots", "system is", "refused", "closed"},
-                                              [&](const char* words) { return message.contains(words); });
+                !is_up ||
+                std::ranges::any_of(std::array{"too many", "slots", "system is", "refused", "closed", "timeout"},
+                                    [&](const char* words) { return message.contains(words); });
             if (passing) throw Retryable("cannot connect to {}: {}", label_, cause_in(message));
             throw Error("{} refuses us: {}", label_, cause_in(message));
         }
