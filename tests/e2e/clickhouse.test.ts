@@ -4,11 +4,12 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { startClickHouse } from "../../tools/databases/clickhouse.ts";
 import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
+import { runSuccessfully } from "./support/chainkeep.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
 import { SPECIAL_PASSWORD } from "./support/secrets.ts";
 import { serve } from "./support/servers.ts";
 import { keep } from "./support/store-servers.ts";
-import { newStoreIn, reachedBy, schemaName } from "./support/stores.ts";
+import { newStoreIn, reachedBy, schemaName, storeArguments } from "./support/stores.ts";
 import { readColumns, select, sourceOf } from "./support/tables.ts";
 import { startTestbed } from "./support/testbed.ts";
 
@@ -50,6 +51,16 @@ describe("after two syncs that only append", () => {
       month: String(slot_timestamp).slice(0, "YYYY-MM".length).replace("-", ""),
     }));
     assert.deepEqual(rows, expected);
+  });
+
+  test("the rows of more attempts than one statement can name are deleted once replaced", async () => {
+    const slots = `${dataOf(store)}.slots`;
+    // As if a follower had made that many commits.
+    const copies = `SELECT * REPLACE (attempt - arrayJoin(range(2, 4200)) AS attempt) FROM ${slots} WHERE slot = 1`;
+    await askClickHouse(store, `INSERT INTO ${slots} ${copies}`);
+    await runSuccessfully(["transform", "reprocess", "--end-slot", "4", ...storeArguments(store)]);
+    await assertHolds(store, finalizedRange);
+    assert.equal(await countIn(store, slots), finalizedRange[1]);
   });
 });
 

@@ -1,6 +1,7 @@
 #include "store/clickhouse/attempts.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -11,6 +12,8 @@ namespace chainkeep::clickhouse {
 namespace {
 
 constexpr size_t most_superseded = 64;
+/// A server parses 256 KiB of a statement, and a range that was stored slot by slot leaves thousands of marks.
+constexpr size_t marks_a_statement = 2000;
 
 uint64_t age_seconds(uint64_t attempt, const Head& head) {
     return (head.now_microseconds - std::min(attempt, head.now_microseconds)) / 1'000'000;
@@ -20,11 +23,13 @@ std::string in_range(const Table& table, Range range) {
     return fmt::format("{0} >= {1} AND {0} < {2}", position_of(table), range.begin, range.end);
 }
 
-std::string is_marked(const Table& table, const std::vector<Mark>& marks) {
+std::string is_marked(const Table& table, std::span<const Mark> marks) {
+    std::map<std::string, std::vector<uint64_t>> attempts_by_range;
+    for (const Mark& mark : marks) attempts_by_range[in_range(table, mark.range)].push_back(mark.attempt);
     std::vector<std::string> conditions;
-    conditions.reserve(marks.size());
-    for (const Mark& mark : marks)
-        conditions.push_back(fmt::format("(attempt = {} AND {})", mark.attempt, in_range(table, mark.range)));
+    conditions.reserve(attempts_by_range.size());
+    for (const auto& [range, attempts] : attempts_by_range)
+        conditions.push_back(fmt::format("(attempt IN ({}) AND {})", fmt::join(attempts, ","), range));
     return fmt::to_string(fmt::join(conditions, " OR "));
 }
 
@@ -92,9 +97,10 @@ std::vector<Mark> Attempts::shown_in(const Replacement& replacement, const Head&
         const auto covers_it = [&](const Mark& other) {
             return other.attempt == mark.attempt && other.range.contains(mark.range);
         };
+        // Marks that share a range are one condition to a sweep, and a server is slow to plan hundreds.
         if (mark.attempt <= head.last_attempt && !head.is_open(mark.attempt) &&
             std::ranges::none_of(head.superseded, covers_it))
-            marks.push_back(mark);
+            marks.push_back({mark.attempt, replacement.range});
     }
     return marks;
 }
@@ -108,8 +114,9 @@ void Attempts::sweep(const Tables& tables) {
                          [&](const Mark& mark) { return age_seconds(mark.attempt, head) > 3 * attempt_seconds; });
     if (marks.empty()) return;
 
-    for (const Table* table : tables) {
-        const std::string rows = fmt::format("FROM {} WHERE {}", schema_.data(table->name), is_marked(*table, marks));
+    for (const auto& [table, some] :
+         std::views::cartesian_product(tables, std::views::chunk(marks, marks_a_statement))) {
+        const std::string rows = fmt::format("FROM {} WHERE {}", schema_.data(table->name), is_marked(*table, some));
         client_.persistence().run([&] {
             if (!client_.run(fmt::format("SELECT 1 {} LIMIT 1", rows)).empty()) client_.run("DELETE " + rows);
         });
