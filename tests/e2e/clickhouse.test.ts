@@ -4,10 +4,12 @@ import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { startClickHouse } from "../../tools/databases/clickhouse.ts";
 import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
+import { cutShort, type ProxyRequest, type Rule } from "../../tools/devnet/proxy.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
+import { first, when } from "./support/rules.ts";
 import { SPECIAL_PASSWORD } from "./support/secrets.ts";
-import { serve } from "./support/servers.ts";
+import { proxyTo, serve } from "./support/servers.ts";
 import { keep } from "./support/store-servers.ts";
 import { newStoreIn, reachedBy, schemaName, storeArguments } from "./support/stores.ts";
 import { readColumns, select, sourceOf } from "./support/tables.ts";
@@ -42,6 +44,20 @@ describe("after two syncs that only append", () => {
     for (const source of tables.map((table) => sourceOf(store, table))) {
       assert.equal(await countIn(store, `${source} FINAL`), await countIn(store, source), source);
     }
+  });
+
+  test("a row that an error cuts into after a 200 is read again", async () => {
+    const readsSlots = ({ body }: ProxyRequest) => /`proposer_index` FROM \S+\.`?slots/.test(String(body));
+    const cutting: Rule = async (_, forward) => {
+      const rows = String((await forward()).body);
+      const error = "\r\n__exception__\r\nabcdefghijklmnop\r\nCode: 209. DB::Exception: Timeout exceeded\n";
+      const body = rows.slice(0, rows.indexOf("\n") - 1) + error;
+      return cutShort({ status: 200, body: `${body} ` }, body.length);
+    };
+    const proxy = await proxyTo({ url: `http://${new URL(store).host}` }, when(first(readsSlots), cutting));
+    const through = storeArguments(reachedBy(store, { port: new URL(proxy.url).port }));
+    await runSuccessfully(["verify", "--end-slot", "4", ...through]);
+    assert.equal(proxy.requests.filter(readsSlots).length, 2);
   });
 
   test("each row is in the partition of its month", async () => {

@@ -135,9 +135,9 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
         size_t start = 0;
         for (size_t end = 0; transfer.status() == 200 && (end = unread.find('\n', searched)) != std::string::npos;
              searched = start = end + 1) {
-            // An error that comes after the status has gone out stands in place of a row.
+            // An error that comes after the status has gone out may cut into a row, which never has a bare CR.
             const std::string_view line = std::string_view(unread).substr(start, end - start);
-            if (line.starts_with("\r") || line.starts_with("__exception__") || line.starts_with("Code: ")) break;
+            if (line.contains('\r') || line.starts_with("__exception__") || line.starts_with("Code: ")) break;
             split_line(std::span(unread).subspan(start, end - start), cells);
             visit(cells);
         }
