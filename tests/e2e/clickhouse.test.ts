@@ -5,7 +5,7 @@ import { before, describe, test } from "node:test";
 import { startClickHouse } from "../../tools/databases/clickhouse.ts";
 import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
 import { cutShort, type ProxyRequest, type Rule } from "../../tools/devnet/proxy.ts";
-import { runSuccessfully } from "./support/chainkeep.ts";
+import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
 import { first, when } from "./support/rules.ts";
 import { SPECIAL_PASSWORD } from "./support/secrets.ts";
@@ -125,3 +125,15 @@ test("a password with special characters arrives whole, and missing rights get o
     [`Basic ${Buffer.from(`reader:${SPECIAL_PASSWORD}`).toString("base64")}`],
   );
 });
+
+for (const busy of [
+  { status: 500, body: "Code: 745. DB::Exception: CPU is overloaded. (SERVER_OVERLOADED)" },
+  { status: 429, body: "Too many requests" },
+]) {
+  test(`"${busy.body}" is tried again`, async () => {
+    const replies = [busy];
+    const server = await serve(() => replies.pop() ?? { status: 200 });
+    const store = `clickhouse://${new URL(server.url).host}/consensus`;
+    assertRefused(await runChainkeep(["status", "--store", store]), /there is no store/);
+  });
+}

@@ -19,7 +19,8 @@ constexpr uint32_t silence_seconds = 660;
 constexpr std::array wrong_credentials{192, 193, 194, 516};
 /// Time-outs, a busy, restarting or read-only server, too many parts, lost replicas or Keeper, and an insert that came
 /// too late for its constraint.
-constexpr std::array passing{32, 33, 159, 202, 209, 210, 236, 241, 242, 252, 285, 286, 289, 319, 394, 439, 469, 999};
+constexpr std::array passing{32,  33,  159, 202, 209, 210, 225, 236, 241, 242,
+                             252, 285, 286, 289, 319, 394, 439, 469, 745, 999};
 
 int code_in(std::string_view message) {
     constexpr std::string_view lead = "Code: ";
@@ -117,7 +118,7 @@ void Client::fail(const HttpReply& reply) const {
     if (code != 0 && !std::ranges::contains(passing, code))
         throw Error("{}: {}", label_, excerpt(words.substr(0, words.find('\n'))));
     if (code == 0 && !reply.failure.empty()) throw Retryable("cannot reach {}: {}", label_, reply.failure);
-    if (code == 0 && reply.status / 100 == 4)
+    if (code == 0 && reply.status / 100 == 4 && reply.status != 408 && reply.status != 429)
         throw Error("{} does not answer as ClickHouse does: HTTP {}", label_, reply.status);
     throw Retryable("{}: HTTP {} {}", label_, reply.status, excerpt(words));
 }
