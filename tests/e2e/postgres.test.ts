@@ -7,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { startPostgres } from "../../tools/databases/postgres.ts";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
+import { runChainkeep } from "./support/chainkeep.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncRpc } from "./support/execution/commands.ts";
@@ -54,6 +55,11 @@ test("a role that owns only its schema can sync, with special characters in its 
   await psql(store, `CREATE SCHEMA AUTHORIZATION ${schemaName(store)}`);
   await sync(devnet, { store: restricted });
   await assertHolds(store, finalizedRange);
+});
+
+test("PGCONNECT_TIMEOUT reaches libpq", async () => {
+  const env = { PGCONNECT_TIMEOUT: "soon" };
+  assertRefused(await runChainkeep(["status", "--store", postgres.url], { env }), /"soon".*connect_timeout/);
 });
 
 test("a listener on chainkeep_changes is told each row of changes, in order", async (context) => {

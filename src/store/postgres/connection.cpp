@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include <libpq-fe.h>
 
@@ -59,7 +60,9 @@ Connection::Connection(const std::string& uri, std::string label)
                           "client_encoding",
                           static_cast<const char*>(nullptr)};
     const std::string name = "chainkeep " + worker_id();
-    const std::array<const char*, 7> values{"10", "15", "60000", uri.c_str(), name.c_str(), "UTF8", nullptr};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets any by now
+    const char* timeout = std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "10" : nullptr;
+    const std::array<const char*, 7> values{timeout, "15", "60000", uri.c_str(), name.c_str(), "UTF8", nullptr};
     const auto connect = [&] {
         connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
         return PQstatus(connection_.get()) == CONNECTION_OK;
