@@ -24,6 +24,8 @@ RpcFault classify(int64_t code, std::string_view message) {
         says({"-32016", "limit reached", "limit exceeded", "capacity", "quota"})) {
         return RpcFault::rate_limited;
     }
+    // By the spec this code is a missing resource, and some providers give it for a blocked method.
+    if (is({-32001}) && says({"not found"}) && !says({"method"})) return RpcFault::not_found;
     if (is({403, 405, 501, -32601, -32001, -32004}) ||
         says({"not supported", "unsupported", "not implemented", "not whitelisted", "not allowed", "method not"})) {
         return RpcFault::unsupported;

@@ -36,6 +36,14 @@ describe("receipts", () => {
     await assertCopesWith(withoutBlockReceipts(-32001, "rpc method is not whitelisted"));
   });
 
+  test("are still asked for by the block after a -32001 that means what the spec says", async () => {
+    const once = times(1);
+    const answer = (call: Call) =>
+      isBlockReceipts(call) && call.block === AFFECTED && once() && refusal(-32001, "block not found");
+    const { calls } = await assertCopesWith({ answer }, PATIENT);
+    assert.ok(!calls.some(({ method }) => method === "eth_getTransactionReceipt"));
+  });
+
   test("E2: are asked for by number where a hash is refused", async () => {
     const { calls } = await assertCopesWith(byNumberOnly);
     assert.deepEqual(
