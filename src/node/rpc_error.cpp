@@ -27,10 +27,11 @@ RpcFault classify(int64_t code, std::string_view message) {
     // By the spec this code is a missing resource, and some providers give it for a blocked method.
     if (is({-32001}) && says({"not found"}) && !says({"method"})) return RpcFault::not_found;
     if (is({403, 405, 501, -32601, -32001, -32004}) ||
-        says({"not supported", "unsupported", "not implemented", "not whitelisted", "not allowed", "method not"})) {
+        says({"-32601", "not supported", "unsupported", "not implemented", "not whitelisted", "not allowed",
+              "method not"})) {
         return RpcFault::unsupported;
     }
-    if (is({-32602})) return RpcFault::bad_params;
+    if (is({-32602}) || says({"-32602"})) return RpcFault::bad_params;
     return says({"not found", "unknown block", "not available", "unavailable"}) ? RpcFault::not_found : RpcFault::other;
 }
 

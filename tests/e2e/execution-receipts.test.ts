@@ -44,6 +44,12 @@ describe("receipts", () => {
     assert.ok(!calls.some(({ method }) => method === "eth_getTransactionReceipt"));
   });
 
+  test("come another way where the refusal has an HTTP status of its own", async () => {
+    const reply: Quirks["reply"] = (honest) => [honest].flat().some((one) => "error" in one) && jsonReply(400, honest);
+    await assertCopesWith({ ...withoutBlockReceipts(-32601, "no such call"), reply });
+    await assertCopesWith({ ...byNumberOnly, reply });
+  });
+
   test("E2: are asked for by number where a hash is refused", async () => {
     const { calls } = await assertCopesWith(byNumberOnly);
     assert.deepEqual(
