@@ -131,6 +131,12 @@ test("B25: only blocks with commitments are asked for blobs", async () => {
   assert.deepEqual(new Set(asked), new Set(withBlobs.map(({ root }) => hex(root))));
 });
 
+test("a node that has dropped the first version of proposer duties is asked for the second", async () => {
+  const secondOnly: Rule = ({ path }, forward) =>
+    path.includes("/v1/") ? NOT_FOUND : forward(path.replace("/v2/", "/v1/"));
+  await assertLoads(await nodeWhere(devnet, /\/duties\/proposer\//, secondOnly), "proposer_duties", ALTAIR);
+});
+
 test("B26: a node without blob_sidecars gives blobs, and one without blobs gives sidecars", async () => {
   await assertLoads(await nodeWhere(devnet, /\/blob_sidecars\//, () => NOT_FOUND), "blob_sidecars", INTO_DENEB);
   const older = await nodeWhere(devnet, BLOBS, () => NOT_FOUND);

@@ -18,8 +18,10 @@ const auto table = slot_table<Subject, Json>(
     },
     {"validator_index"});
 
+/// The first is deprecated, and older nodes lack the second. Their `data` is the same.
 std::vector<Request> requests(const Subject& subject) {
-    return {{fmt::format("/eth/v1/validator/duties/proposer/{}", subject.epoch())}};
+    return {{fmt::format("/eth/v1/validator/duties/proposer/{}", subject.epoch())},
+            {fmt::format("/eth/v2/validator/duties/proposer/{}", subject.epoch())}};
 }
 
 void read(const Subject& subject, Json data, Batch& batch) {
