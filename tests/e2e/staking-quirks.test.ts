@@ -137,6 +137,15 @@ test("a node that has dropped the first version of proposer duties is asked for 
   await assertLoads(await nodeWhere(devnet, /\/duties\/proposer\//, secondOnly), "proposer_duties", ALTAIR);
 });
 
+test("a node that takes an empty list of validators for none has its rewards refused, not stored as empty", async () => {
+  const node = await nodeWhere(
+    devnet,
+    /\/rewards\/attestations\//,
+    rewriting((data: object) => ({ ...data, total_rewards: [] })),
+  );
+  assertFailed(await trySync(node, { ...within([16, 40]), loaders: "attestation_rewards" }), /has 0 validators/);
+});
+
 test("B26: a node without blob_sidecars gives blobs, and one without blobs gives sidecars", async () => {
   await assertLoads(await nodeWhere(devnet, /\/blob_sidecars\//, () => NOT_FOUND), "blob_sidecars", INTO_DENEB);
   const older = await nodeWhere(devnet, BLOBS, () => NOT_FOUND);
