@@ -134,7 +134,8 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
         curl_easy_setopt(easy, CURLOPT_READFUNCTION, &State::send);
         curl_easy_setopt(easy, CURLOPT_READDATA, state_.get());
     }
-    if (sent.accept_compression) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    // Without the header, a server may choose any encoding.
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, sent.accept_compression ? "" : "identity");
     for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO})
         curl_easy_setopt(easy, option, path_from("SSL_CERT_FILE"));
     for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { cutShort, type Rule } from "../../tools/devnet/proxy.ts";
 import { assertFailed, type Node, type Range, slotsIn, sync, trySync, within } from "./support/commands.ts";
 import { expectedTables } from "./support/oracle.ts";
@@ -144,6 +145,15 @@ test("a node that takes an empty list of validators for none has its rewards ref
     rewriting((data: object) => ({ ...data, total_rewards: [] })),
   );
   assertFailed(await trySync(node, { ...within([16, 40]), loaders: "attestation_rewards" }), /has 0 validators/);
+});
+
+test("a node on loopback is asked not to compress, and is understood if it does", async () => {
+  const node = await nodeWhere(devnet, /./, async (_, forward) => {
+    const { status, headers, body } = await forward();
+    return { status, headers: { ...headers, "content-encoding": "gzip" }, body: gzipSync(body) };
+  });
+  await assertSnapshot(await sync(node, oneSnapshot));
+  assert.ok(node.requests.every(({ headers }) => headers["accept-encoding"] === "identity"));
 });
 
 test("B26: a node without blob_sidecars gives blobs, and one without blobs gives sidecars", async () => {
