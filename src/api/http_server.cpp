@@ -3,6 +3,8 @@
 #include <future>
 #include <thread>
 
+#include <fmt/chrono.h>
+
 // Its default of 5 would make the kernel drop clients that connect at once.
 #define CPPHTTPLIB_LISTEN_BACKLOG 512
 #include <httplib.h>
@@ -37,6 +39,7 @@ static_assert(longest_url == CPPHTTPLIB_REQUEST_URI_MAX_LENGTH);
 void send(Response response, httplib::Response& out) {
     out.status = response.status;
     for (const auto& [name, value] : response.headers) out.set_header(name, value);
+    out.set_header("Date", fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
     out.set_header("X-Content-Type-Options", "nosniff");
     out.set_header("Cache-Control", "no-store");
     out.set_content(std::move(response.body), response.content_type);

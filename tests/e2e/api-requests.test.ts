@@ -120,6 +120,11 @@ test("only GET and HEAD are served, with no body", async () => {
   assert.deepEqual([head.status, Number(head.headers["content-length"])], [200, get.bytes.length]);
 });
 
+test("a reply has a Date", async () => {
+  const { date = "" } = (await api.ask("/v1/status")).headers;
+  assert.equal(new Date(date).toUTCString(), date);
+});
+
 test("a burst of connections is answered without waiting for any of them to close", async () => {
   // Only a new server has few threads, and whether they keep up with the burst is a race.
   for (let attempt = 0; attempt < 4; attempt++) {
