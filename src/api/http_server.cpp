@@ -51,6 +51,8 @@ Response answer(const HttpServer::Handler& handler, const httplib::Request& requ
             throw Refusal(405, "method_not_allowed", "only GET is served");
         if (request.get_header_value_u64("Content-Length") > 0 || request.has_header("Transfer-Encoding"))
             throw Refusal(413, "too_large", "a request may have no body");
+        if (request.version == "HTTP/1.1" && request.get_header_value_count("Host") != 1)
+            throw Refusal(400, "bad_request", "a request must have one Host header");
         return handler({request.path,
                         {request.params.begin(), request.params.end()},
                         request.get_header_value("Host"),

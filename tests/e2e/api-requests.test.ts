@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
 import { serveStore, startApi } from "./support/api/client.ts";
@@ -123,6 +124,14 @@ test("only GET and HEAD are served, with no body", async () => {
 test("a reply has a Date", async () => {
   const { date = "" } = (await api.ask("/v1/status")).headers;
   assert.equal(new Date(date).toUTCString(), date);
+});
+
+test("a request of HTTP/1.1 must have one Host", async () => {
+  for (const hosts of ["", "Host: localhost\r\nHost: example.test\r\n"]) {
+    const socket = connect(Number(new URL(api.server.url).port), "127.0.0.1");
+    socket.write(`GET /v1/status HTTP/1.1\r\n${hosts}Connection: close\r\n\r\n`);
+    assert.match(await text(socket), /^HTTP\/1.1 400 .*one Host/s);
+  }
 });
 
 test("a burst of connections is answered without waiting for any of them to close", async () => {
