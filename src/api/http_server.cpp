@@ -41,6 +41,7 @@ void send(Response response, httplib::Response& out) {
     for (const auto& [name, value] : response.headers) out.set_header(name, value);
     out.set_header("Date", fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
     out.set_header("X-Content-Type-Options", "nosniff");
+    out.set_header("Accept-Ranges", "none");
     out.set_header("Cache-Control", "no-store");
     out.set_content(std::move(response.body), response.content_type);
 }
@@ -93,13 +94,15 @@ HttpServer::HttpServer(const ListenAddress& address, Handler handler) : state_(s
         const int yes = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
-    server.set_pre_routing_handler(
-        [handler = std::move(handler)](const httplib::Request& request, httplib::Response& out) {
-            send(answer(handler, request), out);
-            return httplib::Server::HandlerResponse::Handled;
-        });
-    server.set_error_handler([](const httplib::Request& /*request*/, httplib::Response& out) {
+    server.set_pre_routing_handler([handler](const httplib::Request& request, httplib::Response& out) {
+        send(answer(handler, request), out);
+        return httplib::Server::HandlerResponse::Handled;
+    });
+    server.set_error_handler([handler = std::move(handler)](const httplib::Request& request, httplib::Response& out) {
         if (!out.body.empty()) return;
+        out.headers.clear();
+        // We ignore a Range, but httplib refuses one that it cannot read or that lies past the end.
+        if (out.status == 416) return send(answer(handler, request), out);
         send(out.status == 414 ? Refusal(414, "too_large", "a URL may have at most {} bytes", longest_url).response()
                                : Refusal(out.status, "bad_request", "this is no request of HTTP/1.1").response(),
              out);

@@ -134,6 +134,13 @@ test("a request of HTTP/1.1 must have one Host", async () => {
   }
 });
 
+test("a Range is neither offered nor heeded", async () => {
+  const path = "/v1/consensus/slots/1";
+  assert.equal((await send(api.server, path, { method: "HEAD" })).headers["accept-ranges"], "none");
+  for (const range of ["bytes=0-9", "bytes=999999999-", "items=0-9"])
+    assert.deepEqual((await api.ask(path, { headers: { range } })).body, await api.get(path), range);
+});
+
 test("a burst of connections is answered without waiting for any of them to close", async () => {
   // Only a new server has few threads, and whether they keep up with the burst is a race.
   for (let attempt = 0; attempt < 4; attempt++) {
