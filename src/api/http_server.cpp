@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 // Its default of 5 would make the kernel drop clients that connect at once.
 #define CPPHTTPLIB_LISTEN_BACKLOG 512
@@ -58,7 +59,7 @@ Response answer(const HttpServer::Handler& handler, const httplib::Request& requ
                         {request.params.begin(), request.params.end()},
                         request.get_header_value("Host"),
                         request.get_header_value("Authorization"),
-                        request.get_header_value("Accept")});
+                        to_lower(fmt::to_string(fmt::join(request.accept_content_types, ",")))});
     } catch (const Refusal& refusal) {
         return refusal.response();
     } catch (const std::exception& error) {

@@ -48,7 +48,9 @@ std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request&
             if (!arguments->values.emplace(name, value).second)
                 throw Refusal(400, "bad_request", "{} is given twice", name);
         }
-        arguments->wants_arrow = request.accept.contains("application/vnd.apache.arrow.stream");
+        // The types are in the order of the client's preference.
+        arguments->wants_arrow =
+            request.accept.find("application/vnd.apache.arrow.stream") < request.accept.find("application/json");
         return {&route, std::move(*arguments)};
     }
     throw Refusal(404, "no_such_route", "there is no route {}; /v1/openapi.json lists them", excerpt(request.path));

@@ -141,6 +141,17 @@ test("a Range is neither offered nor heeded", async () => {
     assert.deepEqual((await api.ask(path, { headers: { range } })).body, await api.get(path), range);
 });
 
+test("the weights of Accept choose between JSON and Arrow", async () => {
+  const [json, arrow] = ["application/json", "application/vnd.apache.arrow.stream"];
+  for (const [accept, type] of [
+    [`${arrow};q=0, ${json}`, json],
+    [`${json};q=0.5, ${arrow.toUpperCase()}`, arrow],
+  ]) {
+    const { headers } = await send(api.server, "/v1/tables/consensus/blocks", { headers: { accept } });
+    assert.equal(headers["content-type"], type, accept);
+  }
+});
+
 test("a burst of connections is answered without waiting for any of them to close", async () => {
   // Only a new server has few threads, and whether they keep up with the burst is a race.
   for (let attempt = 0; attempt < 4; attempt++) {
