@@ -104,8 +104,12 @@ HttpServer::HttpServer(const ListenAddress& address, Handler handler) : state_(s
         out.headers.clear();
         // We ignore a Range, but httplib refuses one that it cannot read or that lies past the end.
         if (out.status == 416) return send(answer(handler, request), out);
-        send(out.status == 414 ? Refusal(414, "too_large", "a URL may have at most {} bytes", longest_url).response()
-                               : Refusal(out.status, "bad_request", "this is no request of HTTP/1.1").response(),
+        send(out.status == 414
+                 ? Refusal(414, "too_large", "a URL may have at most {} bytes", longest_url).response()
+                 : Refusal(out.status, "bad_request",
+                           "this is no request of HTTP/1.1, or it has over {} headers or one over {} bytes",
+                           CPPHTTPLIB_HEADER_MAX_COUNT, CPPHTTPLIB_HEADER_MAX_LENGTH)
+                       .response(),
              out);
     });
     const int port = address.port == 0                                 ? server.bind_to_any_port(address.host)

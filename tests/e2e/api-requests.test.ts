@@ -101,10 +101,12 @@ test("a cursor serves only its own list and order, and a damaged one is refused"
   }
 });
 
-test("a URL and a list of values have their stated limits", async () => {
+test("a URL, a header and a list of values have their stated limits", async () => {
   const padded = (length: number) => `/v1/consensus/slots/${"1".padStart(length, "0")}`;
   assert.notEqual((await api.ask(padded(8100))).status, 414);
   assert.match((await api.refusal(padded(8200), 414, "too_large")).message, /8192/);
+  const headers = { cookie: "a".repeat(8200) };
+  assert.match((await api.refusal("/v1/status", 400, "bad_request", { headers })).message, /one over 8192 bytes/);
   const addresses = (count: number) => `/v1/execution/logs?address=${Array(count).fill(ADDRESS)}`;
   await api.get(addresses(64));
   assert.match((await api.refusal(addresses(65), 400, "bad_request")).message, /from 1 to 64/);
