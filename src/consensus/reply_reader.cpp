@@ -19,14 +19,17 @@ ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool ke
 
 void ReplyReader::feed(std::string_view bytes) {
     hash_.add(bytes);
-    if (keep_raw_ || !stream_) held_ += bytes;
-    if (!stream_) return;
-    stream_->feed(bytes);
-    while (held_.size() > part_bytes) {
-        // Each part must be valid text by itself, so it ends before a character's first byte.
-        size_t size = part_bytes;
-        while (size > part_bytes - 3 && (held_[size] & 0xc0) == 0x80) --size;
-        keep_part(size);
+    if (!stream_) held_ += bytes;
+    // A compressed reply can come hundreds of megabytes at a time.
+    for (size_t at = 0; stream_ && at < bytes.size(); at += part_bytes) {
+        stream_->feed(bytes.substr(at, part_bytes));
+        if (keep_raw_) held_ += bytes.substr(at, part_bytes);
+        while (held_.size() > part_bytes) {
+            // Each part must be valid text by itself, so it ends before a character's first byte.
+            size_t size = part_bytes;
+            while (size > part_bytes - 3 && (held_[size] & 0xc0) == 0x80) --size;
+            keep_part(size);
+        }
     }
 }
 

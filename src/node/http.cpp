@@ -13,10 +13,13 @@
 namespace chainkeep {
 namespace {
 
-/// Far above the largest block that any chain's gas limit allows.
+/// Far above the largest block that any chain's gas limit allows. It bounds one reply, once decompressed, and also all
+/// that a thread has received and not yet taken, since it keeps many requests under way.
 constexpr curl_off_t max_reply_bytes = 512 << 20;
 constexpr long max_idle_connections = 256;
 constexpr long longest_connect_seconds = 15;
+
+thread_local size_t this_threads_held_bytes = 0;
 
 CURLM* this_threads_multi() {
     thread_local const auto multi = [] {
@@ -38,6 +41,10 @@ std::string failure_of(CURLcode result, const char* details) {
     if (result == CURLE_PEER_FAILED_VERIFICATION) return fmt::format("its certificate is refused: {}", details);
     if (result == CURLE_SSL_CACERT_BADFILE)
         return fmt::format("SSL_CERT_FILE or SSL_CERT_DIR is unusable: {}", details);
+    if (result == CURLE_WRITE_ERROR || result == CURLE_FILESIZE_EXCEEDED)
+        return fmt::format("the reply, with others under way, is over {} MB", max_reply_bytes >> 20);
+    if (result == CURLE_TOO_LARGE || std::string_view(details).starts_with("Too large response headers"))
+        return "the reply's headers are too large";
     return curl_easy_strerror(result);
 }
 
@@ -48,17 +55,24 @@ struct Transfer::State {
     State(const State&) = delete;
     State& operator=(const State&) = delete;
     ~State() {
+        release();
         curl_multi_remove_handle(this_threads_multi(), easy);
         curl_easy_cleanup(easy);
         curl_slist_free_all(headers);
     }
 
     static size_t receive(const char* data, size_t /*one*/, size_t size, State* state) noexcept {
+        if (this_threads_held_bytes + size > max_reply_bytes) return CURL_WRITEFUNC_ERROR;
+        this_threads_held_bytes += size;
+        state->held_bytes += size;
         std::string& body = state->reply.body;
         if (body.empty() && !state->request.is_stream) {
             const auto announced = state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
             body.reserve(std::clamp<curl_off_t>(announced, 0, max_reply_bytes) + json_padding);
         }
+        // Growing step by step would hold a long reply twice. What is only reserved takes no memory.
+        if (body.size() + size > std::max<size_t>(body.capacity(), max_reply_bytes / 32))
+            body.reserve(max_reply_bytes + json_padding);
         body.append(data, size);
         return size;
     }
@@ -73,6 +87,11 @@ struct Transfer::State {
         }
     }
 
+    std::string release() {
+        this_threads_held_bytes -= std::exchange(held_bytes, 0);
+        return std::exchange(reply.body, {});
+    }
+
     template <class Value>
     Value info(CURLINFO key) const {
         Value value{};
@@ -83,6 +102,7 @@ struct Transfer::State {
     void finish(CURLcode result) {
         done = true;
         if (result != CURLE_OK) reply.failure = failure_of(result, details.data());
+        if (result == CURLE_WRITE_ERROR || result == CURLE_FILESIZE_EXCEEDED) release();
         reply.status = info<long>(CURLINFO_RESPONSE_CODE);
         reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
         reply.wait_seconds = info<double>(CURLINFO_STARTTRANSFER_TIME) - info<double>(CURLINFO_PRETRANSFER_TIME);
@@ -99,6 +119,7 @@ struct Transfer::State {
     bool done = false;
     uint64_t uploaded = 0;
     std::array<char, CURL_ERROR_SIZE> details{};
+    size_t held_bytes = 0;
     CURL* easy = curl_easy_init();
     curl_slist* headers = nullptr;
 };
@@ -166,7 +187,7 @@ long Transfer::status() const {
 }
 
 std::string Transfer::take_received() {
-    return std::exchange(state_->reply.body, {});
+    return state_->release();
 }
 
 bool Transfer::went_wrong() const {

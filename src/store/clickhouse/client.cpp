@@ -15,6 +15,9 @@ namespace {
 /// Longer than any statement is allowed to run.
 constexpr uint32_t silence_seconds = 660;
 
+/// Of one row, and of a result that is held whole. The longest row is a node's reply, which has the same limit.
+constexpr size_t most_held_bytes = 512 << 20;
+
 /// Numbers from ClickHouse's `src/Common/ErrorCodes.cpp`.
 constexpr std::array wrong_credentials{192, 193, 194, 516};
 /// Time-outs, a busy, restarting or read-only server, too many parts, lost replicas or Keeper, and an insert that came
@@ -28,6 +31,10 @@ int code_in(std::string_view message) {
     int code = 0;
     if (at != std::string_view::npos) std::from_chars(message.begin() + at + lead.size(), message.end(), code);
     return code;
+}
+
+void check_held(size_t bytes, std::string_view label) {
+    if (bytes > most_held_bytes) throw Error("{} sent a row or a result of over {} MB", label, most_held_bytes >> 20);
 }
 
 /// Splits a line of TabSeparated, and undoes its escapes in place.
@@ -132,6 +139,9 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
         done = transfer.done();
         const std::string received = transfer.take_received();
         size_t searched = unread.size();
+        check_held(unread.size() + received.size(), label_);
+        // Growing step by step would hold a long row twice.
+        if (unread.size() > most_held_bytes / 32) unread.reserve(most_held_bytes);
         unread += received;
         size_t start = 0;
         for (size_t end = 0; transfer.status() == 200 && (end = unread.find('\n', searched)) != std::string::npos;
@@ -153,9 +163,11 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
 
 std::vector<std::vector<std::string>> Client::run(const std::string& sql) {
     std::vector<std::vector<std::string>> rows;
+    size_t held = 0;
     perform(statement(sql), [&](const Cells& cells) {
         auto& row = rows.emplace_back();
-        for (const auto& cell : cells) row.emplace_back(cell.value_or(""));
+        for (const auto& cell : cells) held += sizeof(std::string) + row.emplace_back(cell.value_or("")).size();
+        check_held(held += sizeof(std::vector<std::string>), label_);
     });
     return rows;
 }
