@@ -5,8 +5,9 @@ import { describe, test } from "node:test";
 import { isHash, toHex } from "viem";
 import { hexFromLabel } from "../../tools/devnet/bytes.ts";
 import type { BlockWithReceipts } from "../../tools/devnet/json-rpc.ts";
+import { jsonReply } from "../../tools/devnet/proxy.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
-import { syncRpc } from "./support/execution/commands.ts";
+import { PATIENT, syncRpc } from "./support/execution/commands.ts";
 import {
   AFFECTED,
   assertCopesWith,
@@ -16,7 +17,7 @@ import {
   STRICT,
 } from "./support/execution/coping.ts";
 import { retold, retoldAt } from "./support/execution/made-up-chain.ts";
-import { type Quirks, refusal, serveExecution } from "./support/execution/node.ts";
+import { type Call, type Quirks, refusal, serveExecution, times } from "./support/execution/node.ts";
 
 describe("receipts", () => {
   const withoutBlockReceipts = (code: number, message: string): Quirks => ({
