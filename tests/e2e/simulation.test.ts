@@ -1,12 +1,15 @@
-// The first seeds of the fault simulation. `./dev soak` plays thousands.
+// A few seeds of the fault simulation. `./dev soak` plays thousands.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { simulate } from "../simulation/simulation.ts";
 import { slotsIn } from "./support/commands.ts";
 
+/** A reorg that is hidden by one orphaned header, and by a head that is older than the finalized block. */
+const HARD_SEEDS = [617, 2379];
+
 /** The slowest, which is on ClickHouse, starts first. */
-const SEEDS = [50, ...slotsIn([1, 41])];
+const SEEDS = [50, ...HARD_SEEDS, ...slotsIn([1, 41])];
 const JOBS = 5;
 
 test("under seeded faults a store stays whole, and the same command converges", async (context) => {
