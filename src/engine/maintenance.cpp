@@ -6,6 +6,20 @@
 #include "engine/shortfalls.hpp"
 
 namespace chainkeep {
+namespace {
+
+/// What has left the chain must go as a reorg, and not chunk by chunk. Below finality only force may replace it.
+ChainView view_after_reorgs(const Pipeline& pipeline, bool force, const Effort& effort) {
+    const ChainView view = pipeline.source->survey(effort);
+    try {
+        return catch_up_with_reorgs(pipeline, {}, view, effort);
+    } catch (const PartedBelowFinality&) {
+        if (!force) throw;
+        return view;
+    }
+}
+
+}  // namespace
 
 std::vector<Finding> check(Store& store, const Target& target) {
     std::vector<Finding> found;
@@ -23,10 +37,8 @@ RangeSet stored_within(Store& store, const LoaderInfo& loader, const Bounds& bou
 
 void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& progress, const Effort& effort) {
     Store& store = pipeline.store;
-    // What has left the chain must go as a reorg, and not chunk by chunk.
-    const auto view = pipeline.source != nullptr
-                          ? std::optional(catch_up_with_reorgs(pipeline, {}, pipeline.source->survey(effort), effort))
-                          : std::nullopt;
+    const auto view =
+        pipeline.source != nullptr ? std::optional(view_after_reorgs(pipeline, force, effort)) : std::nullopt;
     const Position settled_end = view ? view->settled_end() : no_end;
     Shortfalls shortfalls;
     if (!force) shortfalls.collect("", [&] { serve_requests(pipeline, progress, effort); });

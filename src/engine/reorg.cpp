@@ -39,11 +39,11 @@ class Descent {
     }
 
   private:
-    /// Takes the second block from `position` on, as a node may serve an orphan by position.
+    /// Takes the first block that is the child of the one found before it, as a node may serve an orphan by position.
     void leap_to(Position position) {
-        for (int found = 0; position < at_.position; ++position) {
+        for (std::optional<Hash> before; position < at_.position; ++position) {
             const auto header = node_.header_at(position);
-            if (header && ++found == 2) at_ = *header;
+            if (header && header->parent == std::exchange(before, header->hash)) at_ = *header;
         }
     }
 
@@ -83,10 +83,10 @@ class Comparison {
   private:
     void mark_wrong(Position position) {
         if (position <= finalized_) {
-            throw Error(
+            throw PartedBelowFinality(
                 "the node's chain differs from the store's at {0} {1}, and the store has {0} {2} as finalized; nothing "
-                "was changed: "
-                "is the node on the right chain?",
+                "was changed: is the node on the right chain? If so, maintain fix --force with a --start-{0} from "
+                "before they part replaces the rest",
                 unit_of(loader_.layer), position, *finalized_);
         }
         first_wrong = position;
@@ -198,13 +198,20 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     metrics::note_head(info.layer, view.head.position);
-    const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
-    std::optional<Reorg> reorg;
-    if (top && can_compare(pipeline, *top, view, effort)) {
-        pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
-                                      effort);
+    const auto look = [&] {
+        const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
+        std::optional<Reorg> reorg;
+        if (top && can_compare(pipeline, *top, view, effort)) {
+            pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
+                                          effort);
+        }
+        return reorg;
+    };
+    if (const auto reorg = look()) {
+        replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
+        // A backend that lags may have served the orphans again, and once under the finalized mark they would stay.
+        if (look()) throw StaleBasis();
     }
-    if (reorg) replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
     record_finality(pipeline, view);
 }
 

@@ -5,8 +5,12 @@
 
 namespace chainkeep {
 
+struct PartedBelowFinality : Error {
+    using Error::Error;
+};
+
 /// Where the stored chain and the node's part, if they do. A node that is only behind has not parted from it.
-/// Throws if they part at or below the store's finalized block.
+/// Throws PartedBelowFinality if they part at or below the store's finalized block.
 std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node);
 
 /// From Gloas, the block that follows the stored ones decides on the last stored payload. If that block has been

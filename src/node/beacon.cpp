@@ -177,7 +177,9 @@ ChainView BeaconNodes::ask_view(Route& route) {
         const auto head = get_header(route, "head");
         if (!head) throw Retryable("HTTP 404");
         // An optimistic block may yet be withdrawn, so the chain ends for us before it.
-        const auto trusted = head->optimistic ? finalized : head;
+        // A head below the finalized block is a lagging backend's, and would hide that the stored blocks are orphans.
+        const bool lags = finalized && finalized->link.position > head->link.position;
+        const auto trusted = head->optimistic || lags ? finalized : head;
         if (!trusted || trusted->optimistic)
             throw Retryable("its blocks are optimistic, as its execution client has not caught up");
         return ChainView{trusted->link, finalized ? std::optional(finalized->link) : std::nullopt,

@@ -1,9 +1,20 @@
 // A reorg replaces the orphans' rows in every table, and the store's logs say what happened.
 
 import assert from "node:assert/strict";
-import { after, afterEach, describe, test } from "node:test";
+import { after, afterEach, describe, type TestContext, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
-import { assertFailed, type Flags, type Range, slotsIn, sync, trySync } from "./support/commands.ts";
+import { runSuccessfully } from "./support/chainkeep.ts";
+import {
+  assertFailed,
+  type Flags,
+  fetchArguments,
+  type Node,
+  type Range,
+  slotsIn,
+  sync,
+  trySync,
+  within,
+} from "./support/commands.ts";
 import {
   beaconChainOf,
   CHAIN_STARTERS,
@@ -15,6 +26,8 @@ import {
 import { gatewayTo } from "./support/follow-gateway.ts";
 import { endingAt, follow, nodeFlag, startingAt } from "./support/follow-process.ts";
 import { assertReaches, changesIn, read, readAll, untilStored } from "./support/follow-store.ts";
+import { answeringWith, blockOrHeader, when } from "./support/rules.ts";
+import { proxyTo } from "./support/servers.ts";
 
 /** After the merge, so that orphans have rows in the tables of payloads too. */
 const HEAD = 50;
@@ -170,4 +183,35 @@ test("one process follows both layers of the joined devnet through a reorg", asy
     [1, 1],
   );
   await stop();
+});
+
+describe("orphans that are stored when the chain finalizes past them", () => {
+  const STORED: Range = [8, 13];
+  const finalizing = (node: Node, slot: number) =>
+    proxyTo(node, when(blockOrHeader(["finalized"]), answeringWith(slot)));
+
+  async function storeWithOrphans(context: TestContext, calledFinalized: number) {
+    const chain = await startBeaconChain({ head: 12 });
+    context.after(() => chain.close());
+    const store = await sync(await finalizing(chain, calledFinalized), within(STORED));
+    await chain.reorg({ depth: 2, length: 6 });
+    const assertCanonical = async () =>
+      assert.deepEqual((await read(chain, store, ["blocks"])).blocks, (await chain.expected(STORED)).blocks);
+    return { chain, store, assertCanonical };
+  }
+
+  test("are mended though a lagging backend gives a head from before them", async (context) => {
+    const { chain, store, assertCanonical } = await storeWithOrphans(context, 8);
+    const lagging = await proxyTo(await finalizing(chain, 15), when(blockOrHeader(["head"]), answeringWith(9)));
+    await sync(lagging, { ...within(STORED), store });
+    await assertCanonical();
+  });
+
+  test("and that a node had called finalized are replaced only by force", async (context) => {
+    const { chain, store, assertCanonical } = await storeWithOrphans(context, 12);
+    assertFailed(await trySync(chain, { ...within(STORED), store }), /maintain fix --force with a --start-slot/);
+    await runSuccessfully(["maintain", "fix", "--force", ...fetchArguments(chain, { "start-slot": 9, store })]);
+    await assertCanonical();
+    await sync(chain, { ...within(STORED), store });
+  });
 });
