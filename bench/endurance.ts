@@ -78,7 +78,9 @@ function growthIn(minutes: Minute[], tables: number): string[] {
   const chunks = Math.ceil(((late[0]?.finalizedSlot ?? 0) - (early[0]?.finalizedSlot ?? 0)) / CHUNK_SIZE);
   const allowed: Footprint = {
     "RSS MiB": Math.min(...valuesOf(early, "RSS MiB")) / 10,
-    Descriptors: 4,
+    "Open files": 4,
+    // Each thread keeps the connections of its last burst for a while.
+    Sockets: Math.min(...valuesOf(early, "Threads")),
     Threads: 2,
     "Table files": tables * chunks,
     "Working files": tables * chunks,

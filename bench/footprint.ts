@@ -1,12 +1,13 @@
 // What a running process and its Parquet store hold at one moment.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { SCHEMAS } from "../tests/e2e/support/stores.ts";
 
 export interface Footprint {
   "RSS MiB": number;
-  Descriptors: number;
+  "Open files": number;
+  Sockets: number;
   Threads: number;
   "Table files": number;
   "Working files": number;
@@ -30,9 +31,13 @@ export function tableFolders(store: string): string[] {
 export function footprintOf(pid: number, store: string): Footprint {
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   const field = (name: string) => Number(status.match(new RegExp(`^${name}:\\s+(\\d+)`, "m"))?.[1]);
+  const descriptors = readdirSync(`/proc/${pid}/fd`);
+  const isSocket = (name: string) => statSync(`/proc/${pid}/fd/${name}`, { throwIfNoEntry: false })?.isSocket();
+  const sockets = descriptors.filter(isSocket).length;
   return {
     "RSS MiB": Math.round(field("VmRSS") / 1024),
-    Descriptors: readdirSync(`/proc/${pid}/fd`).length,
+    "Open files": descriptors.length - sockets,
+    Sockets: sockets,
     Threads: field("Threads"),
     "Table files": SCHEMAS.reduce((sum, schema) => sum + countFiles(join(store, schema)), 0),
     "Working files": countFiles(join(store, ".chainkeep")),

@@ -38,7 +38,8 @@ export function installProgram(binary: string, prefix: string): string[] {
   for (const folder of ["bin", LIBRARIES]) mkdirSync(join(prefix, folder), { recursive: true });
   for (const library of libraries) copyDetached(library, join(prefix, LIBRARIES, basename(library)));
   // Nine tenths of it are for a debugger.
-  execFileSync("x86_64-conda-linux-gnu-strip", ["--strip-debug", join(prefix, LIBRARIES, "libstdc++.so.6")]);
+  const strip = execFileSync("g++", ["-print-prog-name=strip"], { encoding: "utf8" }).trim();
+  execFileSync(strip, ["--strip-debug", join(prefix, LIBRARIES, "libstdc++.so.6")]);
 
   const draft = join(prefix, "bin/.chainkeep.part");
   copyDetached(binary, draft);
