@@ -85,7 +85,7 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
         } catch (const LinkConflict& conflict) {
             if (on_conflict == OnConflict::refuse && (job.reorg || !conflict.only_payloads)) throw;
             if (!conflict.only_payloads) metrics::note_failed_check();
-            if (!reach.contains(conflict.neighbour)) {
+            if (!reach.overlaps(conflict.neighbour)) {
                 tries.after_failure(conflict.what());
                 continue;
             }
