@@ -115,8 +115,8 @@ class JsonParser {
 
     Json read_array(ondemand::array array, std::string_view opening, size_t depth) {
         const size_t first = open(depth);
-        for (auto result : array) {
-            ondemand::value item = take(std::move(result));
+        for (const auto result : array) {
+            ondemand::value item = take(auto(result));
             open_.push_back(read(item, depth));
         }
         return close(Kind::array, first, opening);
@@ -132,7 +132,7 @@ class JsonParser {
         open_.push_back(leaf(Kind::text, without_space({opening.begin(), end})));
         const std::span closed = std::span(open_).subspan(first);
         Json* children = std::pmr::polymorphic_allocator<Json>(&memory_).allocate(closed.size());
-        std::uninitialized_copy(closed.begin(), closed.end(), children);
+        std::ranges::uninitialized_copy(closed, std::span(children, closed.size()));
         open_.resize(first);
         return leaf(kind, children, closed.size() - 1);
     }

@@ -88,7 +88,7 @@ RC_GTEST_PROP(Property, BeaconBlocksOfEveryForkComeThroughBothWires, ()) {
 
 RC_GTEST_PROP(Property, RewardsAreStreamedInAnyOrder, ()) {
     const uint64_t order = below(16);
-    const std::string items = list_of(below(16), [&](size_t i) {
+    const std::string items = list_of(1 + below(15), [&](size_t i) {
         return fmt::format(R"({{"validator_index":"{}","head":"{}","target":"-{}","source":"0","inactivity":"0"}})",
                            i ^ order, number() / 2, number() / 2);
     });

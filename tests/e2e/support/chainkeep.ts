@@ -10,7 +10,7 @@ import { scratchDirectory } from "./scratch.ts";
 export const CHAINKEEP = resolve(process.env.CHAINKEEP ?? resolve(import.meta.dirname, "../../../build/chainkeep"));
 
 /** All that the binary inherits, so that a developer's own settings and proxies cannot reach it. */
-const SANITIZER_SETTINGS = ["ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "ASAN_SYMBOLIZER_PATH"];
+const SANITIZER_SETTINGS = ["ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "ASAN_SYMBOLIZER_PATH"];
 
 /** Longer than any test, as a follower lasts for the whole of one. */
 export const DEFAULT_TIMEOUT_MS = 600_000;
