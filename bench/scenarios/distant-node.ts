@@ -5,17 +5,14 @@ import { type Result, race } from "../race.ts";
 import { atLeast, leanFlags, type Ratio, type Scenario } from "./scenario.ts";
 
 const LATENCY_MS = 100;
-/** A run starts with a dozen requests in a row, which in a range of two seconds would hide the rate. */
-const LONGER = { consensus: 5, execution: 2 };
+/** A run starts with eight requests in a row, which in a range of two seconds would hide the rate. */
+const LONGER = 5;
 
 export const distantNode: Scenario = async (nodes, options) => {
   const [results, ratios]: [Result[], Ratio[]] = [[], []];
   for (const layer of options.layers) {
     const away = async (latencyMs: number) => {
-      const contender = sync(
-        await nodes.range(layer, LONGER[layer] * options.lengths[layer], latencyMs),
-        leanFlags(layer),
-      );
+      const contender = sync(await nodes.range(layer, LONGER * options.lengths[layer], latencyMs), leanFlags(layer));
       return { ...contender, name: `${contender.name}, node ${latencyMs} ms away` };
     };
     const { near, far } = await race({ near: await away(0), far: await away(LATENCY_MS) }, options);

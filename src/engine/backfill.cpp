@@ -29,8 +29,10 @@ class Queue {
         if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
         const bool was_held = due_.empty();
         RangeSet& from = was_held ? held_ : due_;
-        // Near the end, pieces shrink so that the workers finish together.
-        if (chunks > 1) chunks = std::clamp<uint64_t>((due_.size() / chunk_size_ + workers_ - 1) / workers_, 1, chunks);
+        // The first pieces are even shares at most. Near the end, pieces shrink so that the workers finish together.
+        const uint64_t sharers = handed_out_ < workers_ ? workers_ - handed_out_ : workers_;
+        ++handed_out_;
+        if (chunks > 1) chunks = std::clamp<uint64_t>((due_.size() / chunk_size_ + sharers - 1) / sharers, 1, chunks);
         const Position line = cell_of(from.front().begin, chunk_size_).begin;
         const Range piece = from.front().clip({line, line + (was_held ? 1 : chunks) * chunk_size_});
         from.remove(piece);
@@ -69,6 +71,7 @@ class Queue {
     RangeSet held_;
     uint64_t chunk_size_;
     uint32_t workers_;
+    uint64_t handed_out_ = 0;
     std::map<Range, std::string> failures_;
     size_t failures_in_a_row_ = 0;
 };
