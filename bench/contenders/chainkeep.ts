@@ -18,7 +18,7 @@ function rangeFlags({ layer, url, start, length }: Range): string[] {
 }
 
 const nameOf = (words: string, flags: readonly string[]): string =>
-  [words, ...flags.map((flag) => `\`${flag}\``)].join(", ");
+  flags.length > 0 ? `${words}, \`${flags.join(" ")}\`` : words;
 
 async function withContents(usage: Usage, store: string, { layer }: Range): Promise<Run> {
   const rows = await countRows(store, TABLES[layer], (table) => sourceOf(store, table, layer));
