@@ -198,16 +198,19 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     metrics::note_head(info.layer, view.head.position);
+    const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
+    if (top && !can_compare(pipeline, *top, view, effort)) {
+        // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
+        if (top->range.end - 1 <= pipeline.store.checkpoint(info.name)->finalized) record_finality(pipeline, view);
+        return;
+    }
     const auto look = [&] {
-        const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
         std::optional<Reorg> reorg;
-        if (top && can_compare(pipeline, *top, view, effort)) {
-            pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
-                                          effort);
-        }
+        pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
+                                      effort);
         return reorg;
     };
-    if (const auto reorg = look()) {
+    if (const auto reorg = top ? look() : std::nullopt) {
         replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
         // A backend that lags may have served the orphans again, and once under the finalized mark they would stay.
         if (look()) throw StaleBasis();

@@ -6,7 +6,7 @@ import { simulate } from "../simulation/simulation.ts";
 import { slotsIn } from "./support/commands.ts";
 
 /** A reorg that is hidden by one orphaned header, and by a head that is older than the finalized block. */
-const HARD_SEEDS = [617, 2379];
+const HARD_SEEDS = [133, 617, 808, 2379];
 
 /** The slowest, which is on ClickHouse, starts first. */
 const SEEDS = [50, ...HARD_SEEDS, ...slotsIn([1, 41])];

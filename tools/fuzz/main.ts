@@ -1,7 +1,7 @@
 // Runs the targets of the fuzzer that FUZZER names. Their corpora stay beside it, and grow from run to run.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { dictionaryOf, makeSeeds, TARGETS } from "./seeds.ts";
 
@@ -24,8 +24,9 @@ if (!existsSync(folder("seeds"))) {
 
 // The sanitizers know a symbolizer by its file's name, and the toolchain's has a prefix.
 const symbolizer = folder("addr2line");
-rmSync(symbolizer, { force: true });
-symlinkSync(spawnSync("g++", ["-print-prog-name=addr2line"], { encoding: "utf8" }).stdout.trim(), symbolizer);
+const link = `${symbolizer}.${process.pid}`;
+symlinkSync(spawnSync("g++", ["-print-prog-name=addr2line"], { encoding: "utf8" }).stdout.trim(), link);
+renameSync(link, symbolizer);
 
 mkdirSync(folder("findings"), { recursive: true });
 const failed = targets.filter((target) => {
