@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include <unistd.h>
+
 #include "cli/command_line.hpp"
 #include "cli/dotenv.hpp"
 #include "cli/logging.hpp"
@@ -26,7 +28,7 @@ std::stop_token stop_on_signal() {
         sigwait(&signals, &number);
         source.request_stop();
         const timespec grace{.tv_sec = 4};
-        sigtimedwait(&signals, nullptr, &grace);
+        TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &grace));
         std::fputs("chainkeep: ending without waiting for the work under way; the store is whole\n", stderr);
         std::_Exit(1);
     }).detach();
