@@ -3,6 +3,8 @@
 #include <atomic>
 #include <limits>
 
+#include <malloc.h>
+
 #include "base/log.hpp"
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
@@ -99,6 +101,8 @@ class Follower {
             pipeline_.store.compact(info_, settled, largest_merged_file, stop);
             if (pipeline_.datasets != nullptr) pipeline_.datasets->compact(settled, largest_merged_file, stop);
             compacted = settled.end;
+            // Merging takes buffers that the allocator would else keep for good.
+            malloc_trim(0);
         }
         if (end() == pipeline_.loader.supported().end && end() != bounds_.end)
             throw GaveUp("{}", pipeline_.loader.unsupported_reason());
