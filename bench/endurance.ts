@@ -16,6 +16,7 @@ import { readTable } from "../tests/e2e/support/tables.ts";
 import { type JoinedDevnet, startDevnet } from "../tools/devnet/devnet.ts";
 import { count, parsedOrExit } from "./flags.ts";
 import { type Footprint, footprintOf, tableFolders } from "./footprint.ts";
+import { median } from "./median.ts";
 import { table } from "./report.ts";
 
 const SLOT_MS = 500;
@@ -78,7 +79,8 @@ function growthIn(minutes: Minute[], tables: number): string[] {
   const chunks = Math.ceil(((late[0]?.finalizedSlot ?? 0) - (early[0]?.finalizedSlot ?? 0)) / CHUNK_SIZE);
   const allowed: Footprint = {
     "RSS MiB": Math.min(...valuesOf(early, "RSS MiB")) / 10,
-    "Open files": 4,
+    // A follower this busy is seldom caught idle, so its least count wanders by ten.
+    "Open files": median(valuesOf(early, "Open files")) - Math.min(...valuesOf(early, "Open files")),
     // Each thread keeps the connections of its last burst for a while.
     Sockets: Math.min(...valuesOf(early, "Threads")),
     Threads: 2,
