@@ -1,0 +1,65 @@
+// `geth --dev` on loopback, with a folder and a port that outlast a restart. It seals a block when it has a transaction.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
+import type { RunningServer } from "../databases/database.ts";
+import { spawnServer } from "../databases/server-process.ts";
+import { type Rpc, rpcClient } from "../devnet/json-rpc.ts";
+import { freePort } from "../free-port.ts";
+
+const HOST = "127.0.0.1";
+
+/** No flag sets the address for peers, which by default is every address of the machine. */
+const CONFIG = `[Eth]
+EthDiscoveryURLs = []
+SnapDiscoveryURLs = []
+
+[Node.P2P]
+ListenAddr = "${HOST}:0"
+NoDiscovery = true
+DiscoveryV4 = false
+DiscoveryV5 = false
+NoDial = true
+BootstrapNodes = []
+BootstrapNodesV5 = []
+
+[Metrics]
+Enabled = false
+`;
+
+export interface Geth extends AsyncDisposable {
+  readonly url: string;
+  readonly rpc: Rpc;
+  /** Ends it, with SIGTERM for `stop` and SIGKILL for `kill`, and starts it again. */
+  restart(ending: keyof RunningServer): Promise<void>;
+}
+
+export async function startGeth(program: string): Promise<Geth> {
+  const directory = scratchDirectory();
+  const config = join(directory, "config.toml");
+  writeFileSync(config, CONFIG);
+  const port = await freePort();
+  const command = [
+    ...[program, "--dev", `--config=${config}`, `--datadir=${directory}`, "--cache=128"],
+    ...["--nodiscover", "--maxpeers=0", "--nat=none", "--ipcdisable", `--authrpc.addr=${HOST}`, "--authrpc.port=0"],
+    ...["--http", `--http.addr=${HOST}`, `--http.port=${port}`, "--http.api=eth,net,web3,debug,dev"],
+    // Without its journal, geth does not replay the transactions of the blocks that a crash has lost.
+    ...["--rpc.allow-unprotected-txs", "--txpool.nolocals"],
+  ];
+  // geth takes any flag from a GETH_ variable too, so it inherits none.
+  const env = { PATH: process.env.PATH, HOME: directory };
+  const launch = () => spawnServer({ command, env, readyLine: "HTTP server started", stopSignal: "SIGTERM" });
+
+  let server = await launch();
+  const url = `http://${HOST}:${port}`;
+  return {
+    url,
+    rpc: rpcClient(url),
+    async restart(ending) {
+      await server[ending]();
+      server = await launch();
+    },
+    [Symbol.asyncDispose]: () => server.kill(),
+  };
+}

@@ -1,0 +1,47 @@
+// `./dev interop`: holds chainkeep's tables against a real client's own answers. See docs/interop.md.
+
+import { parseArgs } from "node:util";
+import { checkBeaconNode } from "./beacon-node.ts";
+import { checkExecutionNode } from "./execution-node.ts";
+import { checkGeth } from "./geth-run.ts";
+import { Report } from "./report.ts";
+
+const USAGE = `usage: ./dev interop [--beacon URL] [--rpc URL]
+
+With no URL, runs geth on loopback and compares every execution table with its answers, across a restart and a crash.
+With either URL or both, compares a short finalized range of those nodes.`;
+
+/** Repeats no argument, since one may hold a key. */
+function refuse(): never {
+  console.error(USAGE);
+  process.exit(2);
+}
+
+function parseUrl(text: string | undefined): URL | undefined {
+  if (text === undefined) return undefined;
+  const url = URL.parse(text);
+  return url && /^https?:$/.test(url.protocol) ? url : refuse();
+}
+
+function parseOptions(): { beacon?: URL; rpc?: URL; help?: boolean } {
+  try {
+    const { values } = parseArgs({
+      options: { beacon: { type: "string" }, rpc: { type: "string" }, help: { type: "boolean", short: "h" } },
+    });
+    return { beacon: parseUrl(values.beacon), rpc: parseUrl(values.rpc), help: values.help };
+  } catch {
+    return refuse();
+  }
+}
+
+const { beacon, rpc, help } = parseOptions();
+if (help) {
+  console.log(USAGE);
+  process.exit(0);
+}
+
+const report = new Report([beacon, rpc].filter((url) => url !== undefined));
+if (beacon) await checkBeaconNode(report, beacon).catch((error) => report.fault("the beacon node", error));
+if (rpc) await checkExecutionNode(report, rpc).catch((error) => report.fault("the execution node", error));
+if (!beacon && !rpc) await checkGeth(report, process.env.GETH ?? "geth").catch((error) => report.fault("geth", error));
+process.exitCode = report.finish();
