@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { ENDPOINT_KINDS } from "../simulation/roles.ts";
 import { simulate } from "../simulation/simulation.ts";
 import { slotsIn } from "./support/commands.ts";
 
@@ -20,4 +21,6 @@ test("under seeded faults a store stays whole, and the same command converges", 
     context.diagnostic(`${group}: ${tally.total(group)}`);
     assert.ok(tally.total(group) > 0, `the seeds have had no ${group}`);
   }
+  for (const kind of ENDPOINT_KINDS) assert.ok(tally.count("endpoints", kind) > 0, `no endpoint has been: ${kind}`);
+  assert.ok(tally.count("processes at once", "2") > 0, "no seed has had two processes");
 });

@@ -80,13 +80,11 @@ function strikerOf({ commit, messages, steps }: Dialect, dice: Dice) {
   };
 }
 
-export async function databaseTarget(database: Database, schema: Schema): Promise<Target> {
-  const store = newStoreIn(database);
-  const name = schemaName(store, schema);
-  const dialect = kindOf(store) === "postgres" ? DIALECTS.postgres : DIALECTS.clickhouse;
-  const { hostname, port } = new URL(store);
+type Watch = (sent: string) => { arrives: boolean } | undefined;
 
-  let watch: (sent: string) => { arrives: boolean } | undefined = () => undefined;
+/** For one process. Its end waits until the server has had all that was sent. */
+async function startRelay(store: string, watch: Watch): Promise<{ store: string; close(): Promise<unknown> }> {
+  const { hostname, port } = new URL(store);
   const connections: Promise<unknown>[] = [];
   const relay = createServer({ noDelay: true }, (client) => {
     const server = connect({ host: hostname, port: Number(port), noDelay: true });
@@ -102,22 +100,32 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
     connections.push(new Promise((resolve) => server.on("close", resolve)));
   });
   await once(relay.listen(0, HOST), "listening");
-  const relayed = reachedBy(store, { port: String((relay.address() as AddressInfo).port) });
+  return {
+    store: reachedBy(store, { port: String((relay.address() as AddressInfo).port) }),
+    close: () => Promise.all([relay.close(), ...connections]),
+  };
+}
+
+export async function databaseTarget(database: Database, schema: Schema): Promise<Target> {
+  const store = newStoreIn(database);
+  const name = schemaName(store, schema);
+  const dialect = kindOf(store) === "postgres" ? DIALECTS.postgres : DIALECTS.clickhouse;
 
   let isCreated = false;
   return {
-    async run(args, dice): Promise<Outcome> {
-      const { child, finished } = startChainkeep([...args, ...storeArguments(relayed)], { env: QUIET, timeoutMs });
-      const striker = dice && strikerOf(dialect, dice);
+    async run(args, { strikes, stop }): Promise<Outcome> {
+      const striker = strikes && strikerOf(dialect, strikes);
       let strike: Outcome["strike"];
-      watch = (sent) => {
+      const relay = await startRelay(store, (sent) => {
         const now = striker?.(sent);
         if (now?.kills) child.kill("SIGKILL");
         strike ??= now;
         return now;
-      };
+      });
+      const { child, finished } = startChainkeep([...args, ...storeArguments(relay.store)], { env: QUIET, timeoutMs });
+      stop?.addEventListener("abort", () => child.kill());
       const result = await finished;
-      await Promise.all(connections.splice(0));
+      await relay.close();
       // In place of the wait for a dead worker's leases to run out.
       if (strike) await dialect.endLeases(store, name);
       return { ...result, strike };
@@ -136,9 +144,6 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
         tables.map((table, index) => [table, inCommonForm(results[index] ?? [], schema, table)]),
       );
     },
-    async close() {
-      relay.close();
-      await dialect.drop(store, name);
-    },
+    close: async () => void (await dialect.drop(store, name)),
   };
 }

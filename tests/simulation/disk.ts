@@ -63,6 +63,15 @@ function unsyncedIn(inode: Inode): string | undefined {
   return undefined;
 }
 
+export function* entriesIn(journal: Buffer): Generator<{ fields: string[]; bytes: Buffer }> {
+  for (let at = 0; at < journal.length; ) {
+    const end = journal.indexOf("\n", at);
+    const fields = journal.toString("utf8", at, end).split("\t");
+    at = end + 1 + (fields[0] === "write" ? Number(fields[3]) : 0);
+    yield { fields, bytes: journal.subarray(end + 1, at) };
+  }
+}
+
 export class Disk {
   readonly #root: string;
   #top = new Folder();
@@ -76,11 +85,8 @@ export class Disk {
 
   /** Takes in one run's changes. `after` sees each entry's fields, once it is applied. */
   replay(journal: Buffer, after: (fields: string[]) => void): void {
-    for (let at = 0; at < journal.length; ) {
-      const end = journal.indexOf("\n", at);
-      const fields = journal.toString("utf8", at, end).split("\t");
-      at = end + 1 + (fields[0] === "write" ? Number(fields[3]) : 0);
-      this.#apply(fields, journal.subarray(end + 1, at));
+    for (const { fields, bytes } of entriesIn(journal)) {
+      this.#apply(fields, bytes);
       after(fields);
     }
     this.#assertMatches(this.#top, this.#root);

@@ -1,4 +1,4 @@
-// One seed's node: it lives through the world's reorg, and goes wrong as the dice say for each request.
+// One endpoint's node: it lives through the world's reorg, and goes wrong as the dice say for each request.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import {
@@ -10,9 +10,12 @@ import {
   type ProxyRequest,
   type Reply,
 } from "../../tools/devnet/proxy.ts";
+import type { Clock } from "./clock.ts";
 import type { Dice } from "./dice.ts";
+import { dripped, MishapCourse } from "./mishap.ts";
+import { type Role, viewOf } from "./roles.ts";
 import type { Tally } from "./tally.ts";
-import { type Answer, FORK, MOMENTS, type Moment, ORPHANED_HEAD, type Subject, type World } from "./world.ts";
+import { type Answer, END, FIRST, FORK, ORPHANED_HEAD, type Subject, type View, type World } from "./world.ts";
 
 export const NODE_FAULTS = [
   "timeout",
@@ -34,7 +37,13 @@ export interface Weather {
   faults: readonly NodeFault[];
   /** Of requests. */
   percent: number;
+  /** Counts the run's requests for data, to all endpoints. */
+  work: { requests: number };
+  /** Called when the node turns to another network. */
+  onSwitch?: () => void;
 }
+
+const NO_BACKEND: Reply = { status: 503, headers: { "content-type": "text/html" }, body: "<h1>No backend</h1>" };
 
 /** After this many tries a request is answered well, so that every run ends. */
 const FAULTY_TRIES = 2;
@@ -63,52 +72,72 @@ function damaged(answer: Answer, fields: readonly string[], dice: Dice): Answer 
   return { ...answer, body };
 }
 
+function isForData({ kind, positions }: Subject): boolean {
+  return kind === "dataset" || positions.some((position) => position >= FIRST);
+}
+
+/** The last position at which a backend that is still on the orphaned branch answers. It starts after the fork. */
+function lastStalePosition({ dice, faults }: Weather, view: View): number {
+  if (!faults.includes("orphan") || !["reorged", "late", "final"].includes(view)) return FORK;
+  const passesTheRange = view === "final" && dice.chance("many orphans", 50);
+  return dice.between("last orphan", FORK + 1, passesTheRange ? END + 1 : ORPHANED_HEAD);
+}
+
 export class SimulatedNode {
   readonly #world: World;
-  readonly #dice: Dice;
+  readonly #role: Role;
+  readonly #clock: Clock;
   readonly #tally: Tally;
-  #moment: Moment = "final";
   #weather: Weather | undefined;
+  #course: MishapCourse | undefined;
   #tries = new Map<string, number>();
-  /** How long the moment has lasted. */
-  #age = { looks: 0, requests: 0 };
+  /** What it has done in this run. */
+  #deeds = new Set<string>();
 
-  constructor(world: World, dice: Dice, tally: Tally) {
+  constructor(world: World, role: Role, clock: Clock, tally: Tally) {
     this.#world = world;
-    this.#dice = dice;
+    this.#role = role;
+    this.#clock = clock;
     this.#tally = tally;
   }
 
-  get moment(): Moment {
-    return this.#moment;
-  }
-
-  set moment(moment: Moment) {
-    this.#moment = moment;
-    this.#age = { looks: 0, requests: 0 };
-  }
-
-  /** For the next run. With none, the node is honest and time stands still. */
+  /** For the next run. With none, the node only plays its role, and time stands still. */
   set weather(weather: Weather | undefined) {
+    const { mishap } = this.#role;
     this.#weather = weather;
+    this.#course = mishap && weather?.dice.chance("mishap", 70) ? new MishapCourse(mishap, weather.dice) : undefined;
     this.#tries.clear();
+    this.#deeds.clear();
+  }
+
+  describe(): string {
+    return [...this.#deeds].join(", ");
   }
 
   readonly rule = async (request: ProxyRequest): Promise<Reply | Fault> => {
     if (request.path.startsWith("/eth/v1/events")) return this.#world.notFound(request);
     const subject = this.#world.subjectOf(request);
     const weather = this.#weather;
-    if (weather) this.#passTime(subject);
-    const moment = this.#moment;
-    const honest = await this.#world.answer(request, () => moment);
+    if (weather) this.#clock.tick(subject);
+    const turn = weather && this.#course?.next(weather.work.requests);
+    if (weather && isForData(subject)) weather.work.requests++;
+    this.#note(turn ? this.#role.mishap : this.#role.condition);
+    if (turn === "refused") return this.#withFault("503", NO_BACKEND);
+
+    const role = typeof turn === "object" ? turn : this.#role;
+    const view = viewOf(role, this.#clock.moment);
+    this.#deeds.add(`at "${view}"`);
+    const honest = await this.#world.answer(request, () => view, role);
+    if (turn === "dripped") return dripped(honest);
     if (!weather) return honest;
 
     const tries = (this.#tries.get(subject.name) ?? 0) + 1;
     this.#tries.set(subject.name, tries);
-    const stale = tries <= FAULTY_TRIES ? this.#stalePositions(weather, moment) : [];
-    if (subject.positions.some((position) => stale.includes(position))) {
-      this.#tally.add("node faults", "orphan");
-      return this.#world.answer(request, (position = -1) => (stale.includes(position) ? "orphaned" : moment));
+    const lastStale = tries <= FAULTY_TRIES ? lastStalePosition(weather, view) : FORK;
+    const isStale = (position = FORK): boolean => position > FORK && position <= lastStale;
+    if (subject.positions.some(isStale)) {
+      const stale = await this.#world.answer(request, (position) => (isStale(position) ? "dead" : view), role);
+      return this.#withFault("orphan", stale);
     }
 
     const dice = weather.dice.for(`${subject.name} ${tries}`);
@@ -116,36 +145,25 @@ export class SimulatedNode {
     if (isSpared || weather.faults.length === 0 || !dice.chance("fault", weather.percent)) return honest;
     const fault = dice.pick("kind", weather.faults);
     if (ONLY_ABOUT[fault]?.includes(subject.kind) === false) return honest;
-    const outcome = await this.#misbehave(fault, request, honest, dice);
-    if (outcome) this.#tally.add("node faults", fault);
-    return outcome ?? honest;
+    const outcome = await this.#misbehave(fault, request, honest, view, dice);
+    return outcome ? this.#withFault(fault, outcome) : honest;
   };
 
-  /** To the next moment, if there is one. */
-  moveOn(): void {
-    if (this.#moment === "orphaned") this.#tally.add("node faults", "reorg");
-    this.moment = MOMENTS[MOMENTS.indexOf(this.#moment) + 1] ?? this.#moment;
+  /** Counts each kind once a run. */
+  #note(kind: Role["condition" | "mishap"]): void {
+    if (!kind || this.#deeds.has(kind)) return;
+    this.#deeds.add(kind);
+    this.#tally.add("endpoints", kind);
+    if (kind === "of another network") this.#weather?.onSwitch?.();
   }
 
-  /** A moment lasts some looks at the head and then some requests, so the chain may move in the middle of a job. */
-  #passTime({ kind }: Subject): void {
-    const dice = this.#dice.for(this.#moment);
-    if (kind === "head") this.#age.looks++;
-    if (this.#age.looks < dice.pick("looks", [1, 2, 2, 3, 6, 10])) return;
-    if (++this.#age.requests >= dice.between("requests", 1, 30)) this.moveOn();
+  #withFault(fault: NodeFault, outcome: Reply | Fault): Reply | Fault {
+    this.#tally.add("node faults", fault);
+    this.#deeds.add(fault);
+    return outcome;
   }
 
-  /**
-   * Where a backend that is still on the orphaned branch answers. Two orphans in a row are believed, which a later run
-   * mends unless the node has called them final. So from then on there is only one.
-   */
-  #stalePositions({ dice, faults }: Weather, moment: Moment): number[] {
-    if (!faults.includes("orphan") || moment === "early" || moment === "orphaned") return [];
-    const last = dice.between("last orphan", FORK + 1, ORPHANED_HEAD);
-    return moment === "final" ? [last] : Array.from({ length: last - FORK }, (_, index) => FORK + 1 + index);
-  }
-
-  async #misbehave(fault: NodeFault, request: ProxyRequest, honest: Answer, dice: Dice) {
+  async #misbehave(fault: NodeFault, request: ProxyRequest, honest: Answer, view: View, dice: Dice) {
     switch (fault) {
       case "timeout":
         // Each costs a second or more.
@@ -159,9 +177,10 @@ export class SimulatedNode {
       case "429":
         return jsonReply(429, { message: "slow down" }, dice.chance("rare", 10) ? { "retry-after": "1" } : {});
       case "503":
-        return { status: 503, headers: { "content-type": "text/html" }, body: "<h1>No backend</h1>" };
+        return NO_BACKEND;
       case "lag":
-        return this.#world.answer(request, () => "early");
+        if (view === "behind" || view.startsWith("foreign")) return undefined;
+        return this.#world.answer(request, () => "early", this.#role);
       case "false 404":
         return this.#world.notFound(request);
       case "damaged":

@@ -4,12 +4,12 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join, relative } from "node:path";
-import { runChainkeep } from "../e2e/support/chainkeep.ts";
 import { scratchDirectory } from "../e2e/support/scratch.ts";
 import type { Schema } from "../e2e/support/stores.ts";
 import type { Dice } from "./dice.ts";
-import { Disk } from "./disk.ts";
+import { Disk, entriesIn } from "./disk.ts";
 import { withDiskFaults } from "./disk-faults.ts";
+import type { Launcher } from "./launcher.ts";
 import type { ParquetReader } from "./parquet-reader.ts";
 import { type Outcome, QUIET, type Target, timeoutMs } from "./target.ts";
 
@@ -51,20 +51,22 @@ function strikeOf(dice: Dice) {
   return { effect, settings: { DISK_STRIKE: strike.join(" "), DISK_LASTING: dice.pick("lasting", ["", "1"]) } };
 }
 
-export function parquetTarget(schema: Schema, reader: ParquetReader): Target {
+/** The journals of two processes do not tell the order of their calls, so then the disk is not modelled. */
+export function parquetTarget(schema: Schema, reader: ParquetReader, launcher: Launcher, processes: number): Target {
   const scratch = realpathSync(scratchDirectory());
-  const [root, journal] = [join(scratch, "disk"), join(scratch, "journal")];
+  const root = join(scratch, "disk");
   const store = join(root, "store");
   const live = join(store, schema);
   mkdirSync(root);
-  const disk = new Disk(root);
+  const disk = processes === 1 ? new Disk(root) : undefined;
+  let runs = 0;
 
   /** Each step is held against every power loss that could come right after it. Gives the step that was struck. */
-  function replayJournal(): string | undefined {
+  function replayJournal(journal: Buffer): string | undefined {
     let struck: string | undefined;
     let stamp: string | undefined;
     let isSwapped = false;
-    disk.replay(readFileSync(journal), ([kind = "", first = "", second = ""]) => {
+    const after = ([kind = "", first = "", second = ""]: string[]): void => {
       if (kind === "exchange") isSwapped = second === live;
       // A commit ends with a write to the stamp.
       if (kind === "create" && second.endsWith("/stamp")) stamp = first;
@@ -74,24 +76,27 @@ export function parquetTarget(schema: Schema, reader: ParquetReader): Target {
         const isOfSwap = isSwapped && /twin|spare|stamp|store's/.test(place);
         struck = `${first} of ${place}${isOfSwap ? ", after the swap" : ""}`;
       }
-      const risk = kind === "fsync" || kind === "unnamed" ? undefined : disk.riskTo(live);
+      const risk = kind === "fsync" || kind === "unnamed" ? undefined : disk?.riskTo(live);
       if (risk) assert.fail(`a power loss after "${kind} ${first} ${second}" could tear ${schema}${risk}`);
-    });
+    };
+    if (disk) disk.replay(journal, after);
+    else for (const { fields } of entriesIn(journal)) after(fields);
     return struck;
   }
 
   return {
-    async run(args, dice): Promise<Outcome> {
-      const strike = dice && strikeOf(dice);
+    async run(args, { strikes, stop }): Promise<Outcome> {
+      const strike = strikes && strikeOf(strikes);
+      const journal = join(scratch, `journal ${runs++}`);
       writeFileSync(journal, "");
       const env = { ...QUIET, ...withDiskFaults(root, { DISK_JOURNAL: journal, ...strike?.settings }) };
-      const result = await runChainkeep([...args, "--store", store], { cwd: scratch, env, timeoutMs });
-      const step = replayJournal();
+      const result = await launcher.run([...args, "--store", store], { cwd: scratch, env, timeoutMs }, stop);
+      const step = replayJournal(readFileSync(journal));
       if (!strike || !step) return result;
       return { ...result, strike: { effect: strike.effect, step, kills: strike.effect === "crash" } };
     },
-    losePower: (dice) => disk.losePower(dice),
-    isDurable: () => disk.isDurable(live),
+    losePower: disk && ((dice) => disk.losePower(dice)),
+    isDurable: () => disk?.isDurable(live) ?? true,
     read: async (selection) =>
       existsSync(live) && readdirSync(live).length > 0 ? reader.read(store, schema, selection) : undefined,
     close: async () => rmSync(scratch, { recursive: true }),

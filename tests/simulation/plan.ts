@@ -3,6 +3,7 @@
 import type { Flags, Range } from "../e2e/support/commands.ts";
 import type { Schema, StoreKind } from "../e2e/support/stores.ts";
 import { Dice } from "./dice.ts";
+import { type Role, rolesOf } from "./roles.ts";
 import { END, FIRST, FORK, type Loader, type Moment, ORPHANED_HEAD, type World } from "./world.ts";
 
 export interface Command {
@@ -17,6 +18,7 @@ export interface Plan {
   story: string;
   range: Range;
   loaders: Loader[];
+  endpoints: Role[];
   /** A clean run that comes first, and the moment at which it does. */
   prelude?: { command: Command; moment: Moment };
   /** Each is run with faults, and then without. */
@@ -37,6 +39,11 @@ export function schemaOf(seed: number): Schema {
   return new Dice(seed).chance("layer", storeKindOf(seed) === "clickhouse" ? 20 : 50) ? "consensus" : "execution";
 }
 
+/** How many run each command at once. */
+export function processesOf(seed: number): number {
+  return new Dice(seed).chance("two processes", 12) ? 2 : 1;
+}
+
 export function planOf(seed: number, { layer, datasets }: World): Plan {
   const dice = new Dice(seed).for("plan");
   const story = dice.pick("story", STORIES);
@@ -48,9 +55,9 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
     "chunk size",
     isLong ? [8, 16] : storeKindOf(seed) === "clickhouse" ? [4, 8] : [2, 3, 4, 8],
   );
-  const loaders = [
+  const loaders: Loader[] = [
     { name: "blocks", tables: layer.derivedTables, unit: 1 },
-    ...datasets.filter(({ name }) => dice.chance(name, 35)),
+    ...datasets.filter(({ name, percent }) => dice.chance(name, percent)),
   ];
 
   const upTo = (last: number): Flags => ({ [`start-${layer.unit}`]: start, [`end-${layer.unit}`]: last });
@@ -66,7 +73,8 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
   });
 
   const filled = { command: command("sync", fetching), moment: "final" } as const;
-  const basics = { story, range: [start, end] as Range, loaders };
+  const endpoints = rolesOf(dice.for("endpoints"), processesOf(seed));
+  const basics = { story, range: [start, end] as Range, loaders, endpoints };
   if (story === "reprocess" || story === "repair") {
     const verb = story === "repair" ? "maintain fix --force" : "transform reprocess";
     return { ...basics, prelude: filled, commands: [command(verb, { ...shared, ...upTo(end) })], firstMoment: "final" };
@@ -78,7 +86,9 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
     "load, transform": [command("load backfill", fetching), command("transform batch", shared)],
   }[story];
   if (dice.chance("has orphans", 40)) {
-    const orphans = command("sync", { ...fetching, ...upTo(ORPHANED_HEAD + 1) });
+    // What depends on later slots cannot be had yet.
+    const ready = loaders.filter(({ reach }) => !reach).map(({ name }) => name);
+    const orphans = command("sync", { ...fetching, ...upTo(ORPHANED_HEAD + 1), loaders: ready.join() });
     const prelude = { command: orphans, moment: "orphaned" } as const;
     return { ...basics, prelude, commands, firstMoment: dice.pick("moment", ["reorged", "final"]) };
   }

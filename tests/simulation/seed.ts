@@ -1,18 +1,21 @@
 // Plays one seed: runs with faults, each followed by a look at the store, and then a run without them.
 
 import assert from "node:assert/strict";
-import { startProxy } from "../../tools/devnet/proxy.ts";
 import { FAILURE, type Flags, fetchArguments, slotsIn } from "../e2e/support/commands.ts";
+import { Clock } from "./clock.ts";
 import { Dice } from "./dice.ts";
-import { NODE_FAULTS, SimulatedNode } from "./node.ts";
-import { type Command, type Plan, planOf, storeKindOf } from "./plan.ts";
+import { Endpoints } from "./endpoints.ts";
+import { type Command, type Plan, planOf, processesOf, storeKindOf } from "./plan.ts";
 import type { Tally } from "./tally.ts";
-import type { Outcome, Target } from "./target.ts";
+import type { Hazards, Outcome, Target } from "./target.ts";
 import { assertComplete, assertWhole, type Coverage, selectionOf } from "./whole.ts";
 import { FORK, type World } from "./world.ts";
 
 /** However slow the machine, a run without faults must not give up. */
 const PATIENT: Flags = { "retry-for": 100 };
+
+/** A follower waits for ever for its chain to come back, so it is stopped this long after the chain has gone. */
+const STRANDED_MS = 1500;
 
 export class SeedRun {
   /** Each run and how it ended, for the report of a failure. */
@@ -23,8 +26,8 @@ export class SeedRun {
   readonly #target: Target;
   readonly #tally: Tally;
   readonly #plan: Plan;
-  readonly #node: SimulatedNode;
-  #nodeUrl = "";
+  readonly #clock: Clock;
+  readonly #endpoints: Endpoints;
   /** Blocks that nothing may take away any more. */
   #kept = { loaded: [] as number[], derived: [] as number[] };
 
@@ -35,28 +38,28 @@ export class SeedRun {
     this.#target = target;
     this.#tally = tally;
     this.#plan = planOf(seed, world);
-    this.#node = new SimulatedNode(world, this.#dice.for("node"), tally);
+    this.#clock = new Clock(this.#dice.for("node"), tally);
+    this.#endpoints = new Endpoints(world, this.#plan.endpoints, this.#clock, tally);
   }
 
   async play(): Promise<void> {
     const { story, prelude, commands, firstMoment } = this.#plan;
     this.#tally.add("stories", `${story}, ${this.#world.layer.schema}`);
-    const proxy = await startProxy("", this.#node.rule);
-    this.#nodeUrl = proxy.url;
+    await this.#endpoints.start();
     try {
       if (prelude) {
-        this.#node.moment = prelude.moment;
+        this.#clock.moment = prelude.moment;
         await this.#runCleanly(prelude.command);
         await this.#look();
         if (prelude.moment === "orphaned") this.#tally.add("node faults", "reorg");
       }
-      this.#node.moment = firstMoment;
+      this.#clock.moment = firstMoment;
       for (const command of commands) await this.#converge(command, this.#dice.for(command.verb.join()));
       // It holds the raw replies, which the oracle does not know, against their hashes and the derived rows.
-      const { code, stdout } = await this.#run(["verify"]);
+      const { code, stdout } = await this.#run(["verify"], {});
       assert.equal(code, 0, `verify finds fault:\n${stdout}`);
     } finally {
-      await proxy.close();
+      await this.#endpoints.close();
     }
   }
 
@@ -64,11 +67,10 @@ export class SeedRun {
     const runs = dice.between("runs", 2, storeKindOf(this.#seed) === "clickhouse" ? 2 : 4);
     for (let run = 0; run < runs; run++) {
       if (await this.#runWithFaults(command, dice.for(run))) break;
-      if (dice.chance(`time passes ${run}`, 60)) this.#node.moveOn();
+      if (dice.chance(`time passes ${run}`, 60)) this.#clock.moveOn();
     }
 
-    this.#node.weather = undefined;
-    this.#node.moment = "final";
+    this.#clock.moment = "final";
     await this.#runCleanly(command);
     // Exit code 0 is a promise, which a power loss must not break.
     assert.ok(this.#target.isDurable(), "the run succeeded, and a power loss could still undo it");
@@ -76,17 +78,39 @@ export class SeedRun {
   }
 
   async #runCleanly(command: Command): Promise<void> {
-    const { code } = await this.#run(this.#argumentsOf(command, PATIENT));
-    assert.equal(code, 0, "a run without faults has failed");
+    this.#endpoints.setWeather();
+    for (const { code } of await this.#runAtOnce(command, PATIENT, () => ({}))) {
+      assert.equal(code, 0, "a run without faults has failed");
+    }
   }
 
   /** Gives whether it succeeded all the same. */
   async #runWithFaults(command: Command, dice: Dice): Promise<boolean> {
-    const faults = NODE_FAULTS.filter((fault) => dice.chance(fault, 45));
-    this.#node.weather = { dice: dice.for("node"), faults, percent: dice.pick("percent", [3, 10, 25]) };
+    const stranded = new AbortController();
+    const stopLater = () => setTimeout(() => stranded.abort(), STRANDED_MS).unref();
+    this.#endpoints.setWeather(dice, command.verb.includes("--follow") ? stopLater : undefined);
     const haste = { "retry-for": dice.pick("retry for", [0, 3, 3, 3]), timeout: command.asksNode ? 1 : undefined };
-    const { code, signal, stderr, strike } = await this.#run(this.#argumentsOf(command, haste), dice.for("strike"));
+    const outcomes = await this.#runAtOnce(command, haste, (process) => ({
+      strikes: process === 0 ? dice.for("strike") : dice.for(`strike ${process}`),
+      stop: stranded.signal,
+    }));
+    // A follower that is told to stop exits 0, whatever is left.
+    const successes = stranded.signal.aborted ? 0 : outcomes.filter(({ code }) => code === 0).length;
+    for (const outcome of outcomes) this.#takeIn(outcome, dice);
 
+    const loaded = (await this.#look()).get("blocks")?.loaded;
+    const [start, end] = this.#plan.range;
+    if (successes === outcomes.length) {
+      assert.deepEqual(loaded, slotsIn([start, end]), "a run has succeeded with a gap");
+    } else if (successes > 0) {
+      // The other process may have taken orphans away since.
+      const settled = loaded?.filter((position) => position <= FORK);
+      assert.deepEqual(settled, slotsIn([start, FORK + 1]), "one of two runs has succeeded with a gap");
+    }
+    return successes === outcomes.length;
+  }
+
+  #takeIn({ code, signal, stderr, strike }: Outcome, dice: Dice): void {
     if (strike) {
       const kind = storeKindOf(this.#seed);
       this.#tally.add(strike.kills ? "crashes" : "I/O errors", strike.kills ? kind : `${kind}, ${strike.effect}`);
@@ -101,24 +125,31 @@ export class SeedRun {
       this.#tally.add("power losses", strike.kills ? "at a crash" : "after an I/O error");
       this.#target.losePower(dice.for("power loss"));
     }
-    const blocks = (await this.#look()).get("blocks");
-    if (code === 0) assert.deepEqual(blocks?.loaded, slotsIn(this.#plan.range), "a run has succeeded with a gap");
-    return code === 0;
   }
 
-  #argumentsOf({ verb, flags, asksNode }: Command, patience: Flags): string[] {
-    const node = asksNode ? { [this.#world.layer.nodeFlag]: this.#nodeUrl } : {};
-    return [...verb, ...fetchArguments([], { ...node, ...flags, ...patience })];
+  async #runAtOnce(command: Command, patience: Flags, hazardsOf: (process: number) => Hazards): Promise<Outcome[]> {
+    const { urls } = this.#endpoints;
+    const runs = slotsIn([0, processesOf(this.#seed)]).map((process) => {
+      // The order of the endpoints must not matter.
+      const first = this.#dice.between(`first endpoint ${process}`, 0, urls.length - 1);
+      const asked = command.asksNode ? [...urls.slice(first), ...urls.slice(0, first)] : [];
+      const nodes = asked.flatMap((url) => [`--${this.#world.layer.nodeFlag}`, url]);
+      const args = [...command.verb, ...nodes, ...fetchArguments([], { ...command.flags, ...patience })];
+      return this.#run(args, hazardsOf(process));
+    });
+    const outcomes = await Promise.all(runs);
+    if (command.asksNode) this.log.push(...this.#endpoints.describe().map((line) => `  ${line}`));
+    return outcomes;
   }
 
-  async #run(args: string[], strikes?: Dice): Promise<Outcome> {
-    const moment = this.#node.moment;
+  async #run(args: string[], hazards: Hazards): Promise<Outcome> {
+    const moment = this.#clock.moment;
     this.log.push(`chainkeep ${args.join(" ")}`);
-    const outcome = await this.#target.run(args, strikes);
+    const outcome = await this.#target.run(args, hazards);
     const { code, signal, stderr, strike } = outcome;
     this.log.push(
       ...stderr.split("\n").flatMap((line) => (line === "" ? [] : `    ${line}`)),
-      `  the node went from "${moment}" to "${this.#node.moment}"`,
+      `  the chain went from "${moment}" to "${this.#clock.moment}"`,
       `  ${strike ? `${strike.effect} (${strike.step}); ` : ""}${signal ?? `exit code ${code}`}`,
     );
     return outcome;

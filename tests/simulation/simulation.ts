@@ -5,9 +5,10 @@ import { startPostgres } from "../../tools/databases/postgres.ts";
 import { startBeaconWorld } from "./beacon-world.ts";
 import { databaseTarget } from "./database-target.ts";
 import { startExecutionWorld } from "./execution-world.ts";
+import { Launcher } from "./launcher.ts";
 import { ParquetReader } from "./parquet-reader.ts";
 import { parquetTarget } from "./parquet-target.ts";
-import { schemaOf, storeKindOf } from "./plan.ts";
+import { processesOf, schemaOf, storeKindOf } from "./plan.ts";
 import { SeedRun } from "./seed.ts";
 import { Tally } from "./tally.ts";
 
@@ -27,6 +28,7 @@ export async function simulate(seeds: readonly number[], jobs: number, report: (
   const worlds = { consensus: lazily(startBeaconWorld), execution: lazily(startExecutionWorld) };
   const databases = { postgres: lazily(startPostgres), clickhouse: lazily(startClickHouse) };
   const reader = lazily(async () => new ParquetReader());
+  const launcher = lazily(async () => new Launcher());
   const tally = new Tally();
 
   async function play(seed: number): Promise<Report> {
@@ -34,10 +36,11 @@ export async function simulate(seeds: readonly number[], jobs: number, report: (
     const world = await worlds[schema]();
     const target =
       kind === "parquet"
-        ? parquetTarget(schema, await reader())
+        ? parquetTarget(schema, await reader(), await launcher(), processesOf(seed))
         : await databaseTarget(await databases[kind](), schema);
     const run = new SeedRun(seed, world, target, tally);
     tally.add("seeds", kind);
+    tally.add("processes at once", String(processesOf(seed)));
     try {
       await run.play();
       return { seed, log: run.log.join("\n") };

@@ -8,6 +8,10 @@ export class Tally {
     this.#groups.set(group, counts.set(name, (counts.get(name) ?? 0) + 1));
   }
 
+  count(group: string, name: string): number {
+    return this.#groups.get(group)?.get(name) ?? 0;
+  }
+
   total(group: string): number {
     return [...(this.#groups.get(group)?.values() ?? [])].reduce((sum, count) => sum + count, 0);
   }

@@ -9,9 +9,15 @@ export interface Outcome extends RunResult {
   strike?: { effect: string; step: string; kills: boolean };
 }
 
+export interface Hazards {
+  /** A crash or an error strikes at the step that they choose, if the run gets there. */
+  strikes?: Dice;
+  /** Sends SIGTERM. */
+  stop?: AbortSignal;
+}
+
 export interface Target {
-  /** With `dice`, a crash or an error strikes at the step that they choose, if the run gets there. */
-  run(args: readonly string[], dice?: Dice): Promise<Outcome>;
+  run(args: readonly string[], hazards: Hazards): Promise<Outcome>;
   losePower?(dice: Dice): void;
   /** Whether what a reader finds now would outlast a power loss. */
   isDurable(): boolean;

@@ -122,7 +122,7 @@ export function assertWhole(world: World, plan: Plan, tables: Tables, progressMa
       if (loader.name === "blocks") {
         blocks.set(position, shared(branches, blocks.get(position - 1)));
         assert.ok(blocks.get(position)?.length, `the chain is broken: ${position - 1} and ${position} do not link`);
-      } else if (loader.unit === 1) {
+      } else if (loader.needsBlock) {
         assert.ok(shared(branches, blocks.get(position) ?? []).length, `${loader.name} at ${position} lacks its block`);
       }
     }
@@ -134,9 +134,9 @@ export function assertWhole(world: World, plan: Plan, tables: Tables, progressMa
 /** The store has the rows of a clean run. */
 export function assertComplete(plan: Plan, coverages: Map<string, Coverage>, stage: "load" | "transform"): void {
   const [start, end] = plan.range;
-  for (const { name, unit } of plan.loaders) {
+  for (const { name, unit, since = 0 } of plan.loaders) {
     const { loaded, announced, orphaned } = coverages.get(name) ?? assert.fail("the store was not created");
-    const due = slotsIn([start - (start % unit), Math.ceil(end / unit) * unit]);
+    const due = slotsIn([Math.max(start - (start % unit), since), Math.ceil(end / unit) * unit]);
     assert.deepEqual(loaded, due, `${name} is loaded for ${loaded}, and not for ${due}`);
     if (stage === "transform") assert.deepEqual(announced, due, `${name} is derived for ${announced}, not for ${due}`);
     assert.deepEqual(orphaned, [], `${name} still has orphans at ${orphaned}`);

@@ -4,18 +4,42 @@ import type { ProxyRequest, Reply } from "../../tools/devnet/proxy.ts";
 import type { Layer } from "../e2e/support/follow-layers.ts";
 import type { Row } from "../e2e/support/rows.ts";
 
-/** The last block that both branches have. The orphaned branch has one in each of the next three positions. */
-export const FORK = 46;
+/** The last block that both branches have. The reorg orphans one in each of the next three positions. */
+export const FORK = 94;
 export const ORPHANED_HEAD = FORK + 3;
 
 /** Every range of the simulation lies within these. */
-export const FIRST = 16;
-export const END = 56;
+export const FIRST = 64;
+export const END = 104;
 
 /** What a node knows, in the order of time: less than the fork, the orphans, their rivals, and all of it as final. */
 export const MOMENTS = ["early", "orphaned", "reorged", "final"] as const;
 
 export type Moment = (typeof MOMENTS)[number];
+
+/** A node that stops may also do so well before the fork, or before the last finality. */
+const STAGES = ["behind", "early", "orphaned", "reorged", "late", "final"] as const;
+
+/**
+ * The chain that a node has. The dead one goes on from the orphans and finalizes none of them, and the foreign one is
+ * of another network. Both have a higher head than the canonical chain ever has.
+ */
+export type View = (typeof STAGES)[number] | "dead" | "foreign" | "foreign, pruned";
+
+/** A pruned node has no block below this. */
+export const PRUNED_BELOW = FORK + 2;
+
+/** A view that is off the canonical chain's history is the same at any time. */
+export function earlier(moment: Moment, view: View): View {
+  const stages: readonly View[] = STAGES;
+  return stages.indexOf(view) > stages.indexOf(moment) ? moment : view;
+}
+
+export interface Manner {
+  isSyncing?: boolean;
+  /** It answers as if every position past its head were empty, as Prysm does. */
+  answersPastHead?: boolean;
+}
 
 export type Answer = Reply & { body: Buffer };
 
@@ -28,8 +52,19 @@ export interface Branch {
 export interface Loader {
   name: string;
   tables: readonly string[];
+  /** Its rows are about a stored block. */
+  needsBlock?: boolean;
+  /** The first position that it has, if that is above `FIRST`. */
+  since?: number;
+  /** How many positions after a unit its rows depend on. */
+  reach?: number;
   /** It covers whole multiples of this many positions. */
   unit: number;
+}
+
+export interface Dataset extends Loader {
+  /** Of the seeds. */
+  percent: number;
 }
 
 export interface Subject {
@@ -43,11 +78,11 @@ export interface Subject {
 
 export interface World {
   layer: Layer;
-  datasets: readonly Loader[];
+  datasets: readonly Dataset[];
   branches: { orphaned: Branch; canonical: Branch };
   subjectOf(request: ProxyRequest): Subject;
-  /** `momentAt` tells, for each block that the request names, which node answers for it. */
-  answer(request: ProxyRequest, momentAt: (position?: number) => Moment): Promise<Answer>;
+  /** `viewAt` tells, for each block that the request names, which node answers for it. */
+  answer(request: ProxyRequest, viewAt: (position?: number) => View, manner: Manner): Promise<Answer>;
   notFound(request: ProxyRequest): Reply;
   /** Fields that a hash covers, in the replies about blocks. */
   hashedFields: readonly string[];
