@@ -25,7 +25,7 @@ const DATASETS: Dataset[] = [
     tables: ["attestation_rewards", "ideal_attestation_rewards"],
     unit: SLOTS_PER_EPOCH,
     reach: SLOTS_PER_EPOCH,
-    percent: 45,
+    percent: 20,
   },
   { name: "pending_deposits", tables: ["pending_deposits"], unit: 1, since: slotIn("electra", 0), percent: 20 },
 ];

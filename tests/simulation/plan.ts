@@ -3,8 +3,8 @@
 import type { Flags, Range } from "../e2e/support/commands.ts";
 import type { Schema, StoreKind } from "../e2e/support/stores.ts";
 import { Dice } from "./dice.ts";
-import { type Role, rolesOf } from "./roles.ts";
-import { END, FIRST, FORK, type Loader, type Moment, ORPHANED_HEAD, type World } from "./world.ts";
+import { makesUpAnswers, type Role, rolesOf } from "./roles.ts";
+import { type Dataset, END, FIRST, FORK, type Loader, type Moment, ORPHANED_HEAD, type World } from "./world.ts";
 
 export interface Command {
   verb: string[];
@@ -55,9 +55,12 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
     "chunk size",
     isLong ? [8, 16] : storeKindOf(seed) === "clickhouse" ? [4, 8] : [2, 3, 4, 8],
   );
+  const endpoints = rolesOf(dice.for("endpoints"), processesOf(seed));
+  // A wrong answer tells most where no stored block can refute it.
+  const share = ({ percent, reach }: Dataset): number => (reach && endpoints.some(makesUpAnswers) ? 75 : percent);
   const loaders: Loader[] = [
     { name: "blocks", tables: layer.derivedTables, unit: 1 },
-    ...datasets.filter(({ name, percent }) => dice.chance(name, percent)),
+    ...datasets.filter((dataset) => dice.chance(dataset.name, share(dataset))),
   ];
 
   const upTo = (last: number): Flags => ({ [`start-${layer.unit}`]: start, [`end-${layer.unit}`]: last });
@@ -73,7 +76,6 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
   });
 
   const filled = { command: command("sync", fetching), moment: "final" } as const;
-  const endpoints = rolesOf(dice.for("endpoints"), processesOf(seed));
   const basics = { story, range: [start, end] as Range, loaders, endpoints };
   if (story === "reprocess" || story === "repair") {
     const verb = story === "repair" ? "maintain fix --force" : "transform reprocess";

@@ -27,6 +27,10 @@ export function viewOf({ endsAt }: Role, moment: Moment): View {
   return earlier(moment, endsAt);
 }
 
+export function makesUpAnswers({ condition, mishap }: Role): boolean {
+  return condition === "past its head" || mishap === "falling back" || mishap === "of another network";
+}
+
 /** `mishaps` are those that the seed allows. */
 function otherRole(dice: Dice, mishaps: readonly Mishap[]): Role {
   const kind = dice.pick("kind", [...CONDITIONS, "forked", "past its head", ...mishaps] as const);
