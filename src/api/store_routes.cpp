@@ -5,12 +5,27 @@
 #include "engine/catalog.hpp"
 #include "engine/pacing.hpp"
 #include "monitor/metrics.hpp"
+#include "monitor/node_status.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::api {
 namespace {
 
 using Readers = std::array<LayerReader*, 2>;
+
+std::vector<JsonObject> nodes_json() {
+    std::vector<JsonObject> nodes;
+    for (const Layer layer : layers) {
+        for (const NodeStatus& node : nodes_of(layer)) {
+            nodes.push_back(JsonObject()
+                                .add("layer", name_of(layer))
+                                .add("endpoint", node.endpoint)
+                                .add("state", name_of(node.state))
+                                .add("detail", node.detail.empty() ? std::nullopt : std::optional(node.detail)));
+        }
+    }
+    return nodes;
+}
 
 /// A status reads all of the coverage, so clients share each for a moment.
 class StatusCache {
@@ -20,7 +35,8 @@ class StatusCache {
     Response answer() {
         const std::scoped_lock lock(mutex_);
         if (const double started = steady_seconds(); started >= fresh_until_) {
-            body_ = JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).text();
+            body_ =
+                JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).add("nodes", nodes_json()).text();
             fresh_until_ = steady_seconds() + seconds_between_looks(steady_seconds() - started, 0.2, 30);
         }
         return {.body = body_};
@@ -69,7 +85,10 @@ JsonObject status_schema() {
                            {"newest", or_null(object_of({{"position", number}, {"timestamp", text}}))},
                            {"head", or_null(number)},
                            {"loaders", list_of(object_of(loader))}}));
-    return object_of({{"data", object_of({{"consensus", layer}, {"execution", layer}})}, {"now", text}});
+    const JsonObject node =
+        object_of({{"layer", text}, {"endpoint", text}, {"state", text}, {"detail", or_null(text)}});
+    return object_of(
+        {{"data", object_of({{"consensus", layer}, {"execution", layer}})}, {"nodes", list_of(node)}, {"now", text}});
 }
 
 Response changes(Readers readers, Arguments arguments) {

@@ -47,6 +47,10 @@ class Report {
     std::vector<JsonObject> json_;
 };
 
+void check_in_sync(const Source& node) {
+    if (const std::string why = node.view().why_behind; !why.empty()) throw Error("{}", why);
+}
+
 }  // namespace
 
 int doctor(const Options& options, const std::stop_token& stop) {
@@ -59,6 +63,7 @@ int doctor(const Options& options, const std::stop_token& stop) {
             BeaconNodes node({url}, options.fetch_policy(), consensus::Wire::json, stop);
             found = examine(node, stop);
             networks[Layer::consensus].push_back(network_of(spec.emplace(node.spec())));
+            check_in_sync(node);
         });
     }
     for (const NodeUrl& url : options.rpc_nodes()) {
@@ -67,6 +72,7 @@ int doctor(const Options& options, const std::stop_token& stop) {
             found = examine(node, stop);
             networks[Layer::execution].push_back(network_of(node.chain()));
             if (spec) check_same_network(*spec, node.chain());
+            check_in_sync(node);
         });
     }
     for (const Layer layer : layers) {

@@ -35,6 +35,15 @@ std::string store_flags_of(const Options& options) {
     return flags;
 }
 
+std::string explain(const ChainParted& parted, const Options& options) {
+    const std::string_view node =
+        parted.layer == Layer::consensus ? "BEACON_NODE_URL or --beacon" : "ETH_RPC_URL or --rpc";
+    return fmt::format(
+        "{}. If the node is on the right chain, give another --store, or replace the stored rows, with the node in {}: "
+        "chainkeep maintain fix --force --start-{} {}{}",
+        parted.what(), node, unit_of(parted.layer), parted.start, store_flags_of(options));
+}
+
 size_t count_faults(const std::vector<Finding>& findings) {
     return std::ranges::count(findings, true, &Finding::is_fault);
 }

@@ -8,6 +8,9 @@ namespace chainkeep::cli {
 /// The flags by which another command would name the same store. They hold no password.
 std::string store_flags_of(const Options& options);
 
+/// What happened, and then the command that replaces the stored chain.
+std::string explain(const ChainParted& parted, const Options& options);
+
 size_t count_faults(const std::vector<Finding>& findings);
 
 /// A line for each, and below it the command that mends it.

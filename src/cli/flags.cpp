@@ -74,6 +74,9 @@ Flags& Flags::fetching() {
                              options.fetch.timeout_seconds, 1, 86'400);
     settings.count<uint32_t>({"--max-in-flight"}, "Requests under way at once to each node (default 128)",
                              options.fetch.max_in_flight, 1, 4096);
+    settings.count<uint32_t>({"--max-state-requests"},
+                             "How many of those may need a state, as rewards and duties do (default 1)",
+                             options.fetch.max_state_requests, 1, 4096);
     settings.count<uint32_t>({"--max-requests-per-second"},
                              "To each node; each call of a batch counts (default: no limit)",
                              options.fetch.max_per_second, 1);

@@ -7,6 +7,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/dotenv.hpp"
+#include "cli/finding_output.hpp"
 #include "cli/logging.hpp"
 #include "cli/trust_store.hpp"
 #include "node/url.hpp"
@@ -53,7 +54,11 @@ int main(int argc, char** argv) {
         const auto command = cli::parse_command_line(argc, argv);
         if (!command) return 0;
         cli::start_logging(command->options);
-        return command->verb(command->options, stop_on_signal());
+        try {
+            return command->verb(command->options, stop_on_signal());
+        } catch (const ChainParted& parted) {
+            throw Error("{}", cli::explain(parted, command->options));
+        }
     } catch (const UsageError& error) {
         return fail(error, 2);
     } catch (const std::exception& error) {

@@ -1,5 +1,7 @@
 #include "consensus/block.hpp"
 
+#include <bit>
+
 #include "codec/ssz/binary.hpp"
 #include "codec/ssz/json.hpp"
 #include "codec/ssz/root.hpp"
@@ -68,6 +70,12 @@ HeaderReply decode_header(std::string_view reply) {
 
 Root header_root(Json message) {
     return ssz::hash_tree_root(read_header(message), Preset());
+}
+
+uint32_t participants(const SyncAggregate& aggregate) {
+    uint32_t count = 0;
+    for (const uint8_t byte : aggregate.sync_committee_bits) count += std::popcount(byte);
+    return count;
 }
 
 Hash versioned_hash(const KzgCommitment& commitment) {

@@ -52,6 +52,9 @@ HeaderReply decode_header(std::string_view reply);
 /// The root of a BeaconBlockHeader in the API's JSON.
 Root header_root(Json message);
 
+/// How many seats of the sync committee signed.
+uint32_t participants(const SyncAggregate& aggregate);
+
 /// `kzg_to_versioned_hash` of EIP-4844.
 Hash versioned_hash(const KzgCommitment& commitment);
 

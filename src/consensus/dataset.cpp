@@ -7,9 +7,16 @@
 namespace chainkeep::consensus {
 
 BlockFacts facts_of(const Block& block) {
+    const BeaconBlockBody& body = block.message.body;
+    BlockContents contents{body.sync_aggregate.transform(participants).value_or(0), body.attestations.size(),
+                           block.requests().count()};
+    if (!body.deposits.empty()) contents.operations.insert("deposits");
+    if (!body.proposer_slashings.empty()) contents.operations.insert("proposer_slashings");
+    if (!body.attester_slashings.empty()) contents.operations.insert("attester_slashings");
     return {block.link().position,        block.root,
             block.message.parent_root,    block.body_root,
-            block.message.proposer_index, {std::from_range, block.commitments()}};
+            block.message.proposer_index, {std::from_range, block.commitments()},
+            std::move(contents)};
 }
 
 std::string ValidatorFilter::to_json() const {

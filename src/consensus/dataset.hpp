@@ -1,12 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "codec/json.hpp"
 #include "consensus/block.hpp"
 #include "consensus/slot_table.hpp"
 
 namespace chainkeep::consensus {
+
+/// What a block holds, as far as a node's answers about it depend on that.
+struct BlockContents {
+    uint64_t sync_signers = 0;
+    uint64_t attestations = 0;
+    uint64_t requests = 0;
+    /// Of the tables that the dataset names in `operations`, those in which the block has rows.
+    std::set<std::string_view> operations;
+};
 
 /// What other loaders need to know of a stored block.
 struct BlockFacts {
@@ -16,6 +26,8 @@ struct BlockFacts {
     Root body_root{};
     uint64_t proposer_index = 0;
     std::vector<KzgCommitment> commitments;
+    /// Nothing for a block that is known only by its header.
+    std::optional<BlockContents> contents;
 };
 
 struct Block;
@@ -68,6 +80,15 @@ enum class Cadence : uint8_t {
     snapshots,
 };
 
+/// Holds the items of a streamed reply against each other, and against the rest of it. Each call throws BadData.
+class StreamCheck {
+  public:
+    virtual ~StreamCheck() = default;
+
+    virtual void add(Json item) = 0;
+    virtual void finish(Json data) const = 0;
+};
+
 /// Visits the stored rows of a table within a range.
 using TableScan = std::function<void(const Table&, Range, const RowVisitor&)>;
 
@@ -83,12 +104,18 @@ struct Dataset {
     bool narrows = false;
     /// The loaders whose rows it needs.
     std::vector<std::string_view> inputs;
+    /// The tables of operations that it looks for in `BlockContents`.
+    std::vector<std::string_view> operations;
+    /// A node works its reply out from a state. That is costly, and no hash can check it.
+    bool needs_state = true;
 
     /// What to tell the user when no node has a reply.
     std::string_view advice;
 
     /// Ways to ask for a subject, best first; none if there is nothing to ask.
     std::vector<Request> (*requests)(const Subject&) = nullptr;
+    /// Whether the reply for the slot before must also be the subject's, which then is not asked for.
+    bool (*is_unchanged)(const Subject&, Json data_before) = nullptr;
     /// Checks the reply's `data` and adds its rows. Throws BadData, or NotKept before it has added any.
     void (*read)(const Subject&, Json data, Batch&) = nullptr;
     /// A reply with an item for each validator is too large to hold, so those are read as they come.
@@ -98,6 +125,7 @@ struct Dataset {
         /// Without a filter, no index may be missing.
         bool is_dense = false;
         void (*read)(const Subject&, uint64_t index, Json item, Batch&) = nullptr;
+        std::unique_ptr<StreamCheck> (*check)(const Subject&) = nullptr;
     } streamed;
 
     /// In place of a reply. `previous` is the stored snapshot before the subject's, for a dataset that compares them.

@@ -15,6 +15,7 @@ ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool ke
     : dataset_(dataset), subject_(subject), keep_raw_(keep_raw), batch_(batch) {
     if (dataset.streamed.read != nullptr)
         stream_.emplace(dataset.streamed.array, [this](std::span<const Json> items) { read_items(items); });
+    if (dataset.streamed.check != nullptr) check_ = dataset.streamed.check(subject);
 }
 
 void ReplyReader::feed(std::string_view bytes) {
@@ -49,8 +50,10 @@ void ReplyReader::read_items(std::span<const Json> items) {
         if (index >= most_validators) throw BadData("there is no validator {}", index);
         if (seen_.contains(index)) throw BadData("validator {} is there twice", index);
         seen_.add({index, index + 1});
-        if (subject_.validators.keeps(index))
-            within(index, [&] { dataset_.streamed.read(subject_, index, item, batch_); });
+        within(index, [&] {
+            if (check_) check_->add(item);
+            if (subject_.validators.keeps(index)) dataset_.streamed.read(subject_, index, item, batch_);
+        });
     }
 }
 
@@ -63,6 +66,7 @@ void ReplyReader::check_streamed(Json data) const {
     const uint64_t called_for = std::max<uint64_t>(seen_.hull().end, 1);
     if (!subject_.validators.indexes && (seen_.empty() || dataset_.streamed.is_dense) && seen_.size() != called_for)
         throw BadData("the reply has {} validators, where its indexes call for {}", seen_.size(), called_for);
+    if (check_) check_->finish(data);
 }
 
 std::string ReplyReader::finish() {

@@ -28,6 +28,7 @@ class ReplyReader {
     Batch& batch_;
 
     std::optional<JsonArrayStream> stream_;
+    std::unique_ptr<StreamCheck> check_;
     /// The validator indexes that the reply has had.
     RangeSet seen_;
 

@@ -10,8 +10,10 @@
 namespace chainkeep {
 namespace {
 
-/// This many failed chunks in a row mean that the node is down, and each further one would take as long to fail.
+/// This many failed chunks in a row mean that the node is down.
 constexpr size_t most_failures_in_a_row = 6;
+/// Once a job has used up its time for retries, the next get only this long, until one succeeds.
+constexpr double retry_seconds_after_failure = 1;
 constexpr double claim_poll_seconds = 0.2;
 constexpr uint64_t most_chunks_a_piece = 64;
 /// A job should last this many round trips.
@@ -21,7 +23,7 @@ constexpr double trips_a_job = 30;
 class Queue {
   public:
     Queue(RangeSet due, uint64_t chunk_size, uint32_t workers)
-        : due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
+        : all_(due), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
 
     /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
     std::optional<std::pair<Range, bool>> pop(uint64_t chunks) {
@@ -37,6 +39,18 @@ class Queue {
         const Range piece = from.front().clip({line, line + (was_held ? 1 : chunks) * chunk_size_});
         from.remove(piece);
         return std::pair(piece, was_held);
+    }
+
+    bool ends_at(Position position) const { return !all_.contains(position); }
+
+    size_t failures_in_a_row() {
+        const std::scoped_lock lock(mutex_);
+        return failures_in_a_row_;
+    }
+
+    void note_not_yet(const NotYet& cause) {
+        const std::scoped_lock lock(mutex_);
+        not_yet_ = cause.what();
     }
 
     void put_back(Range piece) {
@@ -57,6 +71,7 @@ class Queue {
 
     /// Once the workers have ended.
     void throw_if_failed(Layer layer) const {
+        if (failures_.empty() && not_yet_) throw NotYet("{}", *not_yet_);
         if (failures_.empty()) return;
         const auto& [range, cause] = *failures_.begin();
         const std::string others =
@@ -67,6 +82,7 @@ class Queue {
 
   private:
     std::mutex mutex_;
+    const RangeSet all_;
     RangeSet due_;
     RangeSet held_;
     uint64_t chunk_size_;
@@ -74,6 +90,7 @@ class Queue {
     uint64_t handed_out_ = 0;
     std::map<Range, std::string> failures_;
     size_t failures_in_a_row_ = 0;
+    std::optional<std::string> not_yet_;
 };
 
 class Worker {
@@ -103,14 +120,26 @@ class Worker {
         if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
     }
 
+    Effort effort() const {
+        return has_failed_ ? Effort{std::min(effort_.retry_seconds, retry_seconds_after_failure), effort_.stop}
+                           : effort_;
+    }
+
     /// Plans from what the store says now, as another process may have been here since the run began.
     void complete(Range piece) {
-        while (const auto job = piece.empty() ? std::nullopt : work_.plan(piece)) {
+        while (!piece.empty() && queue_.failures_in_a_row() < most_failures_in_a_row) {
+            auto job = work_.plan(piece);
+            if (!job) return;
+            job->ends_range = queue_.ends_at(job->range.end);
             try {
-                piece.begin = work_.run(*job, effort_);
+                piece.begin = work_.run(*job, effort());
                 queue_.note_success();
+                has_failed_ = false;
             } catch (const StaleBasis&) {
                 continue;
+            } catch (const NotYet& cause) {
+                queue_.note_not_yet(cause);
+                piece.begin = job->range.end;
             } catch (const GaveUp& error) {
                 fail(*job, error);
                 piece.begin = job->range.end;
@@ -140,6 +169,7 @@ class Worker {
 
     /// Only the piece at fault is to fail.
     void fail(const Job& job, const GaveUp& error) {
+        has_failed_ = true;
         if (const auto pieces = split_on_grid(job.range, work_.piece_size); pieces.size() > 1) {
             for (const Range piece : pieces) complete(piece);
             return;
@@ -152,6 +182,7 @@ class Worker {
     Queue& queue_;
     Progress& progress_;
     Effort effort_;
+    bool has_failed_ = false;
     /// A chunk of mainnet takes about half a second.
     uint64_t chunks_ = 1 + static_cast<uint64_t>(2 * trips_a_job * work_.round_trip_seconds);
 };

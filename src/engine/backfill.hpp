@@ -6,6 +6,11 @@
 
 namespace chainkeep {
 
+/// A node cannot answer that yet. The range stays pending, and is no fault.
+struct NotYet : GaveUp {
+    using GaveUp::GaveUp;
+};
+
 /// How one loader's work is planned and done.
 struct Work {
     Store& store;
@@ -22,7 +27,7 @@ struct Work {
 };
 
 /// Does all that is lacking in `due`, a piece at a time on each worker. It waits for pieces that other processes hold.
-/// Throws GaveUp, after doing the rest, if any piece failed.
+/// Throws GaveUp, after doing the rest, if any piece failed, and else NotYet if any has to wait.
 void backfill(const Work& work, RangeSet due, Progress& progress, const Effort& effort);
 
 }  // namespace chainkeep

@@ -11,11 +11,21 @@ void Bounds::resolve_times(Source& source, const Effort& effort) {
 }
 
 Position Bounds::safe_end(const ChainView& view) const {
+    if (finalized_only && view.awaits_finality()) return 0;
     if (finalized_only && !view.finalized)
         throw Error("the node reports no finalized block; use --confirmations in place of --finalized-only");
     const Position confirmed =
         std::min(view.end(), view.head.position + 1 - std::min(confirmations, view.head.position + 1));
     return finalized_only ? std::min(confirmed, view.settled_end()) : confirmed;
+}
+
+ChainView await_finality(Source& source, ChainView view, const Effort& effort) {
+    for (Retry tries(effort, 1); view.awaits_finality(); view = source.survey(effort)) {
+        tries.after_failure(fmt::format(
+            "the node has no finalized block yet ({}); an end, or --follow, stores blocks that are not finalized",
+            view.why_not_finalized));
+    }
+    return view;
 }
 
 }  // namespace chainkeep

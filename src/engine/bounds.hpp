@@ -22,4 +22,7 @@ struct Bounds {
     Position safe_end(const ChainView& view) const;
 };
 
+/// Surveys again until the nodes have a finalized block, unless their chain never will. Throws GaveUp.
+ChainView await_finality(Source& source, ChainView view, const Effort& effort);
+
 }  // namespace chainkeep

@@ -4,6 +4,8 @@
 
 #include "base/log.hpp"
 #include "consensus/reply_reader.hpp"
+#include "engine/backfill.hpp"
+#include "engine/repeated_replies.hpp"
 #include "engine/stored_chain.hpp"
 #include "engine/subjects.hpp"
 #include "node/dataset_fetch.hpp"
@@ -19,12 +21,24 @@ using consensus::Subject;
 class Footing {
   public:
     Footing(const DatasetPlan& plan, Range range)
-        : store_(plan.store),
-          range_(Range{range.begin, range.end + plan.dataset.reach(plan.spec)}.clip({plan.settled_end, no_end})) {
-        if (range_.empty()) return;
-        // A missed slot's state hangs on the block before it.
-        range_.begin -= std::min(range_.begin, plan.spec.slots_per_epoch());
+        : store_(plan.store), last_slot_(range.end - plan.dataset.unit(plan.spec) + plan.dataset.reach(plan.spec)) {
+        if (last_slot_ < plan.settled_end) return;
+        // A missed slot's state hangs on the block before it, and only the block after it proves that it was missed.
+        const uint64_t epoch = plan.spec.slots_per_epoch();
+        const Position first = std::max(range.begin, plan.settled_end);
+        range_ = {first - std::min(first, epoch), std::max(range.end, last_slot_) + epoch};
         hashes_ = stored_hashes(store_, consensus::blocks_info(), range_);
+    }
+
+    /// The last slot that the rows depend on.
+    Position last_slot() const { return last_slot_; }
+
+    /// A stored block that fixes the chain up to there, unless finality does.
+    std::optional<Link> anchor() const {
+        if (hashes_.empty()) return std::nullopt;
+        auto found = hashes_.lower_bound(last_slot_);
+        if (found == hashes_.end()) --found;
+        return Link{found->first, found->second};
     }
 
     void check() const {
@@ -35,15 +49,17 @@ class Footing {
 
   private:
     Store& store_;
+    Position last_slot_;
     Range range_;
     std::map<Position, Hash> hashes_;
 };
 
-void read_reply(DatasetFetch& fetch, size_t index, const DatasetPlan& plan, const Subject& subject, bool keep_raw,
-                Batch& batch) {
+/// `get` passes on the reply's bytes.
+void read_reply(const std::function<void(const DatasetFetch::Feed&)>& get, const DatasetPlan& plan,
+                const Subject& subject, bool keep_raw, Batch& batch) {
     consensus::ReplyReader reader(plan.dataset, subject, keep_raw, batch);
     within(fmt::format("{} for slot {}", plan.dataset.info.name, subject.position), [&] {
-        fetch.fetch(index, [&](std::string_view bytes) { reader.feed(bytes); });
+        get([&](std::string_view bytes) { reader.feed(bytes); });
         reader.finish();
     });
 }
@@ -53,9 +69,9 @@ std::optional<std::string> lack_of(DatasetFetch& fetch, size_t index, const Data
     struct Begun {};
     try {
         Batch dropped([](const Rows& /*rows*/) {});
-        if (plan.dataset.streamed.read == nullptr) read_reply(fetch, index, plan, subject, /*keep_raw=*/false, dropped);
         if (plan.dataset.streamed.read != nullptr)
             fetch.fetch(index, [](std::string_view /*bytes*/) { throw Begun(); });
+        read_reply(std::bind_front(&DatasetFetch::fetch, &fetch, index), plan, subject, /*keep_raw=*/false, dropped);
     } catch (const NotKept& lack) {
         return lack.what();
     } catch (const Begun&) {
@@ -95,31 +111,54 @@ Position DatasetJobs::run(const Job& job, const Effort& effort) const {
     }
 }
 
+Position DatasetJobs::fresh_from() const {
+    constexpr uint64_t fresh_slots = 4;
+    const Position end = nodes->view().head.position + 1;
+    return end - std::min(end, fresh_slots + plan.dataset.reach(plan.spec));
+}
+
 Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort) const {
     const Footing footing(plan, job.range);
     const Subjects subjects(plan, job.range, job.scope);
-    Route route = nodes->route_to({job.range.begin, job.range.begin + 1}, attempt, effort);
-    DatasetFetch fetch(route, plan.dataset, subjects.list);
     RowWriter writer(plan.store, plan.dataset.info, job);
+    if (subjects.list.empty()) {
+        footing.check();
+        writer.commit(job);
+        return job.range.end;
+    }
+    const Route::Check covers = nodes->covering(footing.last_slot(), footing.anchor());
+    Route route = nodes->route_to({job.range.begin, footing.last_slot() + 1}, attempt, effort, covers);
+    const auto confirm = [&] {
+        footing.check();
+        nodes->confirm(route.nodes_asked(), effort, covers);
+        footing.check();
+    };
+    std::optional<DatasetFetch> fetch(std::in_place, *nodes, route, plan.dataset, subjects.list);
+    RepeatedReplies replies(plan, job, *fetch);
     for (size_t i = 0; i < subjects.list.size(); ++i) {
+        const Subject& subject = subjects.list[i];
         try {
-            read_reply(fetch, i, plan, subjects.list[i], job.scope.raw, writer.batch());
+            read_reply([&](const DatasetFetch::Feed& feed) { replies.get(i, subject, feed); }, plan, subject,
+                       job.scope.raw, writer.batch());
         } catch (const NotKept& lack) {
-            const Position first = subjects.list[i].position;
-            footing.check();
-            if (first > job.range.begin) writer.commit(job.up_to(first));
-            if (first >= too_fresh_from)
-                throw GaveUp("the node has no {} for slot {} yet: {}", plan.dataset.info.name, first, lack.what());
+            if (job.audit != nullptr) throw;
+            const Position first = subject.position;
+            const Position fresh = fresh_from();
             Position end = job.range.end;
             while (++i < subjects.list.size() && end == job.range.end) {
                 const Subject& next = subjects.list[i];
-                if (next.position >= too_fresh_from || !lack_of(fetch, i, plan, next)) end = next.position;
+                if (next.position >= fresh || !lack_of(*fetch, i, plan, next)) end = next.position;
             }
+            fetch.reset();
+            confirm();
+            if (first > job.range.begin) writer.commit(job.up_to(first));
+            if (first >= fresh)
+                throw NotYet("the node has no {} for slot {} yet: {}", plan.dataset.info.name, first, lack.what());
             mark_unavailable({first, end}, lack.what());
             return end;
         }
     }
-    footing.check();
+    confirm();
     writer.commit(job);
     return job.range.end;
 }
@@ -166,22 +205,33 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
     constexpr size_t sample = 2;
     Subjects subjects(plan, plan.units_of(range), plan.scope);
     while (subjects.list.size() > sample) subjects.list.pop_back();
-    Route route = nodes->route_to({range.begin, range.begin + 1}, 0, effort);
-    DatasetFetch fetch(route, plan.dataset, subjects.list);
-    std::optional<std::string> why;
-    for (size_t i = 0; i < subjects.list.size(); ++i) {
-        why = lack_of(fetch, i, plan, subjects.list[i]);
-        if (!why) break;
+    if (subjects.list.empty() || subjects.list.back().position >= fresh_from()) return std::nullopt;
+    const Position last_slot = subjects.list.back().position + plan.dataset.reach(plan.spec);
+    const Route::Check covers = nodes->covering(last_slot, std::nullopt);
+    try {
+        Route route = nodes->route_to({range.begin, last_slot + 1}, 0, effort, covers);
+        DatasetFetch fetch(*nodes, route, plan.dataset, subjects.list);
+        std::optional<std::string> why;
+        for (size_t i = 0; i < subjects.list.size(); ++i) {
+            why = lack_of(fetch, i, plan, subjects.list[i]);
+            if (!why) return why;
+        }
+        nodes->confirm(route.nodes_asked(), effort, covers);
+        return why;
+    } catch (const Retryable&) {
+        // The jobs will tell.
+        return std::nullopt;
     }
-    return why;
 }
 
 std::optional<std::string> DatasetJobs::probe(const Link& block, const Effort& effort) const {
     const consensus::BlockFacts facts{block.position, block.hash};
     const Subject subject{block.position, plan.spec, plan.filters.of(plan.scope.validators), just(facts)};
     Route route = nodes->route_to_head(effort);
-    DatasetFetch fetch(route, plan.dataset, just(subject));
-    return lack_of(fetch, 0, plan, subject);
+    DatasetFetch fetch(*nodes, route, plan.dataset, just(subject));
+    auto why = lack_of(fetch, 0, plan, subject);
+    if (why) nodes->confirm(route.nodes_asked(), effort);
+    return why;
 }
 
 void DatasetJobs::mark_unavailable(Range range, const std::string& why) const {

@@ -13,11 +13,9 @@ struct DatasetJobs {
     BeaconNodes* nodes;
     /// Is told what no node has kept, and why, once that is recorded.
     std::function<void(Range, const std::string&)> on_unavailable;
-    /// From here on a node may only be slow to have a reply, so lacking it is a failure that is tried again.
-    Position too_fresh_from = no_end;
 
     /// Gives how far it has got, which is short of the job's end where it met something unavailable.
-    /// Throws GaveUp or a Conflict.
+    /// Throws GaveUp, NotYet or a Conflict; and for an audit, NotKept.
     Position run(const Job& job, const Effort& effort) const;
 
     /// Why no node has the first subjects of `range`; nothing if one has any of them, or there are none.
@@ -25,6 +23,9 @@ struct DatasetJobs {
     /// The same for one block or its slot, which need not be stored.
     std::optional<std::string> probe(const Link& block, const Effort& effort) const;
     void mark_unavailable(Range range, const std::string& why) const;
+
+    /// The subjects from here on are so near the head that a node which lacks one may only be slow to have it.
+    Position fresh_from() const;
 
   private:
     Position fetch(const Job& job, size_t attempt, const Effort& effort) const;

@@ -2,18 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/stored_chain.hpp"
+
 namespace chainkeep {
-namespace {
-
-RangeSet completed(Store& store, std::string_view loader, Stage stage, Range range) {
-    RangeSet ranges;
-    store.visit_spans(loader, range, [&](const Span& span) {
-        if (span.completed(stage)) ranges.add(span.range);
-    });
-    return ranges;
-}
-
-}  // namespace
 
 Range DatasetPlan::units_of(Range range) const {
     range = range.clip({spec.start_of(dataset.since), spec.known_slots().end});

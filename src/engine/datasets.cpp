@@ -66,11 +66,22 @@ uint64_t Datasets::piece_size(const Dataset& dataset, Snapshots snapshots) const
 std::optional<std::string> Datasets::why_not_served(const Dataset& dataset, const Link& newest,
                                                     const Effort& effort) const {
     const DatasetPlan plan = plan_of(dataset, no_end, /*retry_unavailable=*/false);
-    try {
-        return DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, 1.0), effort.stop});
-    } catch (const GaveUp& error) {
-        return error.what();
-    }
+    const auto ask = [&](double seconds) -> std::optional<std::string> {
+        try {
+            return DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, seconds), effort.stop});
+        } catch (const GaveUp& error) {
+            return error.what();
+        } catch (const Retryable& error) {
+            return error.what();
+        }
+    };
+    if (!ask(1)) return std::nullopt;
+    // An outage says nothing of this loader, so it is waited out.
+    nodes_->survey(effort);
+    constexpr double longer_than_a_hiccup = 10;
+    auto why = ask(longer_than_a_hiccup);
+    if (why) nodes_->survey(effort);
+    return why;
 }
 
 void Datasets::prepare(Range range, const std::optional<Link>& newest, const Effort& effort) {
@@ -89,9 +100,10 @@ void Datasets::prepare(Range range, const std::optional<Link>& newest, const Eff
     const auto checkpoints = store_.checkpoints();
     for (const ChosenDataset& chosen : chosen_) {
         const LoaderInfo& info = chosen.dataset->info;
-        const Range own = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).units_of(range);
+        const DatasetPlan plan = plan_of(*chosen.dataset, nodes_->view().settled_end(), /*retry_unavailable=*/false);
+        const Range own = plan.units_of(range);
         if (!own.empty() && !checkpoint_of(info.name, checkpoints))
-            store_.draft()->commit({.loader = &info, .start = own.begin});
+            store_.draft()->commit({.loader = &info, .start = own.begin, .finalized = finalized_mark(plan)});
     }
 }
 
@@ -156,16 +168,21 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
                                               bool asked, const Effort& effort) {
     const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, asked);
     const LoaderInfo& info = chosen.dataset->info;
+    Losses losses;
+    const DatasetJobs jobs{plan, nodes_, std::bind_front(&Losses::add, &losses)};
+    confirm_provisional(jobs, effort);
     RangeSet due = plan.due(range);
     if (due.empty()) return std::nullopt;
     // It begins where it can: a derived one, not before its inputs do.
     const RangeSet reachable = chosen.dataset->asks_a_node() ? due : plan.possible(plan.units_of(range));
     if (!reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
 
-    Losses losses;
-    const DatasetJobs jobs{plan, nodes_, std::bind_front(&Losses::add, &losses)};
     if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, effort);
-    backfill(work_of(jobs), std::move(due), progress, effort);
+    try {
+        backfill(work_of(jobs), std::move(due), progress, effort);
+    } catch (const NotYet&) {
+        if (!is_following_) throw;
+    }
     auto message = losses.message(info);
     if (!message) return std::nullopt;
     if (chosen.named && (asked || !store_.last_completed(info.name, Stage::load, no_end))) return message;

@@ -5,6 +5,7 @@
 #include "engine/backfill.hpp"
 #include "engine/dataset_job.hpp"
 #include "engine/progress.hpp"
+#include "engine/provisional.hpp"
 
 namespace chainkeep {
 
@@ -75,6 +76,9 @@ class Datasets {
     std::optional<std::string> fill_one(const ChosenDataset& chosen, Range range, Position settled_end, bool asked,
                                         const Effort& effort);
     void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const;
+    void confirm_provisional(const DatasetJobs& jobs, const Effort& effort);
+    /// Nothing more is written there until the result is dropped.
+    std::unique_ptr<Claim> clear(const consensus::Dataset& dataset, Range range, const std::stop_token& stop) const;
     void fill_changes(const Effort& effort) const;
     void keep_up(const consensus::Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort);
 
@@ -86,7 +90,11 @@ class Datasets {
     Scope scope_;
     uint32_t workers_;
 
+    /// The head's tasks then come back for what a node has not yet.
+    bool is_following_ = false;
+
     std::mutex mutex_;
+    std::map<const consensus::Dataset*, ProvisionalRows> provisional_;
     Range recent_;
     Position settled_end_ = 0;
     /// These count the changes to the blocks, and to any loader.

@@ -14,8 +14,6 @@ namespace {
 using consensus::Cadence;
 using consensus::Dataset;
 
-/// For this many slots, a reply that a node lacks may still come.
-constexpr uint64_t fresh_slots = 4;
 constexpr double news_poll_seconds = 0.05;
 constexpr double head_retry_seconds = 2;
 
@@ -33,6 +31,15 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
     const std::atomic<uint64_t>& news = dataset.asks_a_node() ? heads_ : commits_;
     health::Activity activity(Layer::consensus, fmt::format("the head of {}", dataset.info.name));
     double retry_at = 0;
+    // An ordinary node lacks some things for every block, and once is enough to say so.
+    Position told_until = 0;
+    const auto warn = [&](Range gone, const std::string& why) {
+        const bool goes_on = told_until > 0 && gone.begin < told_until + longest_wait();
+        told_until = gone.end;
+        log::write(
+            goes_on ? log::Level::debug : log::Level::warning,
+            fmt::format("{} is unavailable for {}: {}", dataset.info.name, describe(Layer::consensus, gone), why));
+    };
     for (uint64_t seen = 0; keep_going(); sleep_seconds(news_poll_seconds, effort.stop)) {
         const uint64_t now = news;
         if (std::exchange(seen, now) == now && (retry_at == 0 || steady_seconds() < retry_at)) continue;
@@ -42,31 +49,29 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
         const DatasetPlan plan = plan_of(dataset, settled_end_, /*retry_unavailable=*/false);
         lock.unlock();
         activity.begin_pass();
-        RangeSet due = plan.due(recent);
-        if (due.empty()) {
-            activity.end_pass(/*caught_up=*/true);
-            continue;
-        }
-        const auto warn = [&](Range gone, const std::string& why) {
-            log::warning("{} is unavailable for {}: {}", dataset.info.name, describe(Layer::consensus, gone), why);
-        };
+        bool has_failed = false;
         try {
-            Progress uncounted;
-            const DatasetJobs jobs{plan, nodes_, warn,
-                                   recent.end - std::min(recent.end, fresh_slots + dataset.reach(spec_))};
+            const DatasetJobs jobs{plan, nodes_, warn};
+            confirm_provisional(jobs, effort);
             Work work = work_of(jobs);
             work.workers = 1;
-            backfill(work, std::move(due), uncounted, effort);
+            Progress uncounted;
+            backfill(work, plan.due(recent), uncounted, effort);
+        } catch (const NotYet& wait) {
+            log::debug("{}", wait.what());
+            retry_at = steady_seconds() + head_retry_seconds;
         } catch (const GaveUp& error) {
             log::warning("{}: {}; trying again", dataset.info.name, error.what());
             retry_at = steady_seconds() + head_retry_seconds;
+            has_failed = true;
         }
-        activity.end_pass(/*caught_up=*/retry_at == 0);
+        activity.end_pass(/*caught_up=*/!has_failed);
         if (dataset.asks_a_node()) ++commits_;
     }
 }
 
 std::vector<Task> Datasets::head_tasks(const std::function<bool()>& keep_going, double retry_seconds) {
+    is_following_ = true;
     std::vector<Task> tasks;
     for (const ChosenDataset& chosen : chosen_) {
         // Changes wait for finality, as they need a look at every snapshot.
@@ -96,23 +101,52 @@ RangeSet Datasets::dependents_of(const LoaderInfo& input, const RangeSet& ranges
     return found;
 }
 
+std::unique_ptr<Claim> Datasets::clear(const Dataset& dataset, Range range, const std::stop_token& stop) const {
+    std::unique_ptr<Claim> claim;
+    while (!(claim = store_.claim(dataset.info.name, range))) sleep_seconds(news_poll_seconds, stop);
+    const auto spans = store_.spans(dataset.info.name, range);
+    if (spans.empty()) return claim;
+    store_.draft()->commit({.loader = &dataset.info,
+                            .replaces = Commit::Replaces::all_rows,
+                            .range = range,
+                            .basis = completed_within(spans, range)});
+    return claim;
+}
+
 std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Range changed, const std::stop_token& stop) const {
     std::vector<std::unique_ptr<Claim>> claims;
     const auto checkpoints = store_.checkpoints();
     for (const Dataset* dataset : consensus::all_datasets()) {
-        if (!checkpoint_of(dataset->info.name, checkpoints)) continue;
         const Range range = hanging_on(*dataset, changed);
-        if (range.empty()) continue;
-        std::unique_ptr<Claim>& claim = claims.emplace_back();
-        while (!(claim = store_.claim(dataset->info.name, range))) sleep_seconds(news_poll_seconds, stop);
-        const auto spans = store_.spans(dataset->info.name, range);
-        if (spans.empty()) continue;
-        store_.draft()->commit({.loader = &dataset->info,
-                                .replaces = Commit::Replaces::all_rows,
-                                .range = range,
-                                .basis = completed_within(spans, range)});
+        if (checkpoint_of(dataset->info.name, checkpoints) && !range.empty())
+            claims.push_back(clear(*dataset, range, stop));
     }
     return claims;
+}
+
+void Datasets::confirm_provisional(const DatasetJobs& jobs, const Effort& effort) {
+    if (nodes_ == nullptr) return;
+    const LoaderInfo& info = jobs.plan.dataset.info;
+    const auto replace = [&](const Job& job) {
+        // What was derived from the old rows goes first, and is due again.
+        std::vector<std::unique_ptr<Claim>> claims;
+        for (const Dataset* other : consensus::all_datasets()) {
+            if (!store_.checkpoint(other->info.name)) continue;
+            for (const Range range : dependents_of(info, RangeSet(job.range), other->info).ranges())
+                claims.push_back(clear(*other, range, effort.stop));
+        }
+        jobs.run(job, effort);
+    };
+    std::unique_lock lock(mutex_);
+    ProvisionalRows& rows = provisional_[&jobs.plan.dataset];
+    lock.unlock();
+    for (Retry tries(effort, /*ways=*/3);;) {
+        try {
+            return rows.confirm(jobs, replace, effort);
+        } catch (const StaleBasis& conflict) {
+            tries.after_failure(conflict.what());
+        }
+    }
 }
 
 }  // namespace chainkeep

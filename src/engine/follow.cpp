@@ -20,6 +20,7 @@ namespace {
 
 /// At the head, a failure more often means that the chain has moved, so it is soon time to look again.
 constexpr double head_retry_seconds = 0.3;
+constexpr double for_ever = std::numeric_limits<double>::infinity();
 constexpr double history_poll_seconds = 0.2;
 constexpr double history_retry_seconds = 10;
 constexpr double least_review_seconds = 5;
@@ -34,7 +35,7 @@ class Follower {
   public:
     Follower(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort)
         : pipeline_(pipeline), info_(pipeline.loader.info()), bounds_(bounds), retry_seconds_(effort.retry_seconds) {
-        const ChainView view = pipeline.source->survey(effort);
+        const ChainView view = first_view(effort);
         bounds_.resolve_times(*pipeline.source, effort);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         asked_ = bounds_.start.has_value();
@@ -70,7 +71,7 @@ class Follower {
                 cause = error.what();
             }
             head_.end_pass(/*caught_up=*/false);
-            if (!trouble) trouble.emplace(Effort{std::numeric_limits<double>::infinity(), stop}, 1);
+            if (!trouble) trouble.emplace(Effort{for_ever, stop}, 1);
             if (job_ && trouble->seconds_spent() >= retry_seconds_ && cause != std::exchange(recorded_cause_, cause))
                 record_failure(pipeline_.store, info_, *job_, cause);
             trouble->after_failure(cause);
@@ -111,6 +112,17 @@ class Follower {
     bool has_reached_end() const { return reached_end_; }
 
   private:
+    /// A new store begins at the finalized block, so that is worth a short wait even where it is not needed.
+    ChainView first_view(const Effort& effort) const {
+        Source& source = *pipeline_.source;
+        try {
+            const double seconds = bounds_.finalized_only ? for_ever : std::min(effort.retry_seconds, 1.0);
+            return await_finality(source, source.view(), {seconds, effort.stop});
+        } catch (const GaveUp&) {
+            return source.view();
+        }
+    }
+
     Position end() const { return std::min(bounds_.end.value_or(no_end), pipeline_.loader.supported().end); }
 
     /// Where the datasets may still have work from, given that they have done all that they could before `position`.
@@ -160,14 +172,16 @@ class Follower {
         Position from = std::max(start_, top ? top->range.end : 0);
         // Far behind, the head comes first and the rest is history.
         const Position settled = std::min(view.settled_end(), target);
-        if (from + pipeline_.chunk_size < settled) from = settled - 1;
-        settled_end_ = settled;
+        const bool leaps = from + pipeline_.chunk_size < settled;
+        if (leaps) from = settled - 1;
+        settled_end_ = view.settled_end();
         frontier_ = from >= end() ? end() : std::min(from, settled);
         reached_end_ = from >= end();
         has_looked_ = true;
-        is_near_head_ = from + near_head >= target;
+        is_near_head_ = from + near_head >= target && view.why_behind.empty();
         if (pipeline_.datasets != nullptr && top && std::exchange(announced_top_, top->edges.last) != top->edges.last) {
-            pipeline_.datasets->note_head({unfinished_before(frontier_), std::min(end(), top->range.end)}, settled);
+            pipeline_.datasets->note_head({unfinished_before(frontier_), std::min(end(), top->range.end)},
+                                          settled_end_);
         }
 
         const Range piece = cell_of(from, pipeline_.chunk_size).clip({from, target});
@@ -175,6 +189,7 @@ class Follower {
         if (!claim) return reached_end_;
         job_ = pipeline_.plan(pipeline_.goal(/*retry_unavailable=*/true), piece);
         if (!job_) return true;
+        job_->ends_range = leaps || job_->range.end >= end();
         pipeline_.run(*job_, Pipeline::OnConflict::refuse, effort);
         log::info("stored {}", describe(info_.layer, job_->range));
         // The next look tells the datasets of these blocks.

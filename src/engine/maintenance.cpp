@@ -4,19 +4,15 @@
 #include "engine/reorg.hpp"
 #include "engine/rework.hpp"
 #include "engine/shortfalls.hpp"
+#include "engine/stored_chain.hpp"
 
 namespace chainkeep {
 namespace {
 
-/// What has left the chain must go as a reorg, and not chunk by chunk. Below finality only force may replace it.
-ChainView view_after_reorgs(const Pipeline& pipeline, bool force, const Effort& effort) {
-    const ChainView view = pipeline.source->survey(effort);
-    try {
-        return catch_up_with_reorgs(pipeline, {}, view, effort);
-    } catch (const PartedBelowFinality&) {
-        if (!force) throw;
-        return view;
-    }
+/// A job takes in whole spans, so one that reaches past the node's head cannot be fetched again.
+Position fetchable_end(Store& store, const LoaderInfo& loader, const ChainView& view) {
+    const auto span = loader.is_chain() ? store.last_completed(loader.name, Stage::load, view.end()) : std::nullopt;
+    return span && span->range.end > view.end() ? span->range.begin : view.end();
 }
 
 }  // namespace
@@ -37,8 +33,13 @@ RangeSet stored_within(Store& store, const LoaderInfo& loader, const Bounds& bou
 
 void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& progress, const Effort& effort) {
     Store& store = pipeline.store;
-    const auto view =
-        pipeline.source != nullptr ? std::optional(view_after_reorgs(pipeline, force, effort)) : std::nullopt;
+    // What has left the chain must go as a reorg, and not chunk by chunk. Below finality only force may replace it.
+    const bool may_replace = force && std::ranges::contains(target.loaders, &pipeline.loader.info());
+    std::optional<ChainView> view;
+    if (pipeline.source != nullptr) {
+        view = catch_up_with_reorgs(pipeline, {}, pipeline.source->view(), effort,
+                                    may_replace ? target.bounds.range().begin : no_end);
+    }
     const Position settled_end = view ? view->settled_end() : no_end;
     Shortfalls shortfalls;
     if (!force) shortfalls.collect("", [&] { serve_requests(pipeline, progress, effort); });
@@ -49,7 +50,12 @@ void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& p
         for (const Finding& finding : find_problems(store, report(store, *loader), target.bounds)) {
             if (finding.is_fault) ranges.add(finding.range);
         }
-        ranges = ranges.clip(pipeline.loader.supported().clip({0, view ? view->end() : no_end}));
+        const Position end = view ? fetchable_end(store, *loader, *view) : no_end;
+        if (force && !completed(store, loader->name, Stage::load, {end, no_end}).clip(ranges).empty()) {
+            shortfalls.add(fmt::format("the node is behind the store, so {} is kept as it is from {} {} on",
+                                       loader->name, unit_of(store.layer()), end));
+        }
+        ranges = ranges.clip(pipeline.loader.supported().clip({0, end}));
         shortfalls.collect("", [&] {
             rework(pipeline, *loader, ranges, force ? Redo::all : Redo::nothing, settled_end, progress, effort);
         });

@@ -85,11 +85,12 @@ void check_same_chain(Source& beacon, Source& rpc, const std::stop_token& stop) 
     std::optional<ExecutionBlockId> payload;
     std::optional<Link> block;
     try {
-        const auto slot = beacon.survey(once).finalized_position();
+        const auto slot = beacon.view().finalized_position();
         if (slot)
             beacon.fetch(
-                {*slot, *slot + 1}, 0, [&](const Record& record) { payload = record.execution_block(); }, once);
-        if (!payload || payload->number > rpc.survey(once).head.position) return;
+                {*slot, *slot + 1}, Tie::near, 0, [&](const Record& record) { payload = record.execution_block(); },
+                once);
+        if (!payload || payload->number > rpc.view().head.position) return;
         rpc.read_headers([&](ChainReader& node) { block = node.header_at(payload->number); }, once);
     } catch (const Interrupted&) {
         throw;

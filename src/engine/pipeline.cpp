@@ -40,12 +40,20 @@ Range changed_by(const Pipeline& pipeline, const Job& job, const std::map<Positi
     return changed.hull();
 }
 
+Position unfinalized_from(const ChainView& view) {
+    if (view.finalized) return view.settled_end();
+    return view.awaits_finality() ? 0 : no_end;
+}
+
 }  // namespace
 
 void Pipeline::write(const Job& job, const std::stop_token& stop,
                      const std::function<Edges(const RecordVisitor&)>& produce) const {
     const LoaderInfo& info = loader.info();
     const auto checkpoint = store.checkpoint(info.name);
+    // Read before the fetch, whose endpoints have finalized at least as much.
+    const Position unfinalized =
+        job.from == Job::From::node && source != nullptr ? unfinalized_from(source->view()) : no_end;
     JobWriter writer(store, loader, job);
     ExecutionHashes finalized;
     std::map<Position, Fetched> fetched;
@@ -58,7 +66,8 @@ void Pipeline::write(const Job& job, const std::stop_token& stop,
         if (block && checkpoint && link.position <= checkpoint->finalized)
             finalized.emplace(block->number, block->hash);
     });
-    const Commit commit = writer.finish(edges);
+    Commit commit = writer.finish(edges);
+    commit.unfinalized_from = unfinalized;
     const Range changed = may_change_blocks ? changed_by(*this, job, fetched, edges.parent) : Range{};
     layers.commit_if_agreed(info.layer, finalized, [&] {
         if (changed.empty()) return writer.commit(commit);
@@ -78,7 +87,8 @@ std::optional<Job> Pipeline::plan(const Goal& goal, Range piece) const {
 void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const {
     if (job.from == Job::From::raw_table) return derive(job, effort);
     // No more than a neighbour on each side: a node on another chain must not rewrite the whole store.
-    const Range reach{job.range.begin - std::min(job.range.begin, chunk_size), job.range.end + chunk_size};
+    const uint64_t margin = std::max(chunk_size, most_loose_orphans);
+    const Range reach{job.range.begin - std::min(job.range.begin, margin), job.range.end + margin};
     for (Retry tries(effort, source->endpoint_count());;) {
         try {
             return fetch(job, tries.failures(), effort);
@@ -91,7 +101,10 @@ void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const 
             }
             // Either side may be the wrong one, so both are fetched again, as one chain and for one commit.
             job = refetch(job.scope, job.range.hull(conflict.neighbour));
+            job.ends_range = true;
             log::warning("{}; fetching {} again", conflict.what(), describe(store.layer(), job.range));
+        } catch (const BehindFinality& conflict) {
+            tries.after_failure(conflict);
         } catch (const Retryable& error) {
             tries.after_failure(error);
         }
@@ -133,7 +146,10 @@ void Pipeline::fetch(const Job& job, size_t attempt, const Effort& effort) const
     write(job, effort.stop, [&](const RecordVisitor& visit) {
         const auto ancestor = job.reorg ? job.reorg->ancestor : std::nullopt;
         if (job.range.empty()) return Edges{ancestor.value_or(Hash{})};
-        const Edges edges = source->fetch(job.range, attempt, visit, effort);
+        const Range next{job.range.end, job.range.end + 1};
+        const bool is_open =
+            job.reorg || (job.ends_range && completed(store, loader.info().name, Stage::load, next).empty());
+        const Edges edges = source->fetch(job.range, is_open ? Tie::far : Tie::near, attempt, visit, effort);
         // A cut through a span has no stored edge to be checked against.
         const bool cuts =
             std::ranges::any_of(job.basis, [&](const Span& span) { return span.range.begin < job.range.begin; });

@@ -8,6 +8,10 @@ namespace chainkeep {
 
 class Datasets;
 
+/// A chunk is tied only to the header after it until the next is stored, so a run that was cut short can leave a few
+/// orphans at its end. Up to this many are replaced unasked.
+inline constexpr uint64_t most_loose_orphans = 8;
+
 /// A chain's blocks, between their nodes and their store.
 struct Pipeline {
     const Loader& loader;

@@ -37,6 +37,10 @@ struct Job {
     std::optional<Reorg> reorg;
     /// The blocks that are known to change, whatever is fetched.
     Range changes;
+    /// No later job will link its blocks to those that follow.
+    bool ends_range = false;
+    /// It copies no stored reply.
+    bool asks_afresh = false;
     /// Takes the rows in place of the store. BadData then ends the job, and is not mended.
     Draft* audit = nullptr;
 

@@ -2,106 +2,16 @@
 
 #include "base/log.hpp"
 #include "codec/hex.hpp"
+#include "engine/divergence.hpp"
 #include "engine/stored_chain.hpp"
 #include "monitor/metrics.hpp"
 
 namespace chainkeep {
 namespace {
 
-/// Up to this many headers are walked by parent hash; further down we go by position.
-constexpr uint64_t longest_walk = 16;
-
-/// Walks down the node's chain.
-class Descent {
-  public:
-    explicit Descent(ChainReader& node) : node_(node), at_(node.tip()) {}
-
-    const Link& at() const { return at_; }
-
-    /// Goes to the last block before `end`. With `known_parent` it may stop at that block's child, and says so.
-    bool go_below(Position end, const std::optional<Hash>& known_parent) {
-        if (at_.position > end + longest_walk) leap_to(end);
-        while (at_.position >= end) {
-            if (at_.parent == known_parent) return true;
-            if (!step()) return false;
-        }
-        return false;
-    }
-
-    /// False at genesis.
-    bool step() {
-        if (at_.position == 0) return false;
-        const auto parent = node_.header_of(at_.parent);
-        if (!parent || parent->position >= at_.position)
-            throw BadData("the node does not know {}, the parent of its block at {}", to_hex(at_.parent), at_.position);
-        at_ = *parent;
-        return true;
-    }
-
-  private:
-    /// Takes the first block that is the child of the one found before it, as a node may serve an orphan by position.
-    void leap_to(Position position) {
-        for (std::optional<Hash> before; position < at_.position; ++position) {
-            const auto header = node_.header_at(position);
-            if (header && header->parent == std::exchange(before, header->hash)) at_ = *header;
-        }
-    }
-
-    ChainReader& node_;
-    Link at_;
-};
-
-/// Holds stored spans, from the top down, against the node's chain until they meet.
-class Comparison {
-  public:
-    Comparison(Store& store, const LoaderInfo& loader, Descent& descent)
-        : store_(store), loader_(loader), descent_(descent), finalized_(store.checkpoint(loader.name)->finalized) {}
-
-    void compare(const Span& span, const Link& head) {
-        descent_.go_below(span.range.end, std::nullopt);
-        const Link& at = descent_.at();
-        const auto hashes =
-            at.hash == span.edges.last ? std::map<Position, Hash>() : stored_hashes(store_, loader_, span.range);
-        const auto is_stored = [&] { return hashes.contains(at.position) && hashes.at(at.position) == at.hash; };
-        if (at.hash == span.edges.last || (at.hash == head.hash && is_stored())) {
-            ancestor = at.hash;
-            return;
-        }
-        while (at.position >= span.range.begin && !is_stored()) {
-            mark_wrong(at.position);
-            // The node need not have the parent: it may be the first that it has pruned.
-            if (at.position == span.range.begin && at.parent == span.edges.parent) ancestor = at.parent;
-            if (ancestor || !descent_.step()) return;
-        }
-        if (is_stored() || at.hash == span.edges.parent) ancestor = at.hash;
-        mark_wrong(is_stored() ? at.position + 1 : span.range.begin);
-    }
-
-    std::optional<Position> first_wrong;
-    std::optional<Hash> ancestor;
-
-  private:
-    void mark_wrong(Position position) {
-        if (position <= finalized_) {
-            throw PartedBelowFinality(
-                "the node's chain differs from the store's at {0} {1}, and the store has {0} {2} as finalized; nothing "
-                "was changed: is the node on the right chain? If so, maintain fix --force with a --start-{0} from "
-                "before they part replaces the rest",
-                unit_of(loader_.layer), position, *finalized_);
-        }
-        first_wrong = position;
-    }
-
-    Store& store_;
-    const LoaderInfo& loader_;
-    Descent& descent_;
-    std::optional<Position> finalized_;
-};
-
 /// A node that has pruned the stored blocks cannot speak against them.
-bool can_compare(const Pipeline& pipeline, const Span& top, const ChainView& view, const Effort& effort) {
-    return view.head.position <= top.range.end + longest_walk ||
-           pipeline.source->oldest(top.range.end, effort) <= top.range.end;
+bool can_compare(const Pipeline& pipeline, Position stored_end, const ChainView& view, const Effort& effort) {
+    return view.head.position <= stored_end + longest_walk || pipeline.source->oldest(stored_end, effort) <= stored_end;
 }
 
 void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const Effort& effort) {
@@ -133,51 +43,144 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
                  to_hex(reorg.new_head));
 }
 
-void record_finality(const Pipeline& pipeline, const ChainView& view) {
-    const LoaderInfo& info = pipeline.loader.info();
-    const auto checkpoint = pipeline.store.checkpoint(info.name);
-    if (!checkpoint || view.finalized_position() <= checkpoint->finalized) return;
-    const Range newly{checkpoint->finalized ? *checkpoint->finalized + 1 : 0, *view.finalized_position() + 1};
-    try {
-        pipeline.layers.commit_if_agreed(info.layer, pipeline.layers.stored(info.layer, newly), [&] {
-            pipeline.store.draft()->commit({.loader = &info, .finalized = view.finalized_position()});
-        });
-    } catch (const BadData& disagreement) {
-        throw Error("{}", disagreement.what());
+/// One look at how the stored chain stands to the nodes'.
+class Inspection {
+  public:
+    Inspection(const Pipeline& pipeline, const ChainView& view, const Effort& effort, Position forced_from)
+        : pipeline_(pipeline),
+          info_(pipeline.loader.info()),
+          store_(pipeline.store),
+          view_(view),
+          effort_(effort),
+          forced_from_(forced_from) {
+        const auto checkpoint = store_.checkpoint(info_.name);
+        if (checkpoint) mark_ = checkpoint->finalized;
+        if (checkpoint && view.finalized_position() > mark_) {
+            newly_final_.range = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
+            newly_final_.loaded = completed_within(store_.spans(info_.name, newly_final_.range), newly_final_.range);
+            std::erase_if(newly_final_.loaded, [](const Span& span) { return span.stage != Stage::load; });
+        }
+        top_ = store_.last_completed(info_.name, Stage::load, no_end);
     }
-}
+
+    std::optional<Reorg> find_orphans() {
+        if (!top_) return std::nullopt;
+        if (!can_compare(pipeline_, top_->range.end, view_, effort_)) {
+            // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
+            if (top_->range.end - 1 > mark_) newly_final_ = {};
+            return std::nullopt;
+        }
+        RangeSet runs;
+        for (const Span& span : newly_final_.loaded) runs.add(span.range);
+        // A run that stops short of the finalized block is tied to it by nothing else.
+        for (const Range run : runs.ranges()) {
+            if (run.end > view_.finalized->position || !can_compare(pipeline_, run.end, view_, effort_)) continue;
+            if (auto reorg = compare(run.end, Tie::far)) return reorg;
+        }
+        // The quick way can land on an orphan that the node serves by position.
+        if (!compare_unjudged(no_end, Tie::near)) return std::nullopt;
+        return compare(no_end, Tie::far);
+    }
+
+    void record_finality() const {
+        if (newly_final_.range.empty()) return;
+        check_finalized_block();
+        try {
+            pipeline_.layers.commit_if_agreed(
+                info_.layer, pipeline_.layers.stored(info_.layer, newly_final_.range), [&] {
+                    store_.draft()->commit(
+                        {.loader = &info_, .finalized = view_.finalized_position(), .checked = newly_final_});
+                });
+        } catch (const BadData& disagreement) {
+            throw Error("{}", disagreement.what());
+        }
+    }
+
+  private:
+    /// The first position that may be replaced unasked.
+    Position floor() const {
+        const Position end = top_->range.end;
+        if (!mark_) return end - std::min(end, ChainView::deepest_reorg);
+        const bool is_loose = end <= *mark_ && view_.finalized_position() >= mark_;
+        return is_loose ? end - std::min(end, most_loose_orphans) : *mark_ + 1;
+    }
+
+    std::optional<Reorg> compare_unjudged(Position below, Tie tie) const {
+        std::optional<Reorg> reorg;
+        const Comparing how{below, std::min(floor(), forced_from_), tie};
+        pipeline_.source->read_headers([&](ChainReader& node) { reorg = find_reorg(store_, info_, node, how); },
+                                       effort_);
+        return reorg;
+    }
+
+    std::optional<Reorg> compare(Position below, Tie tie) const {
+        auto reorg = compare_unjudged(below, tie);
+        if (!reorg || reorg->range.begin >= forced_from_) return reorg;
+        const Position wrong = reorg->range.begin;
+        const std::string_view unit = unit_of(info_.layer);
+        if (wrong < floor()) {
+            refuse(wrong, mark_ ? fmt::format(", and the store has {} {} as finalized", unit, *mark_)
+                                : fmt::format(", over {} {}s deep", ChainView::deepest_reorg, unit));
+        }
+        if (reorg->ancestor.value_or(Hash{}) == Hash{} && !shares_an_earlier_block(wrong))
+            refuse(wrong, ", and they have no block in common, as when a chain is reset");
+        return reorg;
+    }
+
+    /// A store that began near the head can lose all of its blocks to an ordinary reorg.
+    bool shares_an_earlier_block(Position first_wrong) const {
+        if (first_wrong == 0) return false;
+        if (mark_) return view_.finalized_position() >= mark_ && view_.settled_end() <= first_wrong;
+        const auto lowest = store_.last_completed(info_.name, Stage::load, first_wrong + 1);
+        bool is_known = false;
+        if (!lowest) return false;
+        pipeline_.source->read_headers(
+            [&](ChainReader& node) { is_known = node.header_of(lowest->edges.parent).has_value(); }, effort_);
+        return is_known;
+    }
+
+    [[noreturn]] void refuse(Position wrong, std::string_view how) const {
+        // The URL may have come to serve another network since the survey, which is no reason to stop for good.
+        const ChainView now = pipeline_.source->survey(effort_);
+        if (now.settled_end() < view_.settled_end()) throw Retryable("the node's chain has changed meanwhile");
+        Position start = 0;
+        pipeline_.source->read_headers([&](ChainReader& node) { start = agreed_before(store_, info_, node, wrong); },
+                                       effort_);
+        throw ChainParted(
+            info_.layer, start,
+            fmt::format("the node's chain differs from the store's at {} {}{}", unit_of(info_.layer), wrong, how));
+    }
+
+    /// Behind a balancer, the head and the finalized block can be of two chains.
+    void check_finalized_block() const {
+        const Link& finalized = *view_.finalized;
+        const Range at{finalized.position, finalized.position + 1};
+        if (completed(store_, info_.name, Stage::load, at).empty()) return;
+        const auto stored = stored_hashes(store_, info_, at);
+        if (stored.empty() || stored.begin()->second != finalized.hash)
+            throw BadData("the node's finalized block, {}, is not on the chain of its head", to_hex(finalized.hash));
+    }
+
+    const Pipeline& pipeline_;
+    const LoaderInfo& info_;
+    Store& store_;
+    const ChainView& view_;
+    const Effort& effort_;
+    Position forced_from_;
+    /// The last position that the store has as finalized.
+    std::optional<Position> mark_;
+    std::optional<Span> top_;
+    Commit::Checked newly_final_;
+};
 
 }  // namespace
-
-std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node) {
-    Descent descent(node);
-    const Link head = descent.at();
-    // Read first: if another process mends the reorg meanwhile, this old head is gone, and our commit is refused.
-    const auto top = store.last_completed(loader.name, Stage::load, no_end);
-    auto span = top && top->range.begin > head.position
-                    ? store.last_completed(loader.name, Stage::load, head.position + 1)
-                    : top;
-    if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
-
-    Comparison comparison(store, loader, descent);
-    for (; span && !comparison.ancestor; span = store.last_completed(loader.name, Stage::load, span->range.begin))
-        comparison.compare(*span, head);
-    if (!comparison.first_wrong) return std::nullopt;
-    return Reorg{0,
-                 std::string(loader.name),
-                 {*comparison.first_wrong, top->range.end},
-                 comparison.ancestor,
-                 top->edges.last,
-                 head.hash,
-                 Timestamp::now()};
-}
 
 void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Effort& effort) {
     const LoaderInfo& info = pipeline.loader.info();
     auto span = pipeline.store.last_completed(info.name, Stage::load, no_end);
     if (!span || !pipeline.loader.depends_on_child(span->range.end) || span->range.end > view.head.position ||
         span->range.end <= pipeline.store.checkpoint(info.name)->finalized ||
-        !can_compare(pipeline, *span, view, effort))
+        !can_compare(pipeline, span->range.end, view, effort))
         return;
     while (span && span->edges.parent == span->edges.last)
         span = pipeline.store.last_completed(info.name, Stage::load, span->range.begin);
@@ -186,8 +189,8 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 
     const Position last = stored.rbegin()->first;
     PayloadEdges now;
-    const Edges edges =
-        pipeline.source->fetch({last, last + 1}, 0, [&](Record& record) { now = record.payload_edges(); }, effort);
+    const Edges edges = pipeline.source->fetch(
+        {last, last + 1}, Tie::near, 0, [&](Record& record) { now = record.payload_edges(); }, effort);
     if (edges.last != span->edges.last || now.last == span->edges.payloads.last) return;
 
     pipeline.run(pipeline.refetch(pipeline.scope, span->range), Pipeline::OnConflict::refuse, effort);
@@ -195,34 +198,24 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
     log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
 }
 
-void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort) {
-    const LoaderInfo& info = pipeline.loader.info();
-    metrics::note_head(info.layer, view.head.position);
-    const auto top = pipeline.store.last_completed(info.name, Stage::load, no_end);
-    if (top && !can_compare(pipeline, *top, view, effort)) {
-        // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
-        if (top->range.end - 1 <= pipeline.store.checkpoint(info.name)->finalized) record_finality(pipeline, view);
-        return;
-    }
-    const auto look = [&] {
-        std::optional<Reorg> reorg;
-        pipeline.source->read_headers([&](ChainReader& node) { reorg = find_reorg(pipeline.store, info, node); },
-                                      effort);
-        return reorg;
-    };
-    if (const auto reorg = top ? look() : std::nullopt) {
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort,
+               Position forced_from) {
+    metrics::note_head(pipeline.store.layer(), view.head.position + view.distance);
+    for (bool has_mended = false;; has_mended = true) {
+        Inspection inspection(pipeline, view, effort, forced_from);
+        const auto reorg = inspection.find_orphans();
+        if (!reorg) return inspection.record_finality();
+        if (has_mended) throw Conflict("the stored blocks have left the chain again");
         replace_orphans(pipeline, *reorg, std::min(end, view.end()), effort);
-        // A backend that lags may have served the orphans again, and once under the finalized mark they would stay.
-        if (look()) throw StaleBasis();
     }
-    record_finality(pipeline, view);
 }
 
-ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort) {
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort,
+                               Position forced_from) {
     for (Retry tries(effort, /*ways=*/3);; view = pipeline.source->survey(effort)) {
         try {
             mend_last_payload(pipeline, view, effort);
-            reconcile(pipeline, view, bounds.safe_end(view), effort);
+            reconcile(pipeline, view, bounds.safe_end(view), effort, forced_from);
             return view;
         } catch (const Conflict& conflict) {
             tries.after_failure(conflict);

@@ -5,23 +5,18 @@
 
 namespace chainkeep {
 
-struct PartedBelowFinality : Error {
-    using Error::Error;
-};
-
-/// Where the stored chain and the node's part, if they do. A node that is only behind has not parted from it.
-/// Throws PartedBelowFinality if they part at or below the store's finalized block.
-std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node);
-
 /// From Gloas, the block that follows the stored ones decides on the last stored payload. If that block has been
 /// replaced by one that decides otherwise, this stores the payload's range again.
 void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Effort& effort);
 
 /// Makes the stored blocks part of the nodes' chain. After a reorg, one commit replaces the orphaned rows with the
 /// new chain's, as far as the old ones went and no further than `end`. Then it records what `view` has finalized.
-void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort);
+/// Throws ChainParted where no reorg can explain the difference, unless the chains part at `forced_from` or later.
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort,
+               Position forced_from = no_end);
 
 /// Both of those, again for as long as the chain or the store moves meanwhile. Gives the view that it ended with.
-ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort);
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort,
+                               Position forced_from = no_end);
 
 }  // namespace chainkeep

@@ -10,7 +10,11 @@ namespace chainkeep {
 /// The hash of each stored block in `range`, whether it is only loaded, only derived, or both.
 std::map<Position, Hash> stored_hashes(Store& store, const LoaderInfo& loader, Range range);
 
-/// The stored beacon blocks of `range`, from their tables or else from their replies.
-std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::ChainSpec& spec, Range range);
+/// The completed spans that overlap `range`, whole.
+RangeSet completed(Store& store, std::string_view loader, Stage stage, Range range);
+
+/// The stored beacon blocks of `range`, from their tables or else from their replies. `operations` is a dataset's.
+std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::ChainSpec& spec, Range range,
+                                                 std::span<const std::string_view> operations);
 
 }  // namespace chainkeep

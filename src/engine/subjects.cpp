@@ -11,7 +11,8 @@ Subjects::Subjects(const DatasetPlan& plan, Range range, const Scope& scope) {
     const consensus::Dataset& dataset = plan.dataset;
     const uint64_t span = std::max(dataset.unit(plan.spec), dataset.reach(plan.spec) + 1);
     if (dataset.cadence == Cadence::each_block || dataset.cadence == Cadence::each_epoch)
-        blocks = stored_blocks(plan.store, plan.spec, {range.begin, range.end + span - dataset.unit(plan.spec)});
+        blocks = stored_blocks(plan.store, plan.spec, {range.begin, range.end + span - dataset.unit(plan.spec)},
+                               dataset.operations);
     for (const Position position : positions(plan, range, scope)) {
         const auto from = [&](Position slot) {
             return std::ranges::lower_bound(blocks, slot, {}, &consensus::BlockFacts::slot);

@@ -25,7 +25,9 @@ class Sync {
           effort_(effort) {}
 
     void run(Progress& progress) {
-        ChainView view = pipeline_.source->survey(effort_);
+        ChainView view = pipeline_.source->view();
+        if (bounds_.finalized_only || !(bounds_.end || bounds_.until))
+            view = await_finality(*pipeline_.source, view, effort_);
         bounds_.resolve_times(*pipeline_.source, effort_);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         const Range range{find_start(), find_end(view)};
@@ -54,6 +56,7 @@ class Sync {
         // On a chain without finality, the next run mends what a reorg does to this one's last blocks.
         Position end = std::min(safe_end, view.finalized ? view.settled_end() : view.end());
         if (bounds_.end || bounds_.until) end = bounds_.end.value_or(no_end);
+        if (!view.why_behind.empty() && (end > safe_end || !bounds_.end)) out_of_reach_.add(view.why_behind);
         if (end > safe_end) {
             end = safe_end;
             const bool held_back = safe_end <= view.head.position;

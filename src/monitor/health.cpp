@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/time.hpp"
+#include "monitor/node_status.hpp"
 
 namespace chainkeep::health {
 namespace {
@@ -17,6 +18,16 @@ constexpr double longest_routine_pass_seconds = 30;
 std::mutex mutex;
 std::vector<const Activity*> activities;
 std::map<Layer, double> last_completed;
+
+/// Ends a reason, if none of the layer's nodes is in sync.
+std::string fault_of_nodes(Layer layer) {
+    std::string text;
+    for (const NodeStatus& node : nodes_of(layer)) {
+        if (node.state == NodeState::in_sync) return "";
+        text += (text.empty() ? ": " : "; ") + node.detail;
+    }
+    return text;
+}
 
 }  // namespace
 
@@ -53,8 +64,8 @@ std::optional<std::string> why_stalled(double patience_seconds) {
         if (!activity->due_since_) continue;
         const double waited = steady_seconds() - std::max(*activity->due_since_, last_completed[activity->layer_]);
         if (waited > patience_seconds) {
-            return fmt::format("the {} layer has work due at {}, and has completed none for {:.0f} s",
-                               name_of(activity->layer_), activity->name_, waited);
+            return fmt::format("the {} layer has work due at {}, and has completed none for {:.0f} s{}",
+                               name_of(activity->layer_), activity->name_, waited, fault_of_nodes(activity->layer_));
         }
     }
     return std::nullopt;
@@ -66,7 +77,8 @@ std::optional<std::string> why_behind() {
     for (const Activity* activity : activities) {
         const double now = steady_seconds();
         if (!activity->caught_up_ || now - activity->due_since_.value_or(now) > longest_routine_pass_seconds)
-            return fmt::format("the {} layer is behind at {}", name_of(activity->layer_), activity->name_);
+            return fmt::format("the {} layer is behind at {}{}", name_of(activity->layer_), activity->name_,
+                               fault_of_nodes(activity->layer_));
     }
     return std::nullopt;
 }

@@ -1,29 +1,14 @@
 #include "node/beacon.hpp"
 
+#include "base/log.hpp"
 #include "codec/text.hpp"
+#include "node/beacon_api.hpp"
 
 namespace chainkeep {
 namespace {
 
 using consensus::BlockRecord;
 using consensus::Wire;
-
-Query json_query(std::string path) {
-    return {std::move(path), {"Accept: application/json"}};
-}
-
-std::string get_json(Route& route, std::string path) {
-    HttpReply reply = route.ask(json_query(std::move(path)));
-    if (reply.status != 200) route.endpoint().reject(reply);
-    return std::move(reply.body);
-}
-
-std::optional<consensus::HeaderReply> get_header(Route& route, std::string_view block_id) {
-    const HttpReply reply = route.ask(json_query(fmt::format("/eth/v1/beacon/headers/{}", block_id)));
-    if (reply.status == 404) return std::nullopt;
-    if (reply.status != 200) route.endpoint().reject(reply);
-    return consensus::decode_header(reply.body);
-}
 
 std::string block_path(const auto& id) {
     return fmt::format("/eth/v2/beacon/blocks/{}", id);
@@ -69,38 +54,41 @@ class BeaconReader : public ChainReader {
     }
 
     std::optional<Link> header_at(Position slot) override {
-        const auto header = route_.retry(fmt::format("the header of slot {}", slot),
-                                         [&] { return get_header(route_, std::to_string(slot)); });
-        return header && header->link.position == slot ? std::optional(header->link) : std::nullopt;
-    }
-
-    std::optional<Link> header_of(const Hash& hash) override {
-        const std::string root = to_hex(hash);
-        return route_.retry(fmt::format("the header of {}", root), [&] -> std::optional<Link> {
-            const auto header = get_header(route_, root);
-            if (!header) return std::nullopt;
-            if (header->link.hash != hash) throw BadData("it gave the header of another block");
-            return header->link;
+        return route_.retry(fmt::format("the header of slot {}", slot), [&] {
+            return header_in(
+                expected_.contains(slot) ? headers_->take(slot) : route_.ask(header_query(std::to_string(slot))),
+                route_, slot);
         });
     }
 
-    Link tip() override { return route_.endpoint().view()->tip_for(range_); }
+    void expect_headers(Range range) override {
+        expected_ = range;
+        headers_.emplace(route_, range.end, [](Position slot) { return header_query(std::to_string(slot)); });
+    }
+
+    std::optional<Link> header_of(const Hash& hash) override {
+        return route_.retry(fmt::format("the header of {}", to_hex(hash)),
+                            [&] { return BeaconApi().header_of(route_, {}, hash); });
+    }
+
+    Link tip() override { return route_.view().tip_for(range_); }
 
   private:
     Query query(const std::string& path) const {
-        if (wire_ == Wire::json || route_.endpoint().refuses_ssz) return json_query(path);
+        if (wire_ == Wire::json || !route_.endpoint().ssz.is_worth_trying()) return json_query(path);
         return {path, {"Accept: application/octet-stream;q=1.0,application/json;q=0.9"}};
     }
 
     /// Nothing for a 404.
     std::optional<consensus::Reply> body_of(HttpReply reply, const std::string& path) {
         if (wire_ == Wire::ssz && (reply.status == 406 || reply.status == 415)) {
-            route_.endpoint().refuses_ssz = true;
-            reply = route_.ask(query(path));
+            route_.endpoint().ssz.note_refused();
+            reply = route_.ask(json_query(path));
         }
         if (reply.status == 404) return std::nullopt;
         if (reply.status != 200) route_.endpoint().reject(reply);
         const bool binary = to_lower(reply.content_type).starts_with("application/octet-stream");
+        if (binary) route_.endpoint().ssz.note_served();
         return consensus::Reply{std::move(reply.body), binary ? Wire::ssz : Wire::json};
     }
 
@@ -114,6 +102,8 @@ class BeaconReader : public ChainReader {
     const consensus::ChainSpec& spec_;
     Wire wire_;
     Prefetcher prefetcher_;
+    Range expected_;
+    std::optional<Prefetcher> headers_;
 };
 
 /// Listens to a node's events, only to cut a wait short: they may be missing, late or wrong.
@@ -133,10 +123,14 @@ class EventWatch : public Watch {
   private:
     void reconnect(const std::stop_token& stop) {
         constexpr double seconds_between_tries = 15;
-        const Route route = nodes_.route_to_head({.stop = stop});
-        if (steady_seconds() < next_try_ || route.endpoint().rest_seconds() > 0) return;
+        if (steady_seconds() < next_try_) return;
         next_try_ = steady_seconds() + seconds_between_tries;
-        stream_.emplace(route.send({"/eth/v1/events?topics=head", {"Accept: text/event-stream"}}));
+        try {
+            const Route route = nodes_.route_to_head({.stop = stop});
+            stream_.emplace(route.send({"/eth/v1/events?topics=head", {"Accept: text/event-stream"}}));
+        } catch (const Retryable& error) {
+            log::debug("no events for now: {}", error.what());
+        }
     }
 
     ChainSource& nodes_;
@@ -148,58 +142,80 @@ class EventWatch : public Watch {
 
 BeaconNodes::BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, Wire wire,
                          const std::stop_token& stop)
-    : ChainSource(urls, policy), wire_(wire) {
-    // A node that missed a fork falls behind, and its schedule with it, so the spec comes from the furthest.
-    survey({policy.first_contact_seconds, stop});
-    Route route = route_to_head({policy.retry_seconds, stop});
-    spec_ = route.retry("the spec",
-                        [&] { return consensus::ChainSpec(*genesis_, get_json(route, "/eth/v1/config/spec")); });
-    blocks_.emplace(*spec_);
+    : ChainSource(urls, policy, std::make_unique<BeaconApi>(), stop),
+      wire_(wire),
+      spec_(ask_spec({policy.retry_seconds, stop})),
+      blocks_(spec_) {
+    surveyed().set_child_decides_from(spec_.start_of(consensus::Fork::gloas));
 }
 
-void BeaconNodes::admit(Route& route) {
-    const auto genesis = route.retry("a beacon node's genesis", [&] {
-        const HttpReply reply = route.ask(json_query("/eth/v1/beacon/genesis"));
-        if (reply.status == 200) return consensus::Genesis(reply.body);
-        throw Retryable("{}{}", route.endpoint().describe(reply),
-                        reply.status == 404 || reply.status == 405 ? "; is that the URL of a Beacon API?" : "");
+/// A node that missed a fork falls behind, and its schedule with it, so the spec comes from the furthest.
+consensus::ChainSpec BeaconNodes::ask_spec(const Effort& effort) {
+    Route route = route_to_head(effort);
+    return route.retry("the spec", [&] {
+        HttpReply reply = route.ask(json_query("/eth/v1/config/spec"));
+        if (reply.status != 200) route.endpoint().reject(reply);
+        check_chain(route);
+        return consensus::ChainSpec(consensus::Genesis(surveyed().identity().reply), std::move(reply.body));
     });
-    if (!genesis_) genesis_ = genesis;
-    if (genesis.network_id() != genesis_->network_id()) {
-        throw Error("the beacon nodes are of different networks: {} has {}, and another has {}",
-                    route.endpoint().url().label(), genesis.network_id(), genesis_->network_id());
+}
+
+Route::Check BeaconNodes::covering(Position slot, const std::optional<Link>& block) {
+    return [=, this](Route& route) {
+        const consensus::HeaderReply head = ask_head(route);
+        const bool is_validated = !head.optimistic || slot < route.view().settled_end();
+        if (head.link.position < slot || !is_validated) throw Retryable("it has fallen back to before slot {}", slot);
+        if (!block) return check_chain(route);
+        if (block->hash == head.link.hash || block->hash == head.link.parent) return;
+        // A node may lack by slot a block that it has just taken.
+        auto found = BeaconApi().header_at(route, {}, block->position);
+        if (!found) found = BeaconApi().header_of(route, {}, block->hash);
+        if (!found || found->hash != block->hash)
+            throw Retryable("it lacks the stored block of slot {}", block->position);
+    };
+}
+
+void BeaconNodes::give_way(Route& route) {
+    // A few missed slots in a row are no sign of harm, and a chain that has halted must not stop history for good.
+    constexpr uint64_t worrying_lag = 3;
+    constexpr uint64_t most_slots_waited = 4;
+    for (uint64_t waited = 0; waited < most_slots_waited && lag_behind_clock(route) >= worrying_lag; ++waited)
+        sleep_seconds(static_cast<double>(spec_.slot_duration_ms()) / 1000, route.stop());
+}
+
+/// It is 0 for a node that has not been near the clock in this run, such as a copy of an old chain.
+uint64_t BeaconNodes::lag_behind_clock(Route& route) {
+    constexpr uint64_t near_slots = 64;
+    const Position now = std::to_underlying(spec_.first_slot_from({Timestamp::now().unix_seconds + 1}));
+    const auto lag_of = [&](Position head) { return now - std::min(now, head + 1); };
+    {
+        const std::scoped_lock lock(lags_mutex_);
+        const auto known = lags_.find(&route.endpoint());
+        if (known == lags_.end() && lag_of(route.view().head.position) > near_slots) return 0;
+        if (known != lags_.end() && known->second.measured_in == now) return known->second.slots;
     }
-}
-
-ChainView BeaconNodes::ask_view(Route& route) {
-    return route.retry("the head", [&] {
-        const auto finalized = get_header(route, "finalized");
-        const auto head = get_header(route, "head");
-        if (!head) throw Retryable("HTTP 404");
-        // An optimistic block may yet be withdrawn, so the chain ends for us before it.
-        // A head below the finalized block is a lagging backend's, and would hide that the stored blocks are orphans.
-        const bool lags = finalized && finalized->link.position > head->link.position;
-        const auto trusted = head->optimistic || lags ? finalized : head;
-        if (!trusted || trusted->optimistic)
-            throw Retryable("its blocks are optimistic, as its execution client has not caught up");
-        return ChainView{trusted->link, finalized ? std::optional(finalized->link) : std::nullopt,
-                         spec_ ? spec_->start_of(consensus::Fork::gloas) : no_end};
-    });
+    const uint64_t slots = lag_of(ask_head(route).link.position);
+    const std::scoped_lock lock(lags_mutex_);
+    lags_[&route.endpoint()] = {now, slots};
+    return slots;
 }
 
 std::unique_ptr<ChainReader> BeaconNodes::read(Route& route, Range range) {
-    return std::make_unique<BeaconReader>(route, range, *spec_, wire_);
+    return std::make_unique<BeaconReader>(route, range, spec_, wire_);
 }
 
 Position BeaconNodes::ask_oldest(Route& route, Position from) {
-    return find_oldest(*read(route, {}), from, route.endpoint().view()->head);
+    return find_oldest(*read(route, {}), from, route.view().head);
 }
 
 std::optional<Position> BeaconNodes::first_from(Timestamp time, const Effort& /*effort*/) {
-    return std::to_underlying(spec_->first_slot_from(time));
+    return std::to_underlying(spec_.first_slot_from(time));
 }
 
 std::unique_ptr<Watch> BeaconNodes::watch() {
+    // The stream holds a place among the requests for good.
+    constexpr uint32_t least_places = 4;
+    if (surveyed().policy().max_in_flight < least_places) return Source::watch();
     return std::make_unique<EventWatch>(*this);
 }
 

@@ -12,23 +12,36 @@ class BeaconNodes : public ChainSource {
     BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, consensus::Wire wire,
                 const std::stop_token& stop);
 
-    const consensus::ChainSpec& spec() const { return *spec_; }
-    const consensus::BlocksLoader& blocks() const { return *blocks_; }
+    const consensus::ChainSpec& spec() const { return spec_; }
+    const consensus::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
     std::unique_ptr<Watch> watch() override;
 
+    /// Asked about a slot past its head, a node may play empty slots and answer as if they were real. This check holds
+    /// that its validated head covers `slot`, and that its chain has `block`, or else the finalized one.
+    Route::Check covering(Position slot, const std::optional<Link>& block);
+    /// Waits a little while the node's head falls behind the clock, as history must not starve a node that validates.
+    void give_way(Route& route);
+
   protected:
-    void admit(Route& route) override;
-    ChainView ask_view(Route& route) override;
     Position ask_oldest(Route& route, Position from) override;
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
 
   private:
+    struct Lag {
+        Position measured_in = 0;
+        uint64_t slots = 0;
+    };
+
+    consensus::ChainSpec ask_spec(const Effort& effort);
+    uint64_t lag_behind_clock(Route& route);
+
     consensus::Wire wire_;
-    std::optional<consensus::Genesis> genesis_;
-    std::optional<consensus::ChainSpec> spec_;
-    std::optional<consensus::BlocksLoader> blocks_;
+    consensus::ChainSpec spec_;
+    consensus::BlocksLoader blocks_;
+    std::mutex lags_mutex_;
+    std::map<const Endpoint*, Lag> lags_;
 };
 
 }  // namespace chainkeep

@@ -14,6 +14,10 @@ ReceiptsMethod next_best(ReceiptsMethod method) {
     return method == ReceiptsMethod::by_hash ? ReceiptsMethod::by_number : ReceiptsMethod::one_by_one;
 }
 
+Feature& feature_of(Endpoint& endpoint, ReceiptsMethod method) {
+    return method == ReceiptsMethod::by_hash ? endpoint.receipts_by_hash : endpoint.receipts_by_number;
+}
+
 }  // namespace
 
 BlockFetch::BlockFetch(RpcCalls& calls, Endpoint& endpoint, const execution::Chain& chain, Position number,
@@ -55,10 +59,12 @@ void BlockFetch::read_block() {
     const Link link = record_->link();
     if (link.position != number_ || link.hash != hash_.value_or(link.hash)) throw BadData("it gave another block");
     record_->block().transactions.empty() ? record_->add_receipts(SharedJson("[]"))
-                                          : ask_for_receipts(endpoint_.receipts_method);
+                                          : ask_for_receipts(ReceiptsMethod::by_hash);
 }
 
 void BlockFetch::ask_for_receipts(ReceiptsMethod method) {
+    while (method != ReceiptsMethod::one_by_one && !feature_of(endpoint_, method).is_worth_trying())
+        method = next_best(method);
     method_ = method;
     const execution::Block& block = record_->block();
     if (method != ReceiptsMethod::one_by_one) {
@@ -86,15 +92,8 @@ void BlockFetch::read_receipts() {
     }
 
     RpcAnswer answer = calls_.take(ids.front());
-    if (answer.fault == RpcFault::unsupported || answer.fault == RpcFault::bad_params) {
-        const ReceiptsMethod instead =
-            answer.fault == RpcFault::bad_params ? next_best(method_) : ReceiptsMethod::one_by_one;
-        if (ReceiptsMethod tried = method_; endpoint_.receipts_method.compare_exchange_strong(tried, instead)) {
-            log::info("{} answers eth_getBlockReceipts with {}; asking for receipts {}", endpoint_.url().label(),
-                      answer.error, instead == ReceiptsMethod::by_number ? "by block number" : "one by one");
-        }
-        return ask_for_receipts(instead);
-    }
+    if (answer.fault == RpcFault::unsupported || answer.fault == RpcFault::bad_params) return fall_back(answer);
+    if (!answer.fault) feature_of(endpoint_, method_).note_served();
     // What is left is about this block alone, so the endpoint keeps its method.
     if (answer.fault == RpcFault::too_large) return ask_for_receipts(ReceiptsMethod::one_by_one);
     try {
@@ -102,6 +101,15 @@ void BlockFetch::read_receipts() {
     } catch (const execution::MissingReceipts&) {
         ask_for_receipts(next_best(method_));
     }
+}
+
+void BlockFetch::fall_back(const RpcAnswer& refusal) {
+    const ReceiptsMethod instead = next_best(method_);
+    if (feature_of(endpoint_, method_).note_refused()) {
+        log::info("{} answers eth_getBlockReceipts with {}; asking for receipts {}", endpoint_.url().label(),
+                  refusal.error, instead == ReceiptsMethod::by_number ? "by block number" : "one by one");
+    }
+    ask_for_receipts(instead);
 }
 
 }  // namespace chainkeep

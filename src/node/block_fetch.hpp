@@ -7,6 +7,9 @@
 
 namespace chainkeep {
 
+/// The ways to ask an execution node for a block's receipts, best first.
+enum class ReceiptsMethod : uint8_t { by_hash, by_number, one_by_one };
+
 /// The calls for one execution block: the block, and then its receipts in the best way that the endpoint has.
 class BlockFetch {
   public:
@@ -23,6 +26,7 @@ class BlockFetch {
     void read_block();
     void ask_for_receipts(ReceiptsMethod method);
     void read_receipts();
+    void fall_back(const RpcAnswer& refusal);
     SharedJson value_of(RpcAnswer answer) const;
 
     RpcCalls& calls_;

@@ -7,47 +7,84 @@
 
 #include "base/log.hpp"
 #include "base/stop.hpp"
+#include "codec/hex.hpp"
 
 namespace chainkeep {
 namespace {
 
-constexpr uint32_t brief_timeout_seconds = 3;
+/// Drops those that `is_worse`, unless that is all of them.
+void prefer(std::vector<Route::Node>& nodes, const std::function<bool(const Route::Node&)>& is_worse) {
+    if (!std::ranges::all_of(nodes, is_worse)) std::erase_if(nodes, is_worse);
+}
 
-bool is_admitted(const Endpoint& endpoint) {
-    return endpoint.view().has_value();
+bool is_shunned(const Route::Node& node) {
+    return node.endpoint->is_shunned();
 }
 
 }  // namespace
 
-ChainSource::ChainSource(const std::vector<NodeUrl>& urls, const FetchPolicy& policy) : policy_(policy) {
-    for (const NodeUrl& url : urls) endpoints_.emplace_back(url, policy_);
+ChainSource::ChainSource(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, std::unique_ptr<NodeApi> api,
+                         const std::stop_token& stop)
+    : survey_(urls, policy, std::move(api)) {
+    survey_.run({policy.first_contact_seconds, stop});
 }
 
-std::vector<Endpoint*> ChainSource::endpoints_where(const std::function<bool(const Endpoint&)>& wanted) {
-    std::vector<Endpoint*> found;
-    for (Endpoint& endpoint : endpoints_) {
-        if (wanted(endpoint)) found.push_back(&endpoint);
+double ChainSource::round_trip_seconds() const {
+    return std::ranges::min(survey_.endpoints() | std::views::transform(&Endpoint::round_trip_seconds));
+}
+
+void ChainSource::check_identity(Route& route) const {
+    const std::string network = survey_.api().identity(route).network;
+    if (network != survey_.identity().network) throw Retryable("it is on another network, {}", network);
+}
+
+/// Networks may share a genesis block, but none after it.
+void ChainSource::check_chain(Route& route) const {
+    const auto& finalized = route.view().finalized;
+    if (!finalized || finalized->position == 0) return check_identity(route);
+    if (survey_.api().header_of(route, survey_.identity(), finalized->hash)) return;
+    check_identity(route);
+    throw Retryable("it no longer has the finalized block, {}", to_hex(finalized->hash));
+}
+
+Route ChainSource::route_over(std::vector<Route::Node> nodes, const Effort& effort, const Route::Check& check) const {
+    return {std::move(nodes), effort, survey_.policy().retry_seconds, [this, check](Route& route) {
+                check_identity(route);
+                check_chain(route);
+                if (check) check(route);
+            }};
+}
+
+void ChainSource::confirm(const std::vector<Route::Node>& nodes, const Effort& effort, const Route::Check& check) {
+    const bool alone = endpoint_count() == 1;
+    for (const Route::Node& node : nodes) {
+        Route route({node}, alone ? effort : Effort{std::min(effort.retry_seconds, brief_retry_seconds), effort.stop},
+                    survey_.policy().retry_seconds);
+        try {
+            route.retry("proof of its chain", [&] { check ? check(route) : check_chain(route); });
+        } catch (const GaveUp& error) {
+            if (alone) throw;
+            throw Retryable("{}", error.what());
+        }
     }
-    return found;
 }
 
-void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, const Effort& effort,
+void ChainSource::with_each(const std::vector<Route::Node>& nodes, const Effort& effort,
                             const std::function<void(Route&)>& work) const {
-    // With others to turn to, one endpoint is not waited for.
-    const bool alone = endpoints.size() == 1;
-    const Effort brief{std::min(effort.retry_seconds, 0.3), effort.stop};
+    const bool alone = nodes.size() == 1;
+    const Effort brief{std::min(effort.retry_seconds, brief_retry_seconds), effort.stop};
     for (Retry rounds({alone ? 0 : effort.retry_seconds, effort.stop}, 1);;) {
         std::vector<std::string> causes;
-        for (Endpoint* endpoint : endpoints) {
+        for (const Route::Node& node : nodes) {
             try {
-                Route route({endpoint}, alone ? effort : brief, alone ? policy_.retry_seconds : 0);
+                Route route = alone ? route_over({node}, effort) : Route({node}, brief);
                 if (!alone && rounds.failures() == 0) route.limit_timeout(brief_timeout_seconds);
                 work(route);
             } catch (const GaveUp& error) {
                 causes.emplace_back(error.what());
             }
         }
-        if (causes.size() < endpoints.size()) {
+        if (causes.size() < nodes.size()) {
             for (const std::string& cause : causes) log::warning("{}; going on with the other endpoints", cause);
             return;
         }
@@ -55,35 +92,19 @@ void ChainSource::with_each(const std::vector<Endpoint*>& endpoints, const Effor
     }
 }
 
-double ChainSource::round_trip_seconds() const {
-    return std::ranges::min(endpoints_ | std::views::transform(&Endpoint::round_trip_seconds));
-}
-
-ChainView ChainSource::survey(const Effort& effort) {
-    auto asked = endpoints_where([](const Endpoint& endpoint) { return !endpoint.is_shunned(); });
-    if (asked.empty()) asked = endpoints_where([](const Endpoint&) { return true; });
-
-    std::optional<ChainView> best;
-    with_each(asked, effort, [&](Route& route) {
-        if (!is_admitted(route.endpoint())) admit(route);
-        const ChainView view = ask_view(route);
-        route.endpoint().set_view(view);
-        if (!best) best = view;
-        if (view.head.position > best->head.position) best->head = view.head;
-        if (view.finalized_position() > best->finalized_position()) best->finalized = view.finalized;
-    });
-    return *best;
-}
-
 Position ChainSource::oldest(Position from, const Effort& effort) {
     constexpr double fresh_seconds = 0.5;
     if (const std::scoped_lock lock(mutex_);
         steady_seconds() < last_oldest_.good_until && (from == last_oldest_.from || from == last_oldest_.oldest))
         return last_oldest_.oldest;
+    std::vector<Route::Node> nodes = survey_.nodes();
+    if (nodes.empty()) throw GaveUp("no node is on the chain");
+    prefer(nodes, [&](const Route::Node& node) { return node.view.head.position < from; });
     Position oldest = no_end;
-    with_each(endpoints_where(is_admitted), effort, [&](Route& route) {
+    with_each(nodes, effort, [&](Route& route) {
         const Position found = ask_oldest(route, from);
-        if (found > from) route.endpoint().oldest = found;
+        if (found > from) route.retry("proof of its chain", [&] { check_chain(route); });
+        route.endpoint().oldest = found > from ? found : std::min<Position>(route.endpoint().oldest, from);
         oldest = std::min(oldest, found);
     });
     const std::scoped_lock lock(mutex_);
@@ -91,39 +112,38 @@ Position ChainSource::oldest(Position from, const Effort& effort) {
     return oldest;
 }
 
-/// What an endpoint said before it failed may be out of date.
-std::vector<Endpoint*> ChainSource::furthest_first() {
-    std::vector<std::tuple<bool, Position, Endpoint*>> ranked;
-    for (Endpoint* endpoint : endpoints_where(is_admitted))
-        ranked.emplace_back(!endpoint->is_shunned(), endpoint->view()->head.position, endpoint);
-    std::ranges::stable_sort(ranked, std::greater(),
-                             [](const auto& rank) { return std::pair(std::get<0>(rank), std::get<1>(rank)); });
-    return ranked | std::views::elements<2> | std::ranges::to<std::vector>();
-}
-
 Route ChainSource::route_to_head(const Effort& effort) {
-    return {furthest_first(), effort, policy_.retry_seconds};
+    std::vector<Route::Node> nodes = survey_.nodes();
+    const Hash head = view().head.hash;
+    std::erase_if(nodes, [&](const Route::Node& node) { return node.view.head.hash != head; });
+    if (nodes.empty()) throw Retryable("no node has the chain's head any more");
+    std::ranges::stable_partition(nodes, std::not_fn(is_shunned));
+    return route_over(std::move(nodes), effort);
 }
 
-Route ChainSource::route_to(Range range, size_t attempt, const Effort& effort) {
-    std::vector<Endpoint*> endpoints = furthest_first();
-    const bool settled = range.end <= endpoints.front()->view()->settled_end();
-    const auto lacks_it = [&](const Endpoint* endpoint) {
-        return !Range{endpoint->oldest, endpoint->view()->head.position + 1}.contains(range);
-    };
-    if (!std::ranges::all_of(endpoints, lacks_it)) std::erase_if(endpoints, lacks_it);
-    // Neighbouring ranges start at different endpoints, which shares out the load. Near the head, where endpoints
-    // may be on different branches, all start at the one whose head we follow.
+Route ChainSource::route_to(Range range, size_t attempt, const Effort& effort, const Route::Check& check) {
+    if (attempt > 0) survey_.refresh(effort.stop);
+    std::vector<Route::Node> nodes = survey_.nodes();
+    std::erase_if(nodes, [&](const Route::Node& node) { return node.view.head.position + 1 < range.end; });
+    if (nodes.empty())
+        throw Retryable("no node on the chain has reached {} {}", unit_of(survey_.api().layer()), range.end - 1);
+    prefer(nodes, [&](const Route::Node& node) { return node.endpoint->oldest > range.begin; });
+    // Neighbouring ranges start at different endpoints, which shares out the load. Near the head, all start at the
+    // one whose head we follow.
+    const bool settled = range.end <= view().settled_end();
     const size_t turn = (settled ? range.begin / std::max<uint64_t>(range.size(), 1) : 0) + attempt;
-    std::ranges::rotate(endpoints, endpoints.begin() + static_cast<ptrdiff_t>(turn % endpoints.size()));
-    if (attempt == 0) std::ranges::stable_partition(endpoints, std::not_fn(&Endpoint::is_shunned));
-    return {std::move(endpoints), effort, policy_.retry_seconds};
+    std::ranges::rotate(nodes, nodes.begin() + static_cast<ptrdiff_t>(turn % nodes.size()));
+    if (attempt == 0) std::ranges::stable_partition(nodes, std::not_fn(is_shunned));
+    return route_over(std::move(nodes), effort, check);
 }
 
-Edges ChainSource::fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) {
+Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const Effort& effort) {
     Route route = route_to(range, attempt, effort);
     try {
-        return walk_chain(*read(route, range), range, visit);
+        const Edges edges = walk_chain(*read(route, range), range, tie, visit);
+        // The blocks link, so the last endpoint vouches for all, unless they end in one that the survey saw.
+        if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, effort);
+        return edges;
     } catch (BadData& error) {
         error.prefix_path(route.endpoint().url().label());
         throw;

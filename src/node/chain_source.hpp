@@ -1,45 +1,51 @@
 #pragma once
 
-#include <deque>
-
-#include "node/route.hpp"
 #include "node/source.hpp"
+#include "node/survey.hpp"
 
 namespace chainkeep {
 
-/// The blocks of a chain, from a set of nodes. A layer adds only how its nodes are asked.
+/// The blocks of a chain, from a set of nodes. It sends each piece of work only to the endpoints that the survey found
+/// to have it. A layer adds how its nodes are asked.
 class ChainSource : public Source {
   public:
-    size_t endpoint_count() const override { return endpoints_.size(); }
+    size_t endpoint_count() const override { return survey_.endpoints().size(); }
     double round_trip_seconds() const override;
-    ChainView survey(const Effort& effort) override;
+    ChainView survey(const Effort& effort) override { return survey_.run(effort); }
+    ChainView view() const override { return survey_.view(); }
     Position oldest(Position from, const Effort& effort) override;
-    Edges fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) override;
+    Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const Effort& effort) override;
     void read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) override;
 
-    /// The endpoints that have `range`, in the order to try them.
-    Route route_to(Range range, size_t attempt, const Effort& effort);
-    /// Every endpoint, the furthest first.
+    /// The endpoints whose heads cover `range`, in the order to try them. Throws Retryable if there are none. After an
+    /// outage each must pass `check`, and prove that it is still the node that was surveyed.
+    Route route_to(Range range, size_t attempt, const Effort& effort, const Route::Check& check = nullptr);
+    /// The endpoints that have the chain's head. Throws the same.
     Route route_to_head(const Effort& effort);
+    /// A URL can come to serve another node without an outage, so before their answers are stored `nodes` must pass
+    /// `check`, which by default is `check_chain`. Throws Retryable if another endpoint may do better.
+    void confirm(const std::vector<Route::Node>& nodes, const Effort& effort, const Route::Check& check = nullptr);
 
   protected:
-    ChainSource(const std::vector<NodeUrl>& urls, const FetchPolicy& policy);
+    /// Makes the first survey.
+    ChainSource(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, std::unique_ptr<NodeApi> api,
+                const std::stop_token& stop);
 
-    /// Throws unless the route's endpoint is of the same network as the others.
-    virtual void admit(Route& route) = 0;
-    virtual ChainView ask_view(Route& route) = 0;
     virtual Position ask_oldest(Route& route, Position from) = 0;
     virtual std::unique_ptr<ChainReader> read(Route& route, Range range) = 0;
 
-  private:
-    /// Does `work` with each endpoint alone, and throws only if it fails with all.
-    void with_each(const std::vector<Endpoint*>& endpoints, const Effort& effort,
-                   const std::function<void(Route&)>& work) const;
-    std::vector<Endpoint*> endpoints_where(const std::function<bool(const Endpoint&)>& wanted);
-    std::vector<Endpoint*> furthest_first();
+    /// Throws Retryable unless the route's endpoint still has the finalized block.
+    void check_chain(Route& route) const;
+    Survey& surveyed() { return survey_; }
 
-    FetchPolicy policy_;
-    std::deque<Endpoint> endpoints_;
+  private:
+    void check_identity(Route& route) const;
+    Route route_over(std::vector<Route::Node> nodes, const Effort& effort, const Route::Check& check = nullptr) const;
+    /// Does `work` with each endpoint alone, and throws only if it fails with all.
+    void with_each(const std::vector<Route::Node>& nodes, const Effort& effort,
+                   const std::function<void(Route&)>& work) const;
+
+    Survey survey_;
 
     /// A run asks the same two or three times as it starts, which from a distant node would cost half a second.
     struct Answer {

@@ -19,12 +19,12 @@ class Walk {
     Walk(ChainReader& reader, Range range, const RecordVisitor& visit)
         : reader_(reader), range_(range), visit_(visit) {}
 
-    Edges run() {
+    Edges run(Tie tie) {
         for (Position position = range_.begin; position < range_.end; ++position) {
             if (auto record = reader_.block_at(position)) attach({record->link(), std::move(record)});
             while (tail_.size() > held_back) release();
         }
-        anchor();
+        anchor(std::to_underlying(tie));
         if (!released_) edges_.parent = edges_.last = tail_.front().link.parent;
         while (tail_.front().record) release();
         return edges_;
@@ -38,15 +38,20 @@ class Walk {
     };
 
     /// Ties the last block to what follows the range. A header that needed a repair may itself be an orphan, so it
-    /// takes one that links at once, or the tip.
-    void anchor() {
+    /// takes `depth` in a row that link at once, or the tip.
+    void anchor(uint64_t depth) {
         const Link tip = reader_.tip();
         if (tip.position + 1 < range_.end) throw BadData("the node's chain ends at {}", tip.position);
-        for (Position position = range_.end; position <= tip.position; ++position) {
-            if (position - range_.end > longest_vacancy)
-                throw BadData("the node has no block from {} to {}", range_.end, position);
+        if (depth > 1) reader_.expect_headers({range_.end, std::min(range_.end + depth, tip.position + 1)});
+        uint64_t linked = 0;
+        for (Position position = range_.end, vacant_from = position; position <= tip.position; ++position) {
+            if (position - vacant_from > longest_vacancy)
+                throw BadData("the node has no block from {} to {}", vacant_from, position);
             const auto header = reader_.header_at(position);
-            if (header && attach({*header, nullptr})) return;
+            if (!header) continue;
+            vacant_from = position + 1;
+            linked = attach({*header, nullptr}) ? linked + 1 : 0;
+            if (linked == depth) return;
         }
         attach({{tip.position + 1, {}, tip.hash}, nullptr});
     }
@@ -115,8 +120,8 @@ class Walk {
 
 }  // namespace
 
-Edges walk_chain(ChainReader& reader, Range range, const RecordVisitor& visit) {
-    return Walk(reader, range, visit).run();
+Edges walk_chain(ChainReader& reader, Range range, Tie tie, const RecordVisitor& visit) {
+    return Walk(reader, range, visit).run(tie);
 }
 
 }  // namespace chainkeep

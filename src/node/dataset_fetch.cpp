@@ -2,98 +2,113 @@
 
 #include <fmt/ranges.h>
 
-#include "codec/text.hpp"
-
 namespace chainkeep {
 namespace {
 
 using consensus::NotKept;
 
-/// A node may have to replay blocks for minutes to rebuild an old state.
-constexpr uint32_t state_patience = 10;
-
-Query query_of(const consensus::Request& request) {
+Query state_query(const consensus::Request& request) {
     Query query{request.path, {"Accept: application/json", "Expect:"}, request.body};
     if (!request.body.empty()) query.headers.emplace_back("Content-Type: application/json");
-    query.patience = state_patience;
+    query.needs_state = true;
     return query;
-}
-
-/// Nodes have no one way to say that they lack a route, a state or a blob. One that holds too few columns to rebuild
-/// a blob may even say 500.
-bool says_it_lacks_that(const HttpReply& reply) {
-    if (reply.status == 404 || reply.status == 405 || reply.status == 410 || reply.status == 501) return true;
-    const std::string words = to_lower(reply.body);
-    return (reply.status == 400 || reply.status == 500) &&
-           (words.contains("column") || words.contains("custod") || words.contains("pruned"));
 }
 
 }  // namespace
 
-DatasetFetch::DatasetFetch(Route& route, const consensus::Dataset& dataset,
+DatasetFetch::DatasetFetch(BeaconNodes& nodes, Route& route, const consensus::Dataset& dataset,
                            std::span<const consensus::Subject> subjects)
-    : route_(route),
+    : nodes_(nodes),
+      route_(route),
       dataset_(dataset),
       subjects_(subjects),
-      // Each of these costs a node far more than a block does.
+      // Each of these costs a node far more than a block does, and one that may be repeated may not be needed.
       prefetcher_(
           route, subjects.size(),
-          [this](size_t index) { return query_of(dataset_.requests(subjects_[index]).front()); }, /*most_ahead=*/2) {}
+          [this](size_t index) { return query_of(dataset_.requests(subjects_[index]).front()); },
+          /*most_ahead=*/dataset.is_unchanged == nullptr ? 2 : 1) {}
 
-HttpReply DatasetFetch::start(const consensus::Request& request, std::optional<Transfer>& stream) const {
-    Query query = query_of(request);
+Query DatasetFetch::query_of(const consensus::Request& request) const {
+    Query query = state_query(request);
+    query.needs_state = dataset_.needs_state;
     query.is_stream = dataset_.streamed.read != nullptr;
-    Transfer transfer = route_.send(query);
-    if (query.is_stream) {
-        for (Transfer::advance_all(route_.stop()); !transfer.done() && transfer.status() != 200;
-             Transfer::advance_all(route_.stop()))
-            Transfer::wait_for_any();
-        if (!transfer.done()) {
-            stream.emplace(std::move(transfer));
-            return {.status = 200};
+    return query;
+}
+
+/// A status that says "not now" is given like any other, as some nodes mean more by it.
+DatasetFetch::Answer DatasetFetch::ask(const consensus::Request& request, std::optional<size_t> prefetched) {
+    const Query query = query_of(request);
+    try {
+        if (prefetched && !query.is_stream) return {prefetcher_.take(*prefetched)};
+        Transfer transfer = route_.send(query);
+        if (query.is_stream) {
+            for (Transfer::advance_all(route_.stop()); !transfer.done() && transfer.status() != 200;
+                 Transfer::advance_all(route_.stop()))
+                Transfer::wait_for_any();
+            if (!transfer.done()) return {{.status = 200}, std::move(transfer)};
         }
+        return {route_.endpoint().receive(std::move(transfer), route_.stop())};
+    } catch (NotNow& refusal) {
+        return {std::move(refusal.reply)};
     }
-    return route_.endpoint().receive(std::move(transfer), route_.stop());
+}
+
+/// Settles what a refusal leaves open, which may bring the reply after all.
+BeaconFault DatasetFetch::fault_of(const consensus::Request& request, size_t index, Answer& answer) {
+    const auto classify = [&] { return classify_beacon(request.path, answer.reply.status, answer.reply.body); };
+    if (classify() != BeaconFault::missing_or_busy) return classify();
+    const consensus::Subject& subject = subjects_[index];
+    const Position newest = cell_of(route_.view().head.position, dataset_.unit(subject.spec)).begin;
+    if (newest <= subject.position || ask(dataset_.requests(subject.at(newest)).front(), {}).reply.status != 200)
+        return BeaconFault::passing;
+    answer.reply = ask(request, {}).reply;
+    return classify() == BeaconFault::missing_or_busy ? BeaconFault::missing : classify();
 }
 
 DatasetFetch::Opened DatasetFetch::open(size_t index) {
+    if (dataset_.needs_state && subjects_[index].position < route_.view().settled_end()) nodes_.give_way(route_);
     const std::vector<consensus::Request> requests = dataset_.requests(subjects_[index]);
     std::optional<std::string> lacking;
-    HttpReply reply;
     for (const consensus::Request& request : requests) {
-        std::optional<Transfer> stream;
-        reply = &request == &requests.front() && dataset_.streamed.read == nullptr ? prefetcher_.take(index)
-                                                                                   : start(request, stream);
-        if (reply.status == 200) return {std::move(reply.body), std::move(stream)};
-        if (!lacking && says_it_lacks_that(reply)) lacking = route_.endpoint().describe(reply);
-        if (!lacking && reply.status != 400) break;
+        Answer answer = ask(request, &request == &requests.front() ? std::optional(index) : std::nullopt);
+        const BeaconFault fault = answer.reply.status == 200 ? BeaconFault::passing : fault_of(request, index, answer);
+        if (answer.reply.status == 200) return {std::move(answer.reply.body), std::move(answer.stream)};
+        if (!lacking && fault == BeaconFault::missing) lacking = route_.endpoint().describe(answer.reply);
+        // A failure of a later way outweighs a 404 of the first, which may only mean that the node has no such route.
+        if (fault == BeaconFault::passing || (!lacking && &request == &requests.back()))
+            route_.endpoint().reject(answer.reply);
     }
-    // A failure of the last way outweighs a 404 of the first, which may only mean that the node has no such route.
-    if (lacking && (says_it_lacks_that(reply) || reply.status == 400)) throw NotKept("{}", *lacking);
-    route_.endpoint().reject(reply);
+    throw NotKept("{}", *lacking);
+}
+
+DatasetFetch::Opened DatasetFetch::open_anywhere(size_t index, std::string_view what) {
+    for (route_.unskip();;) {
+        try {
+            return route_.retry(what, [&] { return open(index); });
+        } catch (const NotKept&) {
+            if (route_.skip_endpoint()) continue;
+            // One refusal may be a balancer's lagging backend.
+            if (std::exchange(has_asked_twice_, true)) throw;
+            route_.unskip();
+        }
+    }
 }
 
 void DatasetFetch::fetch(size_t index, const Feed& feed) {
     const std::string what = fmt::format("{} for slot {}", dataset_.info.name, subjects_[index].position);
-    std::optional<Opened> opened;
-    for (size_t lacking = 1; !opened; ++lacking) {
-        try {
-            opened.emplace(route_.retry(what, [&] { return open(index); }));
-        } catch (const NotKept&) {
-            if (lacking == route_.endpoint_count()) throw;
-            route_.next_endpoint();
-        }
-    }
-    feed(opened->first_bytes);
-    if (!opened->rest) return;
-    for (Transfer& stream = *opened->rest; !stream.done();) {
+    Opened opened = open_anywhere(index, what);
+    feed(opened.first_bytes);
+    if (!opened.rest) return;
+    for (Transfer& stream = *opened.rest; !stream.done();) {
         Transfer::advance_all(route_.stop());
         const std::string bytes = stream.take_received();
         bytes.empty() && !stream.done() ? Transfer::wait_for_any() : feed(bytes);
     }
-    const HttpReply end = opened->rest->wait(route_.stop());
-    if (!end.failure.empty())
+    const HttpReply end = opened.rest->wait(route_.stop());
+    if (!end.failure.empty()) {
+        route_.endpoint().note_trouble(end);
         throw Retryable("cannot get {} from {}: {}", what, route_.endpoint().url().label(), end.failure);
+    }
     feed(end.body);
 }
 
@@ -103,7 +118,7 @@ std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
     ids.reserve(pubkeys.size());
     for (const auto& pubkey : pubkeys) ids.push_back(json_string(to_hex(pubkey)));
     const Query query =
-        query_of({"/eth/v1/beacon/states/head/validators", fmt::format(R"({{"ids":[{}]}})", fmt::join(ids, ","))});
+        state_query({"/eth/v1/beacon/states/head/validators", fmt::format(R"({{"ids":[{}]}})", fmt::join(ids, ","))});
     return route.retry("the indexes of --validators", [&] {
         const HttpReply reply = route.ask(query);
         if (reply.status != 200) route.endpoint().reject(reply);

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "consensus/dataset.hpp"
-#include "node/route.hpp"
+#include "node/beacon.hpp"
+#include "node/beacon_error.hpp"
 
 namespace chainkeep {
 
@@ -11,7 +12,8 @@ class DatasetFetch {
     using Feed = std::function<void(std::string_view)>;
 
     /// Each subject must have something to ask.
-    DatasetFetch(Route& route, const consensus::Dataset& dataset, std::span<const consensus::Subject> subjects);
+    DatasetFetch(BeaconNodes& nodes, Route& route, const consensus::Dataset& dataset,
+                 std::span<const consensus::Subject> subjects);
 
     /// Passes on the bytes of one subject's reply. Throws NotKept, before any, if no endpoint has it; Retryable if a
     /// streamed reply breaks off; and GaveUp.
@@ -24,13 +26,23 @@ class DatasetFetch {
         std::optional<Transfer> rest;
     };
 
-    Opened open(size_t index);
-    HttpReply start(const consensus::Request& request, std::optional<Transfer>& stream) const;
+    struct Answer {
+        HttpReply reply;
+        std::optional<Transfer> stream;
+    };
 
+    Opened open_anywhere(size_t index, std::string_view what);
+    Opened open(size_t index);
+    Answer ask(const consensus::Request& request, std::optional<size_t> prefetched);
+    BeaconFault fault_of(const consensus::Request& request, size_t index, Answer& answer);
+    Query query_of(const consensus::Request& request) const;
+
+    BeaconNodes& nodes_;
     Route& route_;
     const consensus::Dataset& dataset_;
     std::span<const consensus::Subject> subjects_;
     Prefetcher prefetcher_;
+    bool has_asked_twice_ = false;
 };
 
 /// The index of each of `pubkeys` that the chain has by now.

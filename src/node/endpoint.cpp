@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/time.hpp"
 #include "monitor/metrics.hpp"
 
 namespace chainkeep {
@@ -16,6 +17,9 @@ constexpr double worker_bytes_a_second = 160 << 20;
 constexpr double least_ahead_bytes = 4 << 20;
 constexpr double most_ahead_bytes = 32 << 20;
 constexpr double longest_shun_seconds = 300;
+/// A node may have to replay blocks for minutes to rebuild an old state.
+constexpr uint32_t state_patience = 10;
+constexpr long least_bytes_a_second = 16 << 10;
 
 /// A 500 is left out: nodes give it for one block that they cannot serve.
 bool says_not_now(long status) {
@@ -56,26 +60,38 @@ void Endpoint::wait_for_turn(size_t calls, const std::stop_token& stop) {
         Transfer::wait_for_any(turn - steady_seconds());
 }
 
-Transfer Endpoint::send(const Query& query, uint32_t most_timeout_seconds, const std::stop_token& stop) {
+std::optional<Transfer> Endpoint::send(const Query& query, WhenFull when_full, uint32_t most_timeout_seconds,
+                                       const std::stop_token& stop) {
+    std::vector<Gate::Pass> passes;
+    for (Gate* gate : {&state_requests_, &requests_}) {
+        if (gate == &state_requests_ && !query.needs_state) continue;
+        if (!passes.emplace_back(when_full == WhenFull::wait ? gate->enter(stop) : gate->try_enter()))
+            return std::nullopt;
+    }
     wait_for_turn(query.calls, stop);
     if (const double rest = rest_seconds(); rest > 0)
         throw Retryable("it has asked for a pause of {:.0f} s", std::ceil(rest));
+    const uint32_t timeout = policy_.timeout_seconds * (query.needs_state ? state_patience : 1);
     return Transfer(
         {.url = url_.with_path(query.path),
          .headers = query.headers,
          .body = query.body,
-         .timeout_seconds = std::min(policy_.timeout_seconds * query.patience, most_timeout_seconds),
+         .timeout_seconds = std::min(timeout, most_timeout_seconds),
+         .least_bytes_a_second = query.path.starts_with("/eth/v1/events") ? 1 : least_bytes_a_second,
          .accept_compression = !url_.is_loopback(),
          .is_stream = query.is_stream,
          .on_end = std::bind_front(metrics::note_request, query.path.empty() ? Layer::execution : Layer::consensus,
-                                   query.path.empty() ? query.method : pattern_of(query.path))});
+                                   query.path.empty() ? query.method : pattern_of(query.path)),
+         .held = std::move(passes)});
 }
 
 HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
     HttpReply reply = transfer.wait(stop);
     if (!reply.failure.empty() || says_not_now(reply.status)) {
-        note_trouble(reply.retry_after_seconds);
-        reject(reply);
+        note_trouble(reply);
+        if (!reply.failure.empty()) reject(reply);
+        const std::string message = describe(reply);
+        throw NotNow(message, std::move(reply));
     }
     const std::scoped_lock lock(mutex_);
     round_trip_seconds_ = std::clamp<double>(reply.wait_seconds, 0, round_trip_seconds_);
@@ -92,11 +108,14 @@ std::string Endpoint::describe(const HttpReply& reply) const {
     return fmt::format("HTTP {}{}{}", reply.status, words.empty() ? "" : " ", words);
 }
 
-void Endpoint::note_trouble(int64_t retry_after_seconds) {
+void Endpoint::note_trouble(const HttpReply& reply) {
+    if (!reply.failure.empty() || reply.status >= 500) ++outages_;
     const std::scoped_lock lock(mutex_);
     const double now = steady_seconds();
     in_flight_limit_ = std::max(1.0, in_flight_limit_ / 2);
-    rests_until_ = std::max(rests_until_, now + static_cast<double>(retry_after_seconds));
+    rests_until_ = std::max(rests_until_, now + static_cast<double>(reply.retry_after_seconds));
+    // A time-out is dear, and a quick answer to a small request does not show that the next large one will come.
+    slow_until_ = std::max(slow_until_, now + std::min(longest_shun_seconds, 10 * reply.lost_seconds));
     shunned_until_ = std::max(rests_until_, now + std::min(longest_shun_seconds, std::exp2(++troubles_in_a_row_)));
 }
 
@@ -113,17 +132,9 @@ size_t Endpoint::window() const {
 }
 
 size_t Endpoint::batch_limit() const {
-    const std::scoped_lock lock(mutex_);
     // A batch is a burst, so it gets a small part of a second's allowance.
-    const double allowed = policy_.max_per_second > 0 ? policy_.max_per_second / 10.0 : largest_batch;
-    return static_cast<size_t>(std::max(1.0, std::min(batch_limit_, allowed)));
-}
-
-void Endpoint::note_batch(size_t size, bool taken) {
-    const std::scoped_lock lock(mutex_);
-    const auto calls = static_cast<double>(size);
-    if (taken && calls + 1 > batch_limit_) batch_limit_ = std::min(largest_batch, batch_limit_ + 1.0 / 16);
-    if (!taken && size > 1) batch_limit_ = std::min(batch_limit_, calls / 2);
+    const size_t allowed = policy_.max_per_second > 0 ? policy_.max_per_second / 10 : batches.calls();
+    return std::clamp<size_t>(allowed, 1, batches.calls());
 }
 
 double Endpoint::rest_seconds() const {
@@ -133,17 +144,15 @@ double Endpoint::rest_seconds() const {
 
 bool Endpoint::is_shunned() const {
     const std::scoped_lock lock(mutex_);
-    return steady_seconds() < shunned_until_;
+    return steady_seconds() < std::max(shunned_until_, slow_until_);
 }
 
-std::optional<ChainView> Endpoint::view() const {
-    const std::scoped_lock lock(mutex_);
-    return view_;
+double Endpoint::failing_seconds() const {
+    return std::max(0.0, steady_seconds() - failing_since_);
 }
 
-void Endpoint::set_view(const ChainView& view) {
-    const std::scoped_lock lock(mutex_);
-    view_ = view;
+void Endpoint::note_try(bool succeeded) {
+    failing_since_ = succeeded ? never : std::min<double>(failing_since_, steady_seconds());
 }
 
 }  // namespace chainkeep

@@ -1,41 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 #include <mutex>
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/range.hpp"
+#include "node/adaptive.hpp"
+#include "node/gate.hpp"
 #include "node/http.hpp"
 #include "node/retry.hpp"
 #include "node/url.hpp"
-#include "table/loader.hpp"
 
 namespace chainkeep {
-
-/// Where a node says that its chain ends.
-struct ChainView {
-    Link head;
-    std::optional<Link> finalized;
-
-    /// From this position on a block's rows depend on its child, so the last block can be neither stored nor final.
-    Position child_decides_from = no_end;
-
-    /// The position after the last that can be stored.
-    Position end() const { return end_at(head); }
-    std::optional<Position> finalized_position() const {
-        return finalized && end_at(*finalized) > 0 ? std::optional(end_at(*finalized) - 1) : std::nullopt;
-    }
-    /// The position after the last that no reorg is expected to reach.
-    Position settled_end() const {
-        constexpr uint64_t deepest_without_finality = 256;
-        return finalized ? end_at(*finalized) : head.position - std::min(head.position, deepest_without_finality);
-    }
-    /// The surest block that a walk over `range` can end at.
-    Link tip_for(Range range) const { return finalized && range.end <= end_at(*finalized) ? *finalized : head; }
-
-  private:
-    Position end_at(const Link& last) const { return last.position + (last.position < child_decides_from ? 1 : 0); }
-};
 
 /// What to ask, of whichever node.
 struct Query {
@@ -44,15 +22,12 @@ struct Query {
     std::string body;
     /// How many it counts as against a rate limit.
     size_t calls = 1;
-    /// How many times `--timeout` the node may stay silent.
-    uint32_t patience = 1;
+    /// The node has to load or rebuild a state for it, which costs it far more than a block does.
+    bool needs_state = false;
     bool is_stream = false;
     /// Of JSON-RPC: that of its first call.
     std::string method;
 };
-
-/// The ways to ask an execution node for a block's receipts, best first.
-enum class ReceiptsMethod : uint8_t { by_hash, by_number, one_by_one };
 
 /// The node says that it has dropped this position from its history.
 struct Pruned : Retryable {
@@ -69,22 +44,37 @@ struct Unavailable : Error {
     Position position;
 };
 
-/// One node, and what we have learned of it. All threads share it.
+/// A whole reply came, whose status says "not now".
+struct NotNow : Retryable {
+    NotNow(std::string_view message, HttpReply refusal) : Retryable("{}", message), reply(std::move(refusal)) {}
+
+    HttpReply reply;
+};
+
+/// What to do with a request when as many as are allowed are under way.
+enum class WhenFull : uint8_t { wait, skip };
+
+/// One node, how hard it may be pressed, and what we have learned of it. All threads share it.
 class Endpoint {
   public:
     Endpoint(NodeUrl url, const FetchPolicy& policy)
-        : url_(std::move(url)), policy_(policy), in_flight_limit_(policy.max_in_flight) {}
+        : url_(std::move(url)),
+          policy_(policy),
+          requests_(policy.max_in_flight),
+          state_requests_(policy.max_state_requests),
+          in_flight_limit_(policy.max_in_flight) {}
 
     const NodeUrl& url() const { return url_; }
 
     /// Waits for its turn under the rate limit. Throws Retryable while a `Retry-After` runs.
-    Transfer send(const Query& query, uint32_t most_timeout_seconds, const std::stop_token& stop);
-    /// Waits for the reply. Throws Retryable for a broken transfer, and for a status that says "not now".
+    std::optional<Transfer> send(const Query& query, WhenFull when_full, uint32_t most_timeout_seconds,
+                                 const std::stop_token& stop);
+    /// Waits for the reply. Throws Retryable for a broken transfer, and NotNow.
     HttpReply receive(Transfer transfer, const std::stop_token& stop);
     /// The status and the node's own words.
     std::string describe(const HttpReply& reply) const;
     [[noreturn]] void reject(const HttpReply& reply) const { throw Retryable("{}", describe(reply)); }
-    void note_trouble(int64_t retry_after_seconds);
+    void note_trouble(const HttpReply& reply);
 
     /// The least that it has taken to answer.
     double round_trip_seconds() const { return round_trip_seconds_; }
@@ -92,41 +82,46 @@ class Endpoint {
     size_t ahead_bytes() const;
     /// How many requests a worker should keep under way. It halves when the node struggles, and creeps back.
     size_t window() const;
-    /// How many calls a batch may hold. It halves when one is not taken whole, and creeps back.
     size_t batch_limit() const;
-    void note_batch(size_t size, bool taken);
     /// What is left of its last `Retry-After`.
     double rest_seconds() const;
     /// It failed lately, so others go first.
     bool is_shunned() const;
 
-    /// Nothing until it has proved to be of our network.
-    std::optional<ChainView> view() const;
-    void set_view(const ChainView& view);
+    /// How often it has been unreachable. After each, another node may answer at its URL.
+    uint64_t outages() const { return outages_; }
+    /// For how long every try at it has failed, whichever piece of work made it.
+    double failing_seconds() const;
+    void note_try(bool succeeded);
 
     /// It has no block before this.
     std::atomic<Position> oldest = 0;
-    std::atomic<bool> refuses_ssz = false;
-    std::atomic<ReceiptsMethod> receipts_method = ReceiptsMethod::by_hash;
+    Feature ssz;
+    Feature receipts_by_hash;
+    Feature receipts_by_number;
+    BatchLimit batches;
 
   private:
-    static constexpr double largest_batch = 100;
     static constexpr double longest_round_trip_seconds = 0.3;
+    static constexpr double never = std::numeric_limits<double>::infinity();
 
     void wait_for_turn(size_t calls, const std::stop_token& stop);
 
     NodeUrl url_;
     const FetchPolicy& policy_;
+    Gate requests_;
+    Gate state_requests_;
+    std::atomic<uint64_t> outages_ = 0;
+    std::atomic<double> failing_since_ = never;
 
     mutable std::mutex mutex_;
-    std::optional<ChainView> view_;
     double in_flight_limit_;
     std::atomic<double> round_trip_seconds_ = longest_round_trip_seconds;
     double mean_reply_bytes_ = 0;
-    double batch_limit_ = largest_batch;
     double next_turn_ = 0;
     double rests_until_ = 0;
     double shunned_until_ = 0;
+    double slow_until_ = 0;
     int troubles_in_a_row_ = 0;
 };
 

@@ -22,7 +22,7 @@ class Examination {
   public:
     Examination(ChainSource& node, Layer layer, const std::string& network, const std::stop_token& stop)
         : effort{.retry_seconds = 0.5, .stop = stop},
-          view(node.survey(effort)),
+          view(node.view()),
           route(node.route_to_head(effort)),
           node_(node) {
         const auto position = [&](Position at) { return describe(layer, {at, at + 1}); };
@@ -43,7 +43,8 @@ class Examination {
     }
 
     void visit_recent(const RecordVisitor& visit) {
-        node_.fetch({std::max(oldest, view.end() - std::min(view.end(), recent_blocks)), view.end()}, 0, visit, effort);
+        node_.fetch({std::max(oldest, view.end() - std::min(view.end(), recent_blocks)), view.end()}, Tie::near, 0,
+                    visit, effort);
     }
 
     Effort effort;
@@ -68,9 +69,10 @@ std::string oldest_state(Examination& exam) {
 }
 
 /// Makes the loader's own request, about one validator where it can, and drops the reply.
-std::string serves(const consensus::Dataset& dataset, Examination& exam, const consensus::ChainSpec& spec,
+std::string serves(const consensus::Dataset& dataset, Examination& exam, BeaconNodes& node,
                    const std::vector<BlockFacts>& blocks) {
     struct Begun {};
+    const consensus::ChainSpec& spec = node.spec();
     const consensus::ValidatorFilter one{RangeSet({0, 1})};
     const Position head = exam.view.end() - 1;
     // What spans epochs is asked about one that is over.
@@ -84,7 +86,7 @@ std::string serves(const consensus::Dataset& dataset, Examination& exam, const c
     }
     if (subjects.empty()) return "cannot tell: no recent block calls for it";
     try {
-        DatasetFetch(exam.route, dataset, subjects).fetch(0, [](std::string_view /*bytes*/) { throw Begun(); });
+        DatasetFetch(node, exam.route, dataset, subjects).fetch(0, [](std::string_view /*bytes*/) { throw Begun(); });
     } catch (const Begun&) {
         return "yes";
     }
@@ -132,8 +134,7 @@ std::vector<Ability> examine(BeaconNodes& node, const std::stop_token& stop) {
         return "yes";
     });
     for (const consensus::Dataset* dataset : consensus::all_datasets()) {
-        if (dataset->asks_a_node())
-            exam.ask(dataset->info.name, [&] { return serves(*dataset, exam, node.spec(), blocks); });
+        if (dataset->asks_a_node()) exam.ask(dataset->info.name, [&] { return serves(*dataset, exam, node, blocks); });
     }
     return std::move(exam.abilities);
 }
@@ -146,9 +147,10 @@ std::vector<Ability> examine(ExecutionNodes& node, const std::stop_token& stop) 
         exam.visit_recent(
             [&](Record& record) { has_any |= !static_cast<execution::BlockRecord&>(record).block().receipts.empty(); });
         if (!has_any) return "cannot tell: no recent block has transactions";
-        constexpr std::array methods{"eth_getBlockReceipts by hash", "eth_getBlockReceipts by number",
-                                     "eth_getTransactionReceipt, one by one"};
-        return methods.at(std::to_underlying(exam.route.endpoint().receipts_method.load()));
+        const Endpoint& endpoint = exam.route.endpoint();
+        if (!endpoint.receipts_by_hash.is_refused()) return "eth_getBlockReceipts by hash";
+        if (!endpoint.receipts_by_number.is_refused()) return "eth_getBlockReceipts by number";
+        return "eth_getTransactionReceipt, one by one";
     });
     return std::move(exam.abilities);
 }

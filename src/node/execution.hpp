@@ -12,25 +12,18 @@ class ExecutionNodes : public ChainSource {
     ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict,
                    const std::stop_token& stop);
 
-    const execution::Chain& chain() const { return *chain_; }
-    const execution::BlocksLoader& blocks() const { return *blocks_; }
+    const execution::Chain& chain() const { return chain_; }
+    const execution::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
 
   protected:
-    void admit(Route& route) override;
-    ChainView ask_view(Route& route) override;
     Position ask_oldest(Route& route, Position from) override;
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
 
   private:
-    void compare_with_first(const Route& route, const Link& finalized);
-
-    bool strict_;
-    /// The first endpoint that had a finalized block, and that block.
-    std::optional<std::pair<Endpoint*, Link>> first_;
-    std::optional<execution::Chain> chain_;
-    std::optional<execution::BlocksLoader> blocks_;
+    execution::Chain chain_;
+    execution::BlocksLoader blocks_;
     /// Of a block with its receipts, lately. It starts high, so that the first requests are few.
     std::atomic<size_t> mean_block_bytes_ = 1 << 20;
 };

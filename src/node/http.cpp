@@ -9,6 +9,7 @@
 
 #include "base/stop.hpp"
 #include "codec/json.hpp"
+#include "node/url.hpp"
 
 namespace chainkeep {
 namespace {
@@ -102,6 +103,10 @@ struct Transfer::State {
     void finish(CURLcode result) {
         done = true;
         if (result != CURLE_OK) reply.failure = failure_of(result, details.data());
+        if (result != CURLE_OK && info<long>(CURLINFO_USED_PROXY) != 0)
+            reply.failure += " (through the proxy that the environment names)";
+        if (result == CURLE_OPERATION_TIMEDOUT) reply.lost_seconds = info<double>(CURLINFO_TOTAL_TIME);
+        request.held.clear();
         if (result == CURLE_WRITE_ERROR || result == CURLE_FILESIZE_EXCEEDED) release();
         reply.status = info<long>(CURLINFO_RESPONSE_CODE);
         reply.retry_after_seconds = info<curl_off_t>(CURLINFO_RETRY_AFTER);
@@ -141,11 +146,17 @@ void Transfer::wait_for_any(double at_most_seconds) {
     curl_multi_poll(this_threads_multi(), nullptr, 0, milliseconds, nullptr);
 }
 
+std::function<void()> Transfer::waker() {
+    return [multi = this_threads_multi()] { curl_multi_wakeup(multi); };
+}
+
 Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::move(request))) {
     const HttpRequest& sent = state_->request;
     for (const std::string& header : sent.headers) state_->headers = curl_slist_append(state_->headers, header.c_str());
     CURL* easy = state_->easy;
     curl_easy_setopt(easy, CURLOPT_URL, sent.url.c_str());
+    // To a proxy, loopback is another machine.
+    if (is_loopback(parse_url(sent.url, "an address").host)) curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, state_->headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "chainkeep");
     if (!sent.body.empty()) curl_easy_setopt(easy, CURLOPT_POSTFIELDS, sent.body.c_str());
@@ -165,7 +176,7 @@ Transfer::Transfer(HttpRequest request) : state_(std::make_unique<State>(std::mo
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, std::min(long{sent.timeout_seconds}, longest_connect_seconds));
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, long{sent.timeout_seconds});
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, sent.least_bytes_a_second);
     if (!sent.is_stream) curl_easy_setopt(easy, CURLOPT_MAXFILESIZE_LARGE, max_reply_bytes);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, 256L << 10);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, &State::receive);

@@ -26,12 +26,16 @@ struct HttpRequest {
     std::string body;
     /// How long the server may stay silent.
     uint32_t timeout_seconds = 0;
+    /// A reply that comes more slowly than this counts as silence.
+    long least_bytes_a_second = 1;
     bool accept_compression = false;
     std::optional<Upload> upload;
     /// Its reply is taken as it comes, so it may be of any size.
     bool is_stream = false;
     /// Is told how it ended, as the status, `timeout` or `error`, and how long it took.
     std::function<void(std::string_view, double)> on_end;
+    /// Are dropped when it ends.
+    std::vector<std::shared_ptr<void>> held;
 };
 
 struct HttpReply {
@@ -42,6 +46,8 @@ struct HttpReply {
     int64_t retry_after_seconds = 0;
     /// From sending the request to the first byte of the reply.
     double wait_seconds = 0;
+    /// How long it was waited for, if it timed out.
+    double lost_seconds = 0;
     std::string body;
 };
 
@@ -57,6 +63,8 @@ class Transfer {
     static void advance_all(const std::stop_token& stop);
     /// Waits until one of them can be moved, or for a moment.
     static void wait_for_any(double at_most_seconds = 0.1);
+    /// Gives what any thread can call to cut this thread's wait short.
+    static std::function<void()> waker();
 
     bool done() const;
     /// 0 until the headers have come.

@@ -21,6 +21,11 @@ double Retry::seconds_spent() const {
     return failures_ == 0 ? 0 : steady_seconds() - first_failure_;
 }
 
+void Retry::count_earlier_failures(double seconds) {
+    constexpr double least_own_seconds = 1;
+    if (failures_ == 0) earlier_seconds_ = std::clamp(effort_.retry_seconds - least_own_seconds, 0.0, seconds);
+}
+
 void Retry::after_failure(const Error& error, std::string_view doing, double asked_to_wait_seconds) {
     if (dynamic_cast<const BadData*>(&error) != nullptr) metrics::note_failed_check();
     after_failure(fmt::format("{}{}", doing, error.what()), asked_to_wait_seconds);
@@ -31,7 +36,7 @@ void Retry::after_failure(std::string_view cause, double asked_to_wait_seconds) 
     if (failures_++ == 0) first_failure_ = steady_seconds();
     if (failures_ % ways_ != 0) return log::debug("{}; trying another endpoint", cause);
 
-    const double left = effort_.retry_seconds - seconds_spent();
+    const double left = effort_.retry_seconds - earlier_seconds_ - seconds_spent();
     if (asked_to_wait_seconds >= left) throw GaveUp("{}", cause);
 
     thread_local std::minstd_rand random{std::random_device()()};

@@ -18,6 +18,8 @@ struct FetchPolicy {
     uint32_t timeout_seconds = 30;
     /// For each endpoint.
     uint32_t max_in_flight = 128;
+    /// For each endpoint: how many of those may need a state.
+    uint32_t max_state_requests = 1;
     /// For each endpoint; each call of a batch counts. 0 is no limit.
     uint32_t max_per_second = 0;
     /// How many threads share those.
@@ -42,6 +44,8 @@ class Retry {
     void after_failure(const Error& error, std::string_view doing = "", double asked_to_wait_seconds = 0);
 
     void extend_to(double limit_seconds) { effort_.retry_seconds = std::max(effort_.retry_seconds, limit_seconds); }
+    /// Other work has been failing in the same way for this long, which need not be waited out again.
+    void count_earlier_failures(double seconds);
     size_t failures() const { return failures_; }
     double seconds_spent() const;
 
@@ -50,6 +54,7 @@ class Retry {
     size_t ways_;
     size_t failures_ = 0;
     double first_failure_ = 0;
+    double earlier_seconds_ = 0;
 };
 
 /// The pause after a number of failed rounds: it doubles up to a cap, and `jitter`, from 0 to 1, picks a point in its

@@ -1,25 +1,52 @@
 #include "node/route.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace chainkeep {
 
-void Route::next_endpoint() {
-    std::ranges::rotate(endpoints_, endpoints_.begin() + 1);
+std::vector<Route::Node> Route::nodes_asked() const {
+    std::vector<Node> asked = nodes_;
+    asked.front().was_asked = true;
+    std::erase_if(asked, std::not_fn(&Node::was_asked));
+    asked.append_range(skipped_);
+    return asked;
+}
+
+bool Route::skip_endpoint() {
+    if (nodes_.size() == 1) return false;
+    skipped_.emplace_back(node()).was_asked = true;
+    nodes_.erase(nodes_.begin());
+    return true;
+}
+
+void Route::unskip() {
+    nodes_.append_range(std::exchange(skipped_, {}));
+}
+
+void Route::check_after_outage() {
+    const uint64_t outages = endpoint().outages();
+    if (!after_outage_ || outages == node().outages) return;
+    after_outage_(*this);
+    nodes_.front().outages = outages;
+}
+
+void Route::note_success() {
+    nodes_.front().was_asked = true;
+    endpoint().note_try(/*succeeded=*/true);
 }
 
 void Route::fail_over(Retry& tries, std::string_view what, const Retryable& error) {
     const std::string doing = fmt::format("cannot get {} from {}: ", what, endpoint().url().label());
-    next_endpoint();
-    const double rest = (*std::ranges::min_element(endpoints_, {}, &Endpoint::rest_seconds))->rest_seconds();
+    endpoint().note_try(/*succeeded=*/false);
+    std::ranges::rotate(nodes_, nodes_.begin() + 1);
+    const auto least = [&](auto of_endpoint) {
+        return std::ranges::min(nodes_ | std::views::transform(&Node::endpoint) | std::views::transform(of_endpoint));
+    };
+    const double rest = least(&Endpoint::rest_seconds);
     if (rest > 0) tries.extend_to(patient_seconds_);
+    tries.count_earlier_failures(least(&Endpoint::failing_seconds));
     tries.after_failure(error, doing, rest);
-}
-
-void Route::give_up_endpoint(Position pruned) {
-    endpoint().oldest = std::max<Position>(endpoint().oldest, pruned + 1);
-    if (endpoints_.size() == 1) throw Unavailable(pruned);
-    endpoints_.erase(endpoints_.begin());
 }
 
 HttpReply Prefetcher::take(Position position) {
@@ -31,7 +58,10 @@ HttpReply Prefetcher::take(Position position) {
     }
     const Position horizon = std::min(end_, position + std::min(endpoint.window(), most_ahead_));
     for (Position next = position; next < horizon; ++next) {
-        if (!under_way_.contains(next)) under_way_.emplace(next, route_.send(query_at_(next)));
+        if (under_way_.contains(next)) continue;
+        auto transfer = route_.send(query_at_(next), next == position ? WhenFull::wait : WhenFull::skip);
+        if (!transfer) break;
+        under_way_.emplace(next, std::move(*transfer));
     }
     return endpoint.receive(std::move(under_way_.extract(position).mapped()), route_.stop());
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "node/chain_view.hpp"
 #include "node/endpoint.hpp"
 
 namespace chainkeep {
@@ -12,28 +13,63 @@ namespace chainkeep {
 /// One piece of work's way to the nodes. It stays with an endpoint until that fails, then takes the next.
 class Route {
   public:
+    /// An endpoint, and how far it was on the chosen chain when the route was made.
+    struct Node {
+        Endpoint* endpoint = nullptr;
+        ChainView view;
+        /// Its count of outages when it was last seen to be so.
+        uint64_t outages = 0;
+        bool was_asked = false;
+    };
+    /// Throws Retryable unless the route's endpoint is still the node that was surveyed.
+    using Check = std::function<void(Route&)>;
+
     /// A node that says when to come back is waited for up to `patient_seconds`, whatever the effort.
-    Route(std::vector<Endpoint*> endpoints, Effort effort, double patient_seconds)
-        : endpoints_(std::move(endpoints)), effort_(std::move(effort)), patient_seconds_(patient_seconds) {}
+    Route(std::vector<Node> nodes, Effort effort, double patient_seconds = 0, Check after_outage = nullptr)
+        : nodes_(std::move(nodes)),
+          effort_(std::move(effort)),
+          patient_seconds_(patient_seconds),
+          after_outage_(std::move(after_outage)) {}
 
     void limit_timeout(uint32_t seconds) { most_timeout_seconds_ = seconds; }
 
-    Endpoint& endpoint() const { return *endpoints_.front(); }
-    size_t endpoint_count() const { return endpoints_.size(); }
-    void next_endpoint();
+    const Node& node() const { return nodes_.front(); }
+    Endpoint& endpoint() const { return *node().endpoint; }
+    const ChainView& view() const { return node().view; }
+    const Effort& effort() const { return effort_; }
     const std::stop_token& stop() const { return effort_.stop; }
+    /// Those that have answered, the skipped ones among them.
+    std::vector<Node> nodes_asked() const;
 
-    Transfer send(const Query& query) const { return endpoint().send(query, most_timeout_seconds_, stop()); }
+    /// Leaves the present endpoint out until `unskip`. False if it is the last.
+    bool skip_endpoint();
+    void unskip();
+
+    std::optional<Transfer> send(const Query& query, WhenFull when_full) const {
+        return endpoint().send(query, when_full, most_timeout_seconds_, stop());
+    }
+    Transfer send(const Query& query) const { return *send(query, WhenFull::wait); }
     HttpReply ask(const Query& query) const { return endpoint().receive(send(query), stop()); }
 
     /// Runs `attempt` until it throws no Retryable. Throws GaveUp, naming `what`, the endpoint and the last cause,
     /// or Unavailable.
     auto retry(std::string_view what, auto&& attempt) {
-        for (Retry tries(effort_, endpoints_.size());;) {
+        const Endpoint* said_pruned = nullptr;
+        for (Retry tries(effort_, nodes_.size());;) {
             try {
-                return attempt();
+                check_after_outage();
+                if constexpr (std::is_void_v<decltype(attempt())>) {
+                    attempt();
+                    return note_success();
+                } else {
+                    auto result = attempt();
+                    note_success();
+                    return result;
+                }
             } catch (const Pruned& pruned) {
-                give_up_endpoint(pruned.position);
+                // One backend of a balancer may have pruned, so it has to say so twice.
+                if (std::exchange(said_pruned, &endpoint()) == &endpoint() && !skip_endpoint())
+                    throw Unavailable(pruned.position);
             } catch (const Retryable& error) {
                 fail_over(tries, what, error);
             }
@@ -41,12 +77,15 @@ class Route {
     }
 
   private:
+    void check_after_outage();
+    void note_success();
     void fail_over(Retry& tries, std::string_view what, const Retryable& error);
-    void give_up_endpoint(Position pruned);
 
-    std::vector<Endpoint*> endpoints_;
+    std::vector<Node> nodes_;
+    std::vector<Node> skipped_;
     Effort effort_;
     double patient_seconds_;
+    Check after_outage_;
     uint32_t most_timeout_seconds_ = std::numeric_limits<uint32_t>::max();
 };
 

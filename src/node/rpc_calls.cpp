@@ -111,11 +111,13 @@ bool RpcCalls::send_batch(bool even_if_short) {
 
     // One call goes bare, as some endpoints take no batch at all.
     std::string body = texts.size() == 1 ? std::string(texts.front()) : fmt::format("[{}]", fmt::join(texts, ","));
-    Transfer transfer = route_.send({.headers = {"Content-Type: application/json", "Expect:"},
-                                     .body = std::move(body),
-                                     .calls = texts.size(),
-                                     .method = calls_.at(*unsent_.begin()).method});
-    under_way_.push_back({std::move(ids), std::move(transfer)});
+    auto transfer = route_.send({.headers = {"Content-Type: application/json", "Expect:"},
+                                 .body = std::move(body),
+                                 .calls = texts.size(),
+                                 .method = calls_.at(*unsent_.begin()).method},
+                                even_if_short && under_way_.empty() ? WhenFull::wait : WhenFull::skip);
+    if (!transfer) return false;
+    under_way_.push_back({std::move(ids), std::move(*transfer)});
     unsent_.erase(unsent_.begin(), next);
     return true;
 }
@@ -149,8 +151,7 @@ void RpcCalls::receive(Sent sent) {
     try {
         settle(sent.ids, route_.endpoint().receive(std::move(sent.transfer), route_.stop()));
     } catch (const Retryable&) {
-        // Some nodes drop the connection on a large batch, and providers count its calls against their rate.
-        route_.endpoint().note_batch(sent.ids.size(), /*taken=*/false);
+        route_.endpoint().batches.note(sent.ids.size(), BatchLimit::Outcome::failed);
         throw;
     }
 }
@@ -160,7 +161,9 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
     const size_t size = ids.size();
     std::optional<std::string> rate_limit;
     size_t answered = 0;
+    auto refusal = BatchLimit::Outcome::failed;
     for (auto& [id, answer] : match_answers(ids, reply, endpoint)) {
+        if (answer.fault == RpcFault::too_large) refusal = BatchLimit::Outcome::too_large;
         if (answer.fault == RpcFault::rate_limited) {
             rate_limit = answer.error;
         } else if (id && (answer.fault != RpcFault::too_large || size == 1)) {
@@ -169,11 +172,11 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
         }
     }
     if (rate_limit) {
-        endpoint.note_trouble(reply.retry_after_seconds);
+        endpoint.note_trouble(reply);
         throw Retryable("{}", *rate_limit);
     }
     if (answered == 0 && size == 1) throw BadData("the reply answers no call");
-    endpoint.note_batch(size, /*taken=*/answered >= size);
+    endpoint.batches.note(size, answered >= size ? BatchLimit::Outcome::taken : refusal);
 }
 
 RpcAnswer call(Route& route, std::string_view method, std::string_view params) {

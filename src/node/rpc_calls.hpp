@@ -18,6 +18,8 @@ struct RpcAnswer {
     std::string error;
 
     bool is_null() const { return !fault && result.json.is_null(); }
+    /// Older nodes say that they lack something with a null or a vague error.
+    bool is_missing() const { return is_null() || fault == RpcFault::pruned || fault == RpcFault::not_found; }
     /// Throws Retryable for an error or a null.
     SharedJson value() &&;
 };

@@ -7,11 +7,17 @@
 
 namespace chainkeep {
 
+namespace {
+
+bool says_any(std::string_view words, std::initializer_list<std::string_view> phrases) {
+    return std::ranges::any_of(phrases, [&](std::string_view phrase) { return words.contains(phrase); });
+}
+
+}  // namespace
+
 RpcFault classify(int64_t code, std::string_view message) {
     const std::string words = to_lower(message);
-    const auto says = [&](std::initializer_list<std::string_view> phrases) {
-        return std::ranges::any_of(phrases, [&](std::string_view phrase) { return words.contains(phrase); });
-    };
+    const auto says = [&](std::initializer_list<std::string_view> phrases) { return says_any(words, phrases); };
     const auto is = [&](std::initializer_list<int64_t> codes) { return std::ranges::contains(codes, code); };
 
     if (is({4444}) || says({"pruned", "history expired", "history has expired"})) return RpcFault::pruned;
@@ -33,6 +39,14 @@ RpcFault classify(int64_t code, std::string_view message) {
     }
     if (is({-32602}) || says({"-32602"})) return RpcFault::bad_params;
     return says({"not found", "unknown block", "not available", "unavailable"}) ? RpcFault::not_found : RpcFault::other;
+}
+
+bool refuses_finalized_tag(RpcFault fault, std::string_view message) {
+    const std::string words = to_lower(message);
+    // That is how geth and the spec say that nothing is finalized yet.
+    if (says_any(words, {"not found", "unknown block"}) && !says_any(words, {" tag"})) return false;
+    return fault == RpcFault::bad_params ||
+           says_any(words, {"invalid", " tag", "hex", "unmarshal", "parse", "not supported", "unsupported"});
 }
 
 }  // namespace chainkeep

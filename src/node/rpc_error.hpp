@@ -23,4 +23,7 @@ enum class RpcFault : uint8_t {
 /// `code` is the error's, or else the HTTP status.
 RpcFault classify(int64_t code, std::string_view message);
 
+/// Whether an error for the tag `finalized` says that the node has no such tag. Any other may pass.
+bool refuses_finalized_tag(RpcFault fault, std::string_view message);
+
 }  // namespace chainkeep

@@ -1,10 +1,21 @@
 #pragma once
 
 #include "base/stop.hpp"
+#include "node/chain_view.hpp"
 #include "node/chain_walk.hpp"
 #include "node/endpoint.hpp"
 
 namespace chainkeep {
+
+/// The nodes' chain is no longer the one that is stored, and only the user can say which is right.
+struct ChainParted : Error {
+    ChainParted(Layer of, Position replace_from, std::string_view how)
+        : Error("{}; nothing was changed", how), layer(of), start(replace_from) {}
+
+    Layer layer;
+    /// The two chains agree before this.
+    Position start;
+};
 
 /// Waits between two looks at the head. It belongs to the thread that made it.
 class Watch {
@@ -24,8 +35,10 @@ class Source {
     /// To the nearest node.
     virtual double round_trip_seconds() const = 0;
 
-    /// Asks the nodes afresh, and gives the furthest head and finalized block among them.
+    /// Asks the nodes afresh, and gives the head and the finalized block of the chain that is to be believed.
     virtual ChainView survey(const Effort& effort) = 0;
+    /// What the last survey gave.
+    virtual ChainView view() const = 0;
     /// The first position from `from` on for which some node has kept its history.
     virtual Position oldest(Position from, const Effort& effort) = 0;
     /// The first position whose time is `time` or later. Nothing if that cannot be told yet.
@@ -33,8 +46,8 @@ class Source {
 
     /// Visits the canonical records of `range` in order, and proves that there are no others. Only once it returns
     /// are they known to be right. After a Retryable, the next `attempt` starts at another endpoint.
-    virtual Edges fetch(Range range, size_t attempt, const RecordVisitor& visit, const Effort& effort) = 0;
-    /// Lends `work` the headers of the node with the furthest head, which is the reader's tip.
+    virtual Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const Effort& effort) = 0;
+    /// Lends `work` the headers of the chain, whose head is the reader's tip.
     virtual void read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) = 0;
 
     virtual std::unique_ptr<Watch> watch() { return std::make_unique<Watch>(); }

@@ -73,6 +73,25 @@ void check_links(const std::vector<Span>& stored, const Commit& commit) {
     }
 }
 
+std::optional<Position> finalized_after(const Commit& commit, const std::optional<Checkpoint>& old) {
+    std::optional<Position> finalized = old ? old->finalized : std::nullopt;
+    if (commit.reorg && commit.reorg->range.begin <= finalized)
+        finalized = commit.reorg->range.begin > 0 ? std::optional(commit.reorg->range.begin - 1) : std::nullopt;
+    return std::max(finalized, commit.finalized);
+}
+
+/// Another process may have stored blocks, or finalized them, since this one looked.
+void check_finality(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& old) {
+    if (const auto& checked = commit.checked) {
+        std::vector<Span> loaded = completed_within(read(checked->range), checked->range);
+        std::erase_if(loaded, [](const Span& span) { return span.stage != Stage::load; });
+        if (loaded != checked->loaded) throw StaleBasis();
+    }
+    const auto finalized = finalized_after(commit, old);
+    if (finalized && commit.written().overlaps({commit.unfinalized_from, *finalized + 1}))
+        throw BehindFinality(*finalized);
+}
+
 /// Joins neighbours within a chunk that say the same, so that a whole chunk is one row.
 std::vector<Span> merged(std::vector<Span> spans, uint64_t chunk_size) {
     const auto traits = [](const Span& s) { return std::tie(s.stage, s.status, s.scope, s.loader_version, s.error); };
@@ -105,7 +124,7 @@ class CheckpointMover {
         const Position start = new_start(old);
         Checkpoint moved =
             old && old->start == start ? *old : Checkpoint{std::string(commit_.loader->name), start, start, start};
-        moved.finalized = std::max(old ? old->finalized : std::nullopt, commit_.finalized);
+        moved.finalized = finalized_after(commit_, old);
         const Position changed = commit_.replaces == Replaces::nothing ? no_end : std::max(commit_.range.begin, start);
         for (auto [stage, next] :
              {std::pair(Stage::load, &moved.next_to_load), std::pair(Stage::transform, &moved.next)}) {
@@ -188,6 +207,7 @@ std::vector<Span> Bookkeeping::spans_of(Stage stage) const {
 
 Bookkeeping book(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& checkpoint,
                  uint64_t chunk_size) {
+    check_finality(commit, read, checkpoint);
     Bookkeeping result;
     if (!commit.range.empty()) {
         result.window = cells_over(commit.range, chunk_size);

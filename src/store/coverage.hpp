@@ -60,7 +60,7 @@ struct Checkpoint {
     /// The first position from `start` on that is not loaded, and the first that is not transformed.
     Position next_to_load = 0;
     Position next = 0;
-    /// The newest finalized block that a node has reported.
+    /// The newest finalized block that a node has reported. Of a dataset: how far its rows are final.
     std::optional<Position> finalized;
 
     bool operator==(const Checkpoint&) const = default;
@@ -118,7 +118,15 @@ struct Commit {
     std::optional<Position> start;
     /// Moves the checkpoint's finalized block up to here.
     std::optional<Position> finalized;
-    /// Is logged with the commit that mends it.
+    /// The stored blocks that this makes final, as they were when they were held against the node's chain.
+    struct Checked {
+        Range range;
+        std::vector<Span> loaded;
+    };
+    std::optional<Checked> checked;
+    /// From here on its node had not finalized the chain, so its blocks may be orphans, and must not pass as final.
+    Position unfinalized_from = no_end;
+    /// Is logged with the commit that mends it. The finalized block moves down to before it, if need be.
     std::optional<Reorg> reorg;
 
     /// The tables in which `range` is replaced.
@@ -137,6 +145,11 @@ struct Conflict : Error {
 
 struct StaleBasis : Conflict {
     StaleBasis() : Conflict("another worker, or a reorg, changed the range first") {}
+};
+
+struct BehindFinality : Conflict {
+    explicit BehindFinality(Position finalized)
+        : Conflict("the store is finalized up to {}, and the node is not, so it may be on a fork", finalized) {}
 };
 
 struct LinkConflict : Conflict {

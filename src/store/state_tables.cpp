@@ -127,7 +127,10 @@ StateTables::StateTables(Layer layer)
                        [](const Checkpoint& r) { return r.next; }},
                       {next_to_load_column, "The first from there on that is not loaded.",
                        [](const Checkpoint& r) { return r.next_to_load; }},
-                      {finalized_column, "The newest finalized block that a node reported.",
+                      {finalized_column,
+                       "The newest finalized block that a node reported. For a loader of rewards, duties or states, "
+                       "how far its "
+                       "rows are final.",
                        [](const Checkpoint& r) { return r.finalized; }},
                   }),
       changes("changes", "A log of the ranges that commits changed, for dbt and other consumers.", {"change_id"},

@@ -1,16 +1,8 @@
-#include <bit>
-
 #include "codec/text.hpp"
 #include "consensus/blocks/tables.hpp"
 
 namespace chainkeep::consensus {
 namespace {
-
-uint32_t participants(const SyncAggregate& aggregate) {
-    uint32_t count = 0;
-    for (const uint8_t byte : aggregate.sync_committee_bits) count += std::popcount(byte);
-    return count;
-}
 
 Derivation<BlockSource> blocks() {
     using Row = const BlockItem<Block>&;

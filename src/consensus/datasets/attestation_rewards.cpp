@@ -1,6 +1,7 @@
 #include <map>
 
 #include "consensus/datasets/all.hpp"
+#include "consensus/reward_checks.hpp"
 
 namespace chainkeep::consensus {
 namespace {
@@ -76,7 +77,10 @@ const Dataset& attestation_rewards() {
         .narrows = true,
         .requests = requests,
         .read = read_ideal,
-        .streamed = {.array = "total_rewards", .index_key = "validator_index", .read = read_earned},
+        .streamed = {.array = "total_rewards",
+                     .index_key = "validator_index",
+                     .read = read_earned,
+                     .check = check_attestation_rewards},
     };
     return dataset;
 }

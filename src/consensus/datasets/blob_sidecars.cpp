@@ -67,6 +67,7 @@ const Dataset& blob_sidecars() {
         .since = Fork::deneb,
         .cadence = Cadence::each_block,
         .inputs = {"blocks"},
+        .needs_state = false,
         .advice = "nodes keep blobs for about 18 days, and from Fulu only a supernode or semi-supernode serves them",
         .requests = requests,
         .read = read,

@@ -96,6 +96,7 @@ const Dataset& data_column_sidecars() {
         .since = Fork::fulu,
         .cadence = Cadence::each_block,
         .inputs = {"blocks"},
+        .needs_state = false,
         .requests = requests,
         .read = read,
     };

@@ -51,15 +51,30 @@ const Queue consolidations{
         {"target_index", "The one that takes it.", [](Row r) { return r.item.read("target_index", parse_uint64); }},
     }};
 
+/// A queue changes only as an epoch starts, or by what a block holds.
+template <const Queue& Of>
+bool is_unchanged(const Subject& subject, Json before) {
+    if (subject.position % subject.spec.slots_per_epoch() == 0 || subject.spec.has_bids_at(subject.slot()))
+        return false;
+    if (subject.blocks.empty()) return true;
+    const BlockContents& contents = *subject.block().contents;
+    if (contents.requests > 0 || contents.operations.contains("deposits")) return false;
+    // Each block pays out the withdrawals at the front that are due.
+    return &Of != &withdrawals || before.items().empty() ||
+           before.items().front().read("withdrawable_epoch", parse_uint64) > subject.epoch();
+}
+
 template <const Queue& Of>
 const Dataset& queue_dataset() {
     static const Dataset dataset{
         .info = {.name = Of.table.name, .version = 1, .raw = &Of.raw, .derived = {&Of.table}},
         .since = Fork::electra,
         .cadence = Cadence::each_slot,
+        .operations = {"deposits"},
         .requests = [](const Subject& subject) -> std::vector<Request> {
             return {{fmt::format("/eth/v1/beacon/states/{}/{}", subject.position, Of.table.name)}};
         },
+        .is_unchanged = is_unchanged<Of>,
         .read =
             [](const Subject& subject, Json data, Batch& batch) {
                 uint64_t position = 0;

@@ -1,4 +1,5 @@
 #include "consensus/datasets/all.hpp"
+#include "consensus/reward_checks.hpp"
 
 namespace chainkeep::consensus {
 namespace {
@@ -31,6 +32,7 @@ std::vector<Request> requests(const Subject& subject) {
 void read(const Subject& subject, Json data, Batch& batch) {
     if (data.read("proposer_index", parse_uint64) != subject.block().proposer_index)
         throw BadData("it names another proposer than the block does");
+    check_block_reward(subject.block(), data);
     batch.add(table, {subject, data, 0});
 }
 
@@ -42,6 +44,7 @@ const Dataset& rewards() {
         .since = Fork::altair,
         .cadence = Cadence::each_block,
         .inputs = {"blocks"},
+        .operations = {"proposer_slashings", "attester_slashings"},
         .requests = requests,
         .read = read,
     };

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "consensus/datasets/all.hpp"
+#include "consensus/reward_checks.hpp"
 
 namespace chainkeep::consensus {
 namespace {
@@ -31,6 +32,10 @@ void read(const Subject& subject, Json data, Batch& batch) {
             throw BadData("a validator's rewards do not fit 64 bits");
     }
     if (by_validator.empty()) throw BadData("the committee has no members");
+    if (const auto& contents = subject.block().contents) {
+        check_sync_rewards(by_validator, subject.spec.preset_at(subject.slot()).sync_committee_size,
+                           contents->sync_signers);
+    }
     for (const auto& [index, reward] : by_validator) {
         if (subject.validators.keeps(index)) batch.add(table, {subject, reward, index});
     }

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mutex>
+
+#include "engine/dataset_job.hpp"
+
+namespace chainkeep {
+
+/// What a node works out at the head can be wrong where a slot that it depends on was empty or replaced, as the node
+/// may have used an orphan's state. This asks for those rows once more, soon enough that the node still has the state.
+/// The dataset's finalized mark says how far that is done, so the next process finishes what this one leaves.
+class ProvisionalRows {
+  public:
+    /// Calls `replace` with the job that stores them again, if the node now answers otherwise. Throws GaveUp.
+    void confirm(const DatasetJobs& jobs, const std::function<void(const Job&)>& replace, const Effort& effort);
+
+  private:
+    std::mutex mutex_;
+    /// It has dealt with the subjects before this, and with the reorgs up to this.
+    Position next_ = 0;
+    uint64_t last_reorg_ = 0;
+};
+
+/// The mark that a dataset can have once its provisional rows are confirmed.
+std::optional<Position> finalized_mark(const DatasetPlan& plan);
+
+}  // namespace chainkeep

@@ -1,0 +1,30 @@
+#include "monitor/node_status.hpp"
+
+#include <array>
+#include <map>
+#include <mutex>
+
+namespace chainkeep {
+namespace {
+
+std::mutex mutex;
+std::map<Layer, std::vector<NodeStatus>> last_found;
+
+}  // namespace
+
+std::string_view name_of(NodeState state) {
+    constexpr std::array names{"in_sync", "behind", "syncing", "optimistic", "forked", "other_network", "unreachable"};
+    return names.at(std::to_underlying(state));
+}
+
+void note_nodes(Layer layer, std::vector<NodeStatus> statuses) {
+    const std::scoped_lock lock(mutex);
+    last_found[layer] = std::move(statuses);
+}
+
+std::vector<NodeStatus> nodes_of(Layer layer) {
+    const std::scoped_lock lock(mutex);
+    return last_found[layer];
+}
+
+}  // namespace chainkeep
