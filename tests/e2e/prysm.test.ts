@@ -204,9 +204,10 @@ describe("Prysm's rewards", { skip, concurrency: 2 }, () => {
 
   test("of the block after an orphan are wrong at the head, and replaced half an epoch later", async () => {
     const [parent] = extended([], [46]);
-    // Block 103 earned the same for its sync aggregate.
+    // The block is not recorded, and must have what it is paid for. Block 103 earned the same for its sync aggregate.
     const { syncAggregate } = recordedBlock(103).signed.message.body as altair.BeaconBlockBody;
-    const block = madeUpBlock(48, parent.root, 28, { syncAggregate });
+    const { attestations } = recordedBlock(38).signed.message.body;
+    const block = madeUpBlock(48, parent.root, 28, { syncAggregate, attestations });
     const nothing = Object.fromEntries(Object.keys(dataOf("rewards_48_later.json")).map((name) => [name, "0"]));
     const scene: Scene = {
       blocks: [parent, block],
