@@ -29,6 +29,16 @@ bool penalties_fit(const std::map<uint64_t, int64_t>& by_validator, int64_t each
     return counted == seats || (has_run_out && counted < seats);
 }
 
+/// With no reward to go by, a seat's worth is the share of what was lost.
+bool losses_are_even(const std::map<uint64_t, int64_t>& by_validator, uint64_t seats) {
+    const auto rewards = by_validator | std::views::values;
+    const int64_t lost = -std::ranges::fold_left(rewards, int64_t{0}, std::plus());
+    if (seats == 0 || lost == 0) return lost == 0 && seats == 0;
+    const int64_t each = lost / static_cast<int64_t>(seats);
+    return std::ranges::contains(rewards, 0) ||
+           (each > 0 && std::ranges::all_of(rewards, [&](int64_t reward) { return reward % each == 0; }));
+}
+
 class AttestationRewardCheck : public StreamCheck {
   public:
     explicit AttestationRewardCheck(const Subject& subject) {
@@ -113,7 +123,7 @@ void check_sync_rewards(const std::map<uint64_t, int64_t>& by_validator, uint64_
         divisor = std::gcd(divisor, reward);
     }
     const uint64_t absent = seats - signers;
-    if (earned == 0 && signers <= absent) return;
+    if (earned == 0 && signers <= absent && losses_are_even(by_validator, absent - signers)) return;
     // A member that signed for one seat and not for another shows neither.
     for (uint64_t cancelled = 0; earned > 0 && cancelled < signers && cancelled <= absent; ++cancelled) {
         const auto paid = static_cast<int64_t>(signers - cancelled);

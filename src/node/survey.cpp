@@ -136,9 +136,11 @@ ChainChoice Survey::choose(const Views& views, const std::stop_token& stop) {
         }
     };
     ChainChoice choice = choose_chain(views, finalized_, holds);
-    // When every endpoint has left what was final, the store must tell whether that matters.
-    if (std::ranges::all_of(choice.standings, std::bind_back(is_of_kind, Kind::forked)))
+    // With no endpoint that could do better, the store must tell whether the difference matters.
+    const bool is_alone_behind = views.size() == 1 && !choice.leader && is_of_kind(choice.standings[0], Kind::behind);
+    if (is_alone_behind || std::ranges::all_of(choice.standings, std::bind_back(is_of_kind, Kind::forked)))
         choice = choose_chain(views, std::nullopt, holds);
+    if (is_alone_behind) choice.standings[0]->kind = Kind::behind;
     if (std::ranges::any_of(choice.standings, std::bind_back(is_of_kind, Kind::rival))) choice.leader.reset();
     if (!choice.leader) shown_.clear();
     return choice;
@@ -160,8 +162,8 @@ void Survey::adopt(const Sightings& sightings, const ChainChoice& choice) {
     }
     if (!choice.leader) return;
     view_ = nodes_[*choice.leader]->view;
-    if (!view_->why_behind.empty()) view_->why_behind = statuses_[*choice.leader].endpoint + " " + view_->why_behind;
-    finalized_ = view_->finalized;
+    view_->why_behind = status_of(*choice.leader, *sightings[*choice.leader], choice).detail;
+    if (choice.standings[*choice.leader]->kind != Kind::behind) finalized_ = view_->finalized;
 }
 
 NodeStatus Survey::status_of(size_t index, const Sighting& sighting, const ChainChoice& choice) const {
@@ -194,11 +196,12 @@ void Survey::report(const Sightings& sightings, const ChainChoice& choice) {
     for (size_t i = 0; i < sightings.size(); ++i) {
         if (!sightings[i]) continue;
         const NodeStatus status = status_of(i, *sightings[i], choice);
+        const NodeState before = std::exchange(statuses_[i], status).state;
         // With no leader, the caller tells the cause.
-        if (std::exchange(statuses_[i], status).state == status.state || !choice.leader) continue;
+        if (before == status.state || !choice.leader) continue;
         if (status.state != NodeState::in_sync) {
             log::warning("{}{}", status.detail, i == choice.leader ? "" : "; going on with the other endpoints");
-        } else {
+        } else if (before != NodeState::unreachable || sightings.size() > 1) {
             log::info("{} is in sync again", status.endpoint);
         }
     }

@@ -209,7 +209,7 @@ describe("orphans that are stored when the chain finalizes past them", () => {
 
   test("and that a node had called finalized are replaced only by force", async (context) => {
     const { chain, store, assertCanonical } = await storeWithOrphans(context, 12);
-    assertFailed(await trySync(chain, { ...within(STORED), store }), /maintain fix --force with a --start-slot/);
+    assertFailed(await trySync(chain, { ...within(STORED), store }), /maintain fix --force --start-slot 8 --store /);
     await runSuccessfully(["maintain", "fix", "--force", ...fetchArguments(chain, { "start-slot": 9, store })]);
     await assertCanonical();
     await sync(chain, { ...within(STORED), store });

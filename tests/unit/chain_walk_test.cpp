@@ -1,5 +1,6 @@
 #include "node/chain_walk.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "node/chain_source.hpp"
@@ -34,9 +35,9 @@ class FakeNode : public ChainReader {
     void add(const Link& link) { by_position[link.position] = by_hash[link.hash] = link; }
     void forget(Position position) { by_hash.erase(by_position.extract(position).mapped().hash); }
 
-    std::vector<Position> walk(Range range) {
+    std::vector<Position> walk(Range range, Tie tie = Tie::near) {
         std::vector<Position> positions;
-        edges = walk_chain(*this, range, [&](const Record& record) {
+        edges = walk_chain(*this, range, tie, [&](const Record& record) {
             EXPECT_EQ(record.link().hash, hash_of(record.link().position)) << "not canonical";
             positions.push_back(record.link().position);
         });
@@ -96,6 +97,15 @@ TEST(ChainWalk, DropsAnOrphanEvenOneThatDisownsACanonicalBlock) {
         EXPECT_THAT(node.walk({3, 5}), ElementsAre(4));
         EXPECT_EQ(node.edges.parent, hash_of(2));
     }
+}
+
+TEST(ChainWalk, TiedFarDropsOrphansInARowAtTheEndOfItsRange) {
+    FakeNode node({std::from_range, std::views::iota(Position{0}, Position{200})});
+    node.add({9, hash_of(9, 1), hash_of(8)});
+    for (Position position = 10; position < 50; ++position)
+        node.add({position, hash_of(position, 1), hash_of(position - 1, 1)});
+    EXPECT_THAT(node.walk({7, 11}, Tie::far), ElementsAre(7, 8, 9, 10));
+    EXPECT_EQ(node.edges.last, hash_of(10));
 }
 
 TEST(ChainWalk, ReplacesADamagedLastBlockByTheRootThatTheNodeReports) {

@@ -1,4 +1,8 @@
+#include "node/adaptive.hpp"
+#include "node/beacon_error.hpp"
+#include "node/gate.hpp"
 #include "node/retry.hpp"
+#include "node/rpc_error.hpp"
 #include "node/url.hpp"
 #include "support.hpp"
 
@@ -41,6 +45,63 @@ TEST(Retry, WithNoTimeStillTriesEachEndpointOnce) {
 
 TEST(Retry, GivesUpRatherThanWaitPastItsLimit) {
     EXPECT_REFUSED(Retry({.retry_seconds = 60}, 1).after_failure("busy", 3600), GaveUp, "busy");
+}
+
+TEST(Gate, HasOnlySoManyPlaces) {
+    Gate gate(2);
+    const Gate::Pass first = gate.enter({});
+    Gate::Pass second = gate.try_enter();
+    EXPECT_TRUE(second);
+    EXPECT_FALSE(gate.try_enter());
+    second.reset();
+    EXPECT_TRUE(gate.try_enter());
+}
+
+TEST(Feature, OutlivesARefusalAndIsTriedAgainAfterMany) {
+    Feature feature;
+    feature.note_refused();
+    EXPECT_TRUE(feature.is_worth_trying());
+    size_t tries = 0;
+    for (size_t wanted = 0; wanted < 10'000; ++wanted) {
+        if (!feature.is_worth_trying()) continue;
+        ++tries;
+        feature.note_refused();
+    }
+    EXPECT_THAT(tries, testing::AllOf(testing::Gt(10), testing::Lt(100)));
+    feature.note_served();
+    EXPECT_TRUE(feature.is_worth_trying());
+}
+
+TEST(BatchLimit, ComesBackSoonAfterAFaultAndSlowlyAfterARefusal) {
+    const auto after_ten_batches = [](BatchLimit::Outcome setback) {
+        BatchLimit limit;
+        limit.note(10, setback);
+        for (int batch = 0; batch < 10; ++batch) limit.note(limit.calls(), BatchLimit::Outcome::taken);
+        return limit.calls();
+    };
+    EXPECT_EQ(after_ten_batches(BatchLimit::Outcome::failed), 100);
+    EXPECT_LT(after_ten_batches(BatchLimit::Outcome::too_large), 10);
+}
+
+TEST(BeaconError, TellsAMissingStateFromAFault) {
+    const std::string_view rewards = "/eth/v1/beacon/rewards/blocks/1";
+    const std::string_view duties = "/eth/v1/validator/duties/proposer/1";
+    EXPECT_EQ(classify_beacon(rewards, 500, "Pre-state is unavailable"), BeaconFault::missing);
+    EXPECT_EQ(classify_beacon(rewards, 500, "Internal error"), BeaconFault::passing);
+    EXPECT_EQ(classify_beacon(rewards, 503, ""), BeaconFault::passing);
+    EXPECT_EQ(classify_beacon(duties, 503, ""), BeaconFault::missing_or_busy);
+    EXPECT_EQ(classify_beacon(duties, 503, "<html>No backend</html>"), BeaconFault::passing);
+}
+
+TEST(RpcError, TellsAChainWithoutFinalityFromOneThatAwaitsIt) {
+    const auto refuses = [](int64_t code, std::string_view words) {
+        return refuses_finalized_tag(classify(code, words), words);
+    };
+    EXPECT_TRUE(refuses(-32602, "invalid argument 0: hex string without 0x prefix"));
+    EXPECT_TRUE(refuses(-32000, "'finalized' tag not supported on pre-merge network"));
+    EXPECT_FALSE(refuses(-32000, "finalized block not found"));
+    EXPECT_FALSE(refuses(-39001, "Unknown block"));
+    EXPECT_FALSE(refuses(-32603, "internal error"));
 }
 
 }  // namespace
