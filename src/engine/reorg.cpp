@@ -127,13 +127,15 @@ class Inspection {
         return reorg;
     }
 
-    /// A store that began near the head can lose all of its blocks to an ordinary reorg.
+    /// A store that began near the head can lose all of its few blocks to an ordinary reorg. After a reset, the node
+    /// has not finalized as much as it had, and does not know the old chain.
     bool shares_an_earlier_block(Position first_wrong) const {
         if (first_wrong == 0) return false;
-        if (mark_) return view_.finalized_position() >= mark_ && view_.settled_end() <= first_wrong;
+        const bool is_shallow = top_->range.end - first_wrong <= ChainView::deepest_reorg;
+        if (is_shallow && mark_ && view_.finalized_position() >= mark_) return true;
         const auto lowest = store_.last_completed(info_.name, Stage::load, first_wrong + 1);
-        bool is_known = false;
         if (!lowest) return false;
+        bool is_known = false;
         pipeline_.source->read_headers(
             [&](ChainReader& node) { is_known = node.header_of(lowest->edges.parent).has_value(); }, effort_);
         return is_known;
