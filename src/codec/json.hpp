@@ -37,10 +37,10 @@ class Json {
         return nullptr;
     }
 
-    /// `parse` of a member's text, with the key in any error.
+    /// `parse` of a member's `scalar`, with the key in any error.
     auto read(std::string_view key, auto&& parse) const {
         const Json member = (*this)[key];
-        return within(key, [&] { return parse(member.text()); });
+        return within(key, [&] { return parse(member.scalar()); });
     }
 
     bool is_null() const { return kind_ == Kind::null; }
@@ -49,6 +49,8 @@ class Json {
     bool is_object() const { return kind_ == Kind::object; }
 
     std::string_view text() const { return expect(Kind::text, "a string").characters(); }
+    /// The same, or a number as it was written: some nodes leave out the quotes that their API calls for.
+    std::string_view scalar() const { return kind_ == Kind::number ? characters() : text(); }
     bool boolean() const { return expect(Kind::boolean, "true or false").characters() == "true"; }
     std::span<const Json> items() const { return expect(Kind::array, "an array").children(); }
     std::span<const Json> members() const { return expect(Kind::object, "an object").children(); }

@@ -15,32 +15,31 @@ constexpr size_t most_held_bytes = 16 << 20;
 void JsonArrayStream::feed(std::string_view bytes) {
     while (!bytes.empty()) {
         const size_t size = scan(bytes);
-        (place_ == Place::inside ? items_ : rest_) += bytes.substr(0, size);
+        (inside_ != nullptr ? items_ : rest_) += bytes.substr(0, size);
         if (std::max(items_.size(), rest_.size()) > most_held_bytes)
             throw BadData("a part of the reply is over {} MB", most_held_bytes >> 20);
         if (size == bytes.size()) return;
 
         const char mark = bytes[size];
         bytes.remove_prefix(size + 1);
-        if (place_ != Place::inside) {
-            if (is_at_key()) {
-                if (place_ == Place::after) throw BadData("{} is there twice", quoted_key_);
-                place_ = Place::inside;
-            }
+        if (inside_ == nullptr) {
+            inside_ = array_at_key();
+            if (inside_ != nullptr && inside_->has_ended) throw BadData("{} is there twice", inside_->quoted_key);
             rest_ += mark;
             continue;
         }
         is_cut_ = is_cut_ || mark == ',';
         visit_items();
         if (mark == ',') continue;
-        place_ = Place::after;
+        std::exchange(inside_, nullptr)->has_ended = true;
+        is_cut_ = false;
         rest_ += mark;
     }
 }
 
 /// How far it is to the next bracket outside the array, to the array's end, or to a comma that ends a full batch.
 size_t JsonArrayStream::scan(std::string_view bytes) {
-    const bool inside = place_ == Place::inside;
+    const bool inside = inside_ != nullptr;
     for (size_t at = 0; at < bytes.size(); ++at) {
         const char byte = bytes[at];
         if (in_string_) {
@@ -61,9 +60,13 @@ size_t JsonArrayStream::scan(std::string_view bytes) {
     return bytes.size();
 }
 
-bool JsonArrayStream::is_at_key() const {
+JsonArrayStream::Array* JsonArrayStream::array_at_key() {
     const std::string_view before = trim_end(rest_);
-    return before.ends_with(':') && trim_end(before.substr(0, before.size() - 1)).ends_with(quoted_key_);
+    if (!before.ends_with(':')) return nullptr;
+    const auto found = std::ranges::find_if(arrays_, [&](const Array& array) {
+        return trim_end(before.substr(0, before.size() - 1)).ends_with(array.quoted_key);
+    });
+    return found == arrays_.end() ? nullptr : &*found;
 }
 
 void JsonArrayStream::visit_items() {
@@ -71,12 +74,14 @@ void JsonArrayStream::visit_items() {
     if (is_cut_ && trim_end(items_).empty()) throw BadData("not valid JSON (a comma lacks its item)");
     items_.insert(0, "[");
     items_ += ']';
-    visit_(JsonDocument(items_, items_.capacity()).root().items());
+    inside_->visit(JsonDocument(items_, items_.capacity()).root().items());
     items_.clear();
 }
 
 std::string JsonArrayStream::finish() {
-    if (place_ != Place::after) throw BadData("{} is missing or cut short", quoted_key_);
+    for (const Array& array : arrays_) {
+        if (!array.has_ended) throw BadData("{} is missing or cut short", array.quoted_key);
+    }
     return std::move(rest_);
 }
 

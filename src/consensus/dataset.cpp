@@ -77,7 +77,7 @@ int64_t parse_int64(std::string_view decimal) {
 
 std::vector<uint64_t> parse_indexes(Json array) {
     std::vector<uint64_t> indexes;
-    for (const Json& item : array.items()) indexes.push_back(parse_uint64(item.text()));
+    for (const Json& item : array.items()) indexes.push_back(parse_uint64(item.scalar()));
     return indexes;
 }
 

@@ -126,6 +126,8 @@ struct Dataset {
         bool is_dense = false;
         void (*read)(const Subject&, uint64_t index, Json item, Batch&) = nullptr;
         std::unique_ptr<StreamCheck> (*check)(const Subject&) = nullptr;
+        /// The only other member of `data`, if it too may be that long. `Dataset::read` gets its distinct items.
+        std::string_view repetitive;
     } streamed;
 
     /// In place of a reply. `previous` is the stored snapshot before the subject's, for a dataset that compares them.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 namespace chainkeep::consensus {
 namespace {
 
@@ -15,6 +17,8 @@ ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool ke
     : dataset_(dataset), subject_(subject), keep_raw_(keep_raw), batch_(batch) {
     if (dataset.streamed.read != nullptr)
         stream_.emplace(dataset.streamed.array, [this](std::span<const Json> items) { read_items(items); });
+    if (!dataset.streamed.repetitive.empty())
+        stream_->add_array(dataset.streamed.repetitive, [this](std::span<const Json> items) { keep_distinct(items); });
     if (dataset.streamed.check != nullptr) check_ = dataset.streamed.check(subject);
 }
 
@@ -57,6 +61,15 @@ void ReplyReader::read_items(std::span<const Json> items) {
     }
 }
 
+void ReplyReader::keep_distinct(std::span<const Json> items) {
+    constexpr size_t most_bytes = 16 << 20;
+    for (const Json& item : items) {
+        if (distinct_.emplace(item.source()).second) distinct_bytes_ += item.source().size();
+        if (distinct_bytes_ > most_bytes)
+            throw BadData("{} has over {} MB of distinct items", dataset_.streamed.repetitive, most_bytes >> 20);
+    }
+}
+
 void ReplyReader::check_streamed(Json data) const {
     // The stream takes an array by its key alone, wherever that stands.
     const std::string_view key = dataset_.streamed.array;
@@ -66,7 +79,6 @@ void ReplyReader::check_streamed(Json data) const {
     const uint64_t called_for = std::max<uint64_t>(seen_.hull().end, 1);
     if (!subject_.validators.indexes && (seen_.empty() || dataset_.streamed.is_dense) && seen_.size() != called_for)
         throw BadData("the reply has {} validators, where its indexes call for {}", seen_.size(), called_for);
-    if (check_) check_->finish(data);
 }
 
 std::string ReplyReader::finish() {
@@ -74,7 +86,12 @@ std::string ReplyReader::finish() {
     if (document.root().find("execution_optimistic").transform(&Json::boolean) == true)
         throw BadData("the reply is optimistic");
     if (stream_) check_streamed(document.root()["data"]);
-    if (dataset_.read != nullptr) within("data", [&] { dataset_.read(subject_, document.root()["data"], batch_); });
+    std::optional<JsonDocument> distinct;
+    if (const std::string_view key = dataset_.streamed.repetitive; !key.empty())
+        distinct.emplace(fmt::format(R"({{"{}":[{}]}})", key, fmt::join(distinct_, ",")));
+    const Json data = distinct ? distinct->root() : document.root()["data"];
+    if (check_) check_->finish(data);
+    if (dataset_.read != nullptr) within("data", [&] { dataset_.read(subject_, data, batch_); });
 
     std::string hash = hash_.text();
     if (!keep_raw_) return hash;

@@ -19,6 +19,7 @@ class ReplyReader {
 
   private:
     void read_items(std::span<const Json> items);
+    void keep_distinct(std::span<const Json> items);
     void keep_part(size_t size);
     void check_streamed(Json data) const;
 
@@ -31,6 +32,8 @@ class ReplyReader {
     std::unique_ptr<StreamCheck> check_;
     /// The validator indexes that the reply has had.
     RangeSet seen_;
+    std::set<std::string> distinct_;
+    size_t distinct_bytes_ = 0;
 
     Checksum hash_;
     /// What is not yet in a part.

@@ -57,7 +57,8 @@ class AttestationRewardCheck : public StreamCheck {
             if (amounts.size() > largest_balance_ / increment_)
                 throw BadData("{} has more amounts than there are effective balances", vote);
         }
-        if (item.find("inactivity") && item.read("inactivity", parse_int64) > 0)
+        const auto inactivity = item.find("inactivity");
+        if (inactivity && !inactivity->scalar().empty() && item.read("inactivity", parse_int64) > 0)
             throw BadData("inactivity earns nothing");
     }
 

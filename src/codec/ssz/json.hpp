@@ -16,12 +16,12 @@ class JsonReader {
 
     template <Uint64 Type>
     void read(Json in, Type& out, Plain /*shape*/) const {
-        out = Type{parse_uint64(in.text())};
+        out = Type{parse_uint64(in.scalar())};
     }
 
     void read(Json in, bool& out, Plain /*shape*/) const { out = in.boolean(); }
 
-    void read(Json in, Uint256& out, Plain /*shape*/) const { out = Uint256::from_decimal(in.text()); }
+    void read(Json in, Uint256& out, Plain /*shape*/) const { out = Uint256::from_decimal(in.scalar()); }
 
     template <size_t Size>
     void read(Json in, FixedBytes<Size>& out, Plain /*shape*/) const {

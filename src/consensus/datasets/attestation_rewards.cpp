@@ -9,11 +9,10 @@ namespace {
 /// The index is a validator's, or an effective balance.
 using Row = const SubjectItem<Json>&;
 
-/// Nodes leave it out, or once sent it empty, where it does not apply.
-std::optional<int64_t> inclusion_delay(Row row) {
-    const auto value = row.item.find("inclusion_delay");
-    return value && !value->text().empty() ? std::optional(row.item.read("inclusion_delay", parse_int64))
-                                           : std::nullopt;
+/// Nodes leave out, or once sent empty, what does not apply or what they do not work out.
+std::optional<int64_t> optional_amount(Row row, std::string_view key) {
+    const auto value = row.item.find(key);
+    return value && !value->scalar().empty() ? std::optional(row.item.read(key, parse_int64)) : std::nullopt;
 }
 
 TableOf<SubjectItem<Json>> reward_table(std::string_view name, std::string_view meaning, const std::string& key,
@@ -26,9 +25,10 @@ TableOf<SubjectItem<Json>> reward_table(std::string_view name, std::string_view 
             {"head", "For the head vote.", [](Row r) { return r.item.read("head", parse_int64); }},
             {"target", "For the target vote.", [](Row r) { return r.item.read("target", parse_int64); }},
             {"source", "For the source vote.", [](Row r) { return r.item.read("source", parse_int64); }},
-            {"inclusion_delay", "Of phase0; some nodes give 0 after it.", [](Row r) { return inclusion_delay(r); }},
-            {"inactivity", "The penalty of an inactivity leak.",
-             [](Row r) { return r.item.read("inactivity", parse_int64); }},
+            {"inclusion_delay", "Of phase0; some nodes give 0 after it.",
+             [](Row r) { return optional_amount(r, "inclusion_delay"); }},
+            {"inactivity", "The penalty of an inactivity leak; NULL from a node that does not tell it.",
+             [](Row r) { return optional_amount(r, "inactivity"); }},
         },
         key == "validator_index" ? std::vector{key} : std::vector<std::string>());
 }
@@ -50,10 +50,17 @@ std::vector<Request> requests(const Subject& subject) {
     return {{all.path, subject.validators.to_json()}, all};
 }
 
+/// Caplin lists an ideal for each validator, with zeros for one that is not active.
 void read_ideal(const Subject& subject, Json data, Batch& batch) {
+    const auto worth = [](Json item) {
+        return std::tuple(item.read("target", parse_int64), item.read("source", parse_int64),
+                          item.read("head", parse_int64));
+    };
     std::map<uint64_t, Json> by_balance;
-    for (const Json& item : data["ideal_rewards"].items())
-        by_balance.emplace(item.read("effective_balance", parse_uint64), item);
+    for (const Json& item : data["ideal_rewards"].items()) {
+        Json& best = by_balance.try_emplace(item.read("effective_balance", parse_uint64), item).first->second;
+        if (worth(item) > worth(best)) best = item;
+    }
     for (const auto& [balance, item] : by_balance) batch.add(ideal, {subject, item, balance});
 }
 
@@ -80,7 +87,8 @@ const Dataset& attestation_rewards() {
         .streamed = {.array = "total_rewards",
                      .index_key = "validator_index",
                      .read = read_earned,
-                     .check = check_attestation_rewards},
+                     .check = check_attestation_rewards,
+                     .repetitive = "ideal_rewards"},
     };
     return dataset;
 }
