@@ -110,7 +110,10 @@ bool check_dotenv(std::string_view text) {
     std::string written;
     for (const auto& [name, value] : *settings) {
         written += name + "=\"";
-        for (const char byte : value) written.append(byte == '"' || byte == '\\' ? 1 : 0, '\\') += byte;
+        for (const char byte : value) {
+            if (byte == '{' && written.ends_with('$')) written += '$';
+            written.append(byte == '"' || byte == '\\' ? 1 : 0, '\\') += byte;
+        }
         written += "\"\n";
     }
     require(cli::parse_dotenv(written) == *settings);
