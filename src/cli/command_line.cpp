@@ -36,7 +36,8 @@ void declare_indexing(const Verbs& root, Options& options) {
             .following()
             .serving()
             .settings;
-    syncing.flag("--no-raw", "Keep no copy of the replies", options.no_raw);
+    syncing.flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
+    syncing.flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
     syncing.flag("--serve", "Serve the API and the status page meanwhile", options.serve);
 

@@ -105,8 +105,7 @@ Flags& Flags::bounds() {
 
 Flags& Flags::scope() {
     settings.choice({"--validator-mode", "VALIDATOR_MODE"}, "When validators are snapshot (default daily)",
-                    options.snapshots,
-                    {{"daily", {.daily = true}}, {"epoch", {.epoch = true}}, {"all_slots", {.all_slots = true}}});
+                    options.snapshots, validator_modes());
     settings.count<uint64_t>({"--chunk-size", "CHUNK_SIZE"}, "Slots or blocks in a chunk of a new store (default 100)",
                              options.chunk_size, 1, 1'000'000);
     return *this;
@@ -116,9 +115,10 @@ Flags& Flags::selection() {
     settings.list({"--loaders", "ENABLED_LOADERS"}, "A,B",
                   "The loaders to run (default: blocks, and rewards and validators if the node has them)",
                   options.loaders);
-    settings.add_each({"--validators", "VALIDATORS"}, "LIST",
-                      "Keep rows only for these indexes or keys, or those in @FILE, and load their rewards and duties",
-                      [&list = options.validators](const std::string& text) { list.add_argument(text); });
+    settings.add_each(
+        {"--validators", "VALIDATORS"}, "LIST",
+        "Keep rows only for these indexes or keys, or those in @FILE, or all, and load their rewards and duties",
+        [&list = options.validators](const std::string& text) { list.add_argument(text); });
     return *this;
 }
 
@@ -140,7 +140,9 @@ Flags& Flags::workers() {
 Flags& Flags::senders() {
     settings.flag("--skip-senders",
                   "Leave consensus.transactions.from_address NULL, which saves half of the CPU or more",
-                  options.skip_senders);
+                  options.senders, /*meaning=*/false);
+    settings.flag("--senders", "Recover them, where the store was last given --skip-senders", options.senders,
+                  /*meaning=*/true);
     return *this;
 }
 

@@ -57,7 +57,7 @@ int import(const Options& options, const std::stop_token& stop) {
     if (options.loaders.empty()) target.loaders = loaders_of(Layer::consensus);
     const Selection selection{.consensus_blocks = true,
                               .datasets = {{&consensus::validator_changes(), /*named=*/false}}};
-    const Scope scope{.raw = true, .derived = true, .senders = !options.skip_senders, .snapshots = options.snapshots};
+    const Scope scope = options.scope();
     const StoredChains chains(options, stores, nullptr, selection, scope, stop);
     std::vector<Imported> results;
     run_pipelines(

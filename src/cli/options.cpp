@@ -80,6 +80,17 @@ std::vector<NodeUrl> Options::rpc_nodes() const {
     return urls;
 }
 
+Scope Options::scope() const {
+    return {.raw = raw.value_or(true),
+            .derived = true,
+            .senders = senders.value_or(true),
+            .snapshots = snapshots.value_or(Snapshots{.daily = true})};
+}
+
+std::vector<std::pair<std::string, Snapshots>> validator_modes() {
+    return {{"daily", {.daily = true}}, {"epoch", {.epoch = true}}, {"all_slots", {.all_slots = true}}};
+}
+
 Bounds Options::bounds(Layer layer) const {
     if (layer == Layer::execution) return {start_block, end_block, since, until, finalized_only, confirmations};
     return {start_slot, end_slot, since, until, finalized_only, std::max(confirmations, slot_delay)};

@@ -55,9 +55,10 @@ struct Options {
 
     std::vector<std::string> loaders;
     ValidatorList validators;
-    Snapshots snapshots{.daily = true};
-    bool no_raw = false;
-    bool skip_senders = false;
+    /// These are nothing where they were not given, as the store may remember them.
+    std::optional<Snapshots> snapshots;
+    std::optional<bool> raw;
+    std::optional<bool> senders;
     bool strict = false;
     consensus::Wire wire = consensus::Wire::json;
 
@@ -99,10 +100,15 @@ struct Options {
     FetchPolicy fetch_policy() const;
     std::vector<NodeUrl> beacon_nodes() const;
     std::vector<NodeUrl> rpc_nodes() const;
+    /// What to store, with the defaults filled in.
+    Scope scope() const;
     Bounds bounds(Layer layer) const;
     /// Throws UsageError if they contradict each other.
     void check_bounds(Layer layer) const;
 };
+
+/// What `--validator-mode` takes.
+std::vector<std::pair<std::string, Snapshots>> validator_modes();
 
 /// A verb returns its exit code, or throws.
 using Verb = int (*)(const Options&, const std::stop_token&);

@@ -43,6 +43,14 @@ void Settings::flag(const std::string& name, const std::string& help, bool& valu
     verb_.add_flag(name, value, help);
 }
 
+void Settings::flag(const std::string& name, const std::string& help, std::optional<bool>& value, bool meaning) const {
+    const auto set = [&value, meaning, name] {
+        if (value == !meaning) throw UsageError("give {} or its opposite, not both", name);
+        value = meaning;
+    };
+    verb_.add_flag_callback(name, set, help);
+}
+
 void Settings::list(const Name& name, const std::string& kind, const std::string& help,
                     std::vector<std::string>& values) const {
     add_each(name, kind, help, [&values](const std::string& text) {

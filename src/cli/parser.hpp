@@ -37,6 +37,8 @@ class Settings {
     /// Given twice, both count.
     void add_each(const Name& name, const std::string& kind, const std::string& help, const Reader& read) const;
     void flag(const std::string& name, const std::string& help, bool& value) const;
+    /// One of two flags that say opposite things.
+    void flag(const std::string& name, const std::string& help, std::optional<bool>& value, bool meaning) const;
     /// It may be repeated, and each may be a list with commas.
     void list(const Name& name, const std::string& kind, const std::string& help,
               std::vector<std::string>& values) const;
@@ -63,8 +65,8 @@ class Settings {
         });
     }
 
-    template <class Value>
-    void choice(const Name& name, const std::string& help, Value& value,
+    template <class Target, class Value = Target>
+    void choice(const Name& name, const std::string& help, Target& value,
                 const std::vector<std::pair<std::string, Value>>& choices) const {
         std::string kind;
         for (const auto& [word, meaning] : choices) kind += (kind.empty() ? "" : "|") + word;

@@ -52,25 +52,29 @@ Selection select_loaders(const Options& options, const std::vector<std::string>&
     return selection;
 }
 
-consensus::ValidatorFilter resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop) {
-    const ValidatorList& list = options.validators;
-    if (list.empty()) return {};
-    RangeSet indexes = list.indexes;
-    if (list.pubkeys.empty()) return {indexes};
+ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop) {
+    ValidatorList list = options.validators;
+    if (list.all || list.empty()) return list;
+    if (nodes == nullptr && list.pubkeys.empty()) return list;
     if (nodes == nullptr)
         throw UsageError("--validators: only a beacon node can tell the index of a key; give indexes here");
 
     Route route = nodes->route_to_head({options.fetch_policy().retry_seconds, stop});
-    const auto found = look_up_validators(route, list.pubkeys);
-    for (const auto& pubkey : list.pubkeys) {
-        if (const auto index = found.find(pubkey); index != found.end()) {
-            indexes.add({index->second, index->second + 1});
-        } else {
-            log::warning("the chain has no validator {} yet; run again once it has", to_hex(pubkey));
-        }
+    if (!list.indexes.empty()) {
+        const Position count = count_validators(route, list.indexes.hull().end);
+        if (const ValidatorList unknown{list.indexes.clip({count, no_end})}; !unknown.empty())
+            log::warning("the chain has no validator {} yet; it has {}", excerpt(unknown.text()), count);
     }
-    if (indexes.empty()) throw Error("the chain has none of the keys of --validators");
-    return {indexes};
+    if (list.pubkeys.empty()) return list;
+    const auto found = look_up_validators(route, list.pubkeys);
+    std::erase_if(list.pubkeys, [&](const consensus::BlsPubkey& pubkey) {
+        if (found.contains(pubkey)) list.indexes.add({found.at(pubkey), found.at(pubkey) + 1});
+        return found.contains(pubkey);
+    });
+    for (const auto& pubkey : list.pubkeys)
+        log::warning("the chain has no validator {} yet; run again once it has", to_hex(pubkey));
+    if (list.indexes.empty()) throw Error("the chain has none of the keys of --validators");
+    return list;
 }
 
 }  // namespace chainkeep::cli

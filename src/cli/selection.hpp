@@ -24,7 +24,7 @@ std::set<std::string, std::less<>> named_loaders(const Options& options);
 /// `by_default`. Throws UsageError for a loader that does not exist.
 Selection select_loaders(const Options& options, const std::vector<std::string>& by_default);
 
-/// `--validators` as indexes. Keys need `nodes`.
-consensus::ValidatorFilter resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop);
+/// `--validators`, with an index in place of each key that the chain has. Keys need `nodes`.
+ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop);
 
 }  // namespace chainkeep::cli

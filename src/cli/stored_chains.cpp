@@ -24,7 +24,7 @@ StoredChains::StoredChains(const Options& options, Stores& stores, Nodes* nodes,
         if (!selection.datasets.empty()) {
             narrowed.validators = options.validators.empty()
                                       ? filters_->all_given()
-                                      : filters_->id_of(resolve_validators(options, beacon, stop));
+                                      : filters_->id_of(resolve_validators(options, beacon, stop).filter());
         }
         Pipeline& pipeline = add(beacon_blocks_.emplace(*spec_), store, beacon);
         pipeline.datasets = &datasets_.emplace(store, *spec_, beacon, *filters_, selection.datasets, narrowed, workers);

@@ -1,6 +1,7 @@
 #include "engine/sync.hpp"
 
 #include "cli/nodes.hpp"
+#include "cli/remembered_job.hpp"
 #include "cli/selection.hpp"
 #include "cli/servers.hpp"
 #include "cli/verbs.hpp"
@@ -27,46 +28,73 @@ Options with_default_node(Options options) {
     return options;
 }
 
-int fill(const Options& options, const Scope& scope, bool following, const std::stop_token& stop) {
+/// A layer that has no bounds of its own takes the other's.
+Bounds bounds_of(Layer layer, const Options& options, Nodes& nodes) {
+    Bounds bounds = options.bounds(layer);
+    if (bounds.start || bounds.end || !nodes.beacon || !nodes.rpc) return bounds;
+    const bool is_consensus = layer == Layer::consensus;
+    const Bounds other = options.bounds(is_consensus ? Layer::execution : Layer::consensus);
+    bounds.borrowed = {is_consensus ? static_cast<Source*>(&*nodes.rpc) : &*nodes.beacon, other.start, other.end};
+    return bounds;
+}
+
+Scope scope_of(const Options& options, Stage last_stage) {
+    const Scope scope = options.scope();
+    return last_stage == Stage::load ? Scope{.raw = true, .snapshots = scope.snapshots} : scope;
+}
+
+int fill(const Options& options, Stage last_stage, bool following, const std::stop_token& stop) {
     if (options.beacon_urls.empty() && options.rpc_urls.empty()) {
         throw UsageError("give a node with --beacon URL or --rpc URL, or set BEACON_NODE_URL or ETH_RPC_URL");
     }
     for (const Layer layer : layers) check_bounds(options, layer);
-    const Selection selection = select_loaders(options, {"rewards", "validators"});
-    if (options.beacon_urls.empty() && (!options.validators.empty() || !selection.execution_blocks))
+    const bool wants_execution = select_loaders(options, {}).execution_blocks;
+    if (options.beacon_urls.empty() && (!options.validators.empty() || !wants_execution))
         throw UsageError("these loaders need a node from --beacon");
     Stores stores(options, stop);
-    const MetricsServer metrics(options, /*by_default=*/(following && !options.serve) || !scope.derived, stop);
+    const MetricsServer metrics(options, /*by_default=*/(following && !options.serve) || last_stage == Stage::load,
+                                stop);
     std::optional<ApiServer> api;
     if (options.serve) api.emplace(options, stop);
     Nodes nodes(options, stores, stop);
 
     std::vector<Pipeline> pipelines;
-    const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info) -> Pipeline& {
+    const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info,
+                         const RememberedJob& job) -> Pipeline& {
         log::info("indexing the {} layer of {} into {}", name_of(store.layer()), info.network_name, store.location());
-        return pipelines.emplace_back(loader, store, &source, stores.check, scope_in(store.layer(), scope),
-                                      info.chunk_size, options.fetch_policy().workers);
+        job.tell();
+        const Scope scope = scope_of(job.options(), last_stage);
+        return pipelines.emplace_back(loader, store, &source, stores.check,
+                                      Scope{scope.raw, scope.derived, scope.senders}, info.chunk_size,
+                                      options.fetch_policy().workers);
     };
     std::optional<Filters> filters;
     std::optional<Datasets> datasets;
     if (nodes.beacon) {
         Store& store = *stores.consensus;
-        const auto validators = resolve_validators(options, &*nodes.beacon, stop);
+        RememberedJob job(options, store);
+        const Selection selection = select_loaders(job.options(), {"rewards", "validators"});
+        const ValidatorList validators = resolve_validators(job.options(), &*nodes.beacon, stop);
         Pipeline& pipeline = add(nodes.beacon->blocks(), store, *nodes.beacon,
-                                 adopt_network(store, nodes.beacon->spec(), options.chunk_size));
-        const Scope narrowed{scope.raw, scope.derived, false, options.snapshots,
-                             filters.emplace(store).id_of(validators)};
+                                 adopt_network(store, nodes.beacon->spec(), options.chunk_size), job);
+        job.save(validators);
+        Scope narrowed = scope_of(job.options(), last_stage);
+        narrowed.senders = false;
+        narrowed.validators = filters.emplace(store).id_of(validators.filter());
         pipeline.datasets = &datasets.emplace(store, nodes.beacon->spec(), &*nodes.beacon, *filters, selection.datasets,
                                               narrowed, options.fetch_policy().workers);
         // At the head, only the blocks can tell a reorg.
         pipeline.stores_blocks = selection.consensus_blocks || following;
     }
-    if (nodes.rpc && selection.execution_blocks)
-        add(nodes.rpc->blocks(), *stores.execution, *nodes.rpc,
-            adopt_network(*stores.execution, nodes.rpc->chain(), options.chunk_size));
+    if (nodes.rpc && wants_execution) {
+        Store& store = *stores.execution;
+        RememberedJob job(options, store);
+        add(nodes.rpc->blocks(), store, *nodes.rpc, adopt_network(store, nodes.rpc->chain(), options.chunk_size), job);
+        job.save();
+    }
 
     const auto work = [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
-        const Bounds bounds = options.bounds(pipeline.store.layer());
+        const Bounds bounds = bounds_of(pipeline.store.layer(), options, nodes);
         const Effort effort{options.fetch_policy().retry_seconds, group};
         following ? follow(pipeline, bounds, options.poll_ms / 1000.0, progress, effort)
                   : chainkeep::sync(pipeline, bounds, progress, effort);
@@ -79,16 +107,15 @@ int fill(const Options& options, const Scope& scope, bool following, const std::
 }  // namespace
 
 int sync(const Options& options, const std::stop_token& stop) {
-    return fill(options, {.raw = !options.no_raw, .derived = true, .senders = !options.skip_senders}, options.follow,
-                stop);
+    return fill(options, Stage::transform, options.follow, stop);
 }
 
 int load_backfill(const Options& options, const std::stop_token& stop) {
-    return fill(with_default_node(options), {.raw = true}, /*following=*/false, stop);
+    return fill(with_default_node(options), Stage::load, /*following=*/false, stop);
 }
 
 int load_realtime(const Options& options, const std::stop_token& stop) {
-    return fill(with_default_node(options), {.raw = true}, /*following=*/true, stop);
+    return fill(with_default_node(options), Stage::load, /*following=*/true, stop);
 }
 
 }  // namespace chainkeep::cli

@@ -1,3 +1,4 @@
+#include "cli/remembered_job.hpp"
 #include "cli/servers.hpp"
 #include "cli/stored_chains.hpp"
 #include "cli/verbs.hpp"
@@ -16,8 +17,9 @@ constexpr uint64_t worth_merging = 1000;
 bool derive_what_is_due(const Options& options, Stores& stores, Run run, const std::stop_token& stop) {
     std::vector<std::string> begun;
     for (Checkpoint& checkpoint : stores.consensus->checkpoints()) begun.push_back(std::move(checkpoint.loader));
-    const StoredChains chains(options, stores, nullptr, select_loaders(options, begun),
-                              {.derived = true, .senders = !options.skip_senders}, stop);
+    StoredChains chains(options, stores, nullptr, select_loaders(options, begun), {.derived = true}, stop);
+    for (Pipeline& pipeline : chains.pipelines)
+        pipeline.scope.senders = RememberedJob(options, pipeline.store).options().scope().senders;
     std::atomic<bool> did_any = false;
     run_pipelines(
         chains.pipelines, run,

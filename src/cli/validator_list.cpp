@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include <fmt/ranges.h>
+
 #include "base/error.hpp"
 #include "cli/text_file.hpp"
 #include "codec/hex.hpp"
@@ -50,10 +52,25 @@ void ValidatorList::add(std::string_view text, std::string_view source) {
 }
 
 void ValidatorList::add_argument(const std::string& argument) {
+    if (to_lower(trim(argument)) == "all") return void(all = true);
     const bool is_file = argument.starts_with('@');
     is_file ? add(read_text_file(argument.substr(1)), argument.substr(1)) : add(argument, "");
     // No filter would mean every validator, which is the opposite of what was meant.
     if (empty()) throw UsageError("{} names no validator", is_file ? argument.substr(1) : "it");
+}
+
+std::string ValidatorList::text() const {
+    if (all) return "all";
+    std::vector<std::string> words;
+    for (const Range range : indexes.ranges())
+        words.push_back(range.size() == 1 ? std::to_string(range.begin)
+                                          : fmt::format("{}-{}", range.begin, range.end - 1));
+    for (const auto& pubkey : pubkeys) words.push_back(to_hex(pubkey));
+    return fmt::to_string(fmt::join(words, ","));
+}
+
+consensus::ValidatorFilter ValidatorList::filter() const {
+    return {all || empty() ? std::nullopt : std::optional(indexes)};
 }
 
 }  // namespace chainkeep::cli

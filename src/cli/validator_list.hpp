@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/range.hpp"
-#include "consensus/containers.hpp"
+#include "consensus/dataset.hpp"
 
 namespace chainkeep::cli {
 
@@ -9,6 +9,8 @@ namespace chainkeep::cli {
 struct ValidatorList {
     RangeSet indexes;
     std::vector<consensus::BlsPubkey> pubkeys;
+    /// The word `all` was given, in place of a list.
+    bool all = false;
 
     /// Adds indexes, ranges such as `10-19`, and keys. Commas, semicolons, white space and quotes part them, and `#`
     /// starts a comment. `source` names the text in a UsageError.
@@ -16,7 +18,12 @@ struct ValidatorList {
     /// The same for an argument, in which `@file` stands for that file's text.
     void add_argument(const std::string& argument);
 
-    bool empty() const { return indexes.empty() && pubkeys.empty(); }
+    /// What `add_argument` reads back.
+    std::string text() const;
+    /// Of the indexes alone.
+    consensus::ValidatorFilter filter() const;
+
+    bool empty() const { return !all && indexes.empty() && pubkeys.empty(); }
 };
 
 }  // namespace chainkeep::cli

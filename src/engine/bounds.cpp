@@ -3,6 +3,17 @@
 namespace chainkeep {
 
 void Bounds::resolve_times(Source& source, const Effort& effort) {
+    if (borrowed.start) {
+        since = borrowed.source->time_of(*borrowed.start, effort);
+        if (!since) throw GaveUp("the other layer has not reached its start, which is also this one's");
+        borrowed.start.reset();
+    }
+    // Its last position is what counts, as the one after it may not exist yet.
+    const auto last_time = borrowed.end ? borrowed.source->time_of(*borrowed.end - 1, effort) : std::nullopt;
+    if (const auto last = last_time ? source.first_from(*last_time, effort) : std::nullopt) {
+        end = *last + (source.time_of(*last, effort) == last_time ? 1 : 0);
+        borrowed.end.reset();
+    }
     for (auto [time, position] : {std::pair(&since, &start), std::pair(&until, &end)}) {
         if (!*time) continue;
         *position = source.first_from(**time, effort);

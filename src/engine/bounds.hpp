@@ -15,6 +15,14 @@ struct Bounds {
     bool finalized_only = false;
     uint64_t confirmations = 0;
 
+    /// The other layer's bounds, for a layer that has none of its own. They hold by time.
+    struct {
+        Source* source = nullptr;
+        std::optional<Position> start;
+        std::optional<Position> end;
+    } borrowed;
+
+    bool has_end() const { return end || until || borrowed.end; }
     Range range() const { return {start.value_or(0), end.value_or(no_end)}; }
     /// Turns the times into positions, as far as the chain can tell them yet.
     void resolve_times(Source& source, const Effort& effort);

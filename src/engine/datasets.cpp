@@ -203,14 +203,35 @@ void Datasets::fill(Range range, Position settled_end, bool asked, const Effort&
     shortfalls.throw_if_any();
 }
 
-void Datasets::log_waiting(Range range) const {
+std::vector<std::string> Datasets::waiting(Range range, Position settled_end) const {
+    const auto top = store_.last_completed("blocks", Stage::load, no_end);
+    std::vector<std::string> messages;
     for (const ChosenDataset& chosen : chosen_) {
         if (compares_snapshots(*chosen.dataset) || !is_wanted(*chosen.dataset)) continue;
-        const RangeSet left = plan_of(*chosen.dataset, no_end, /*retry_unavailable=*/false).lacking(range);
+        const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, /*retry_unavailable=*/false);
+        // Further back, what is lacking has lost its inputs, and that is told of them.
+        const Position known_end = std::max(top ? top->range.end : 0, chosen.dataset->asks_a_node() ? settled_end : 0);
+        const Position last_open =
+            known_end - std::min(known_end, std::max(chosen.dataset->reach(spec_), chosen.dataset->unit(spec_) - 1));
+        RangeSet left = plan.lacking(range).clip({cell_of(last_open, chosen.dataset->unit(spec_)).begin, no_end});
+        if (!left.empty()) left.remove(plan.possible(left.hull()));
         if (left.empty()) continue;
-        log::info("{} is left pending for {} of {}, until the store has the blocks and replies that those depend on",
-                  chosen.dataset->info.name, left.size(), describe(Layer::consensus, left.hull()));
+        messages.push_back(fmt::format("{} is left pending for {}, until the store has the blocks that those depend on",
+                                       chosen.dataset->info.name, describe(Layer::consensus, left.hull())));
     }
+    return messages;
+}
+
+Range Datasets::blocks_needed(Range range) const {
+    Range needed = range;
+    for (const ChosenDataset& chosen : chosen_) {
+        const Dataset& dataset = *chosen.dataset;
+        const Range units = plan_of(dataset, no_end, /*retry_unavailable=*/false).units_of(range);
+        if (units.empty() || !std::ranges::contains(dataset.inputs, "blocks")) continue;
+        const Position last = units.end - dataset.unit(spec_);
+        needed = needed.hull({units.begin, std::min(no_end, std::max(units.end, last + dataset.reach(spec_) + 1))});
+    }
+    return needed;
 }
 
 void Datasets::compact(Range range, uint64_t largest_piece, const std::stop_token& stop) const {

@@ -34,14 +34,16 @@ class Datasets {
     /// The most slots after a subject that any has to wait for.
     uint64_t longest_wait() const { return 3 * spec_.slots_per_epoch(); }
 
+    /// `range`, with the margins whose blocks the epochs at its ends are derived from.
+    Range blocks_needed(Range range) const;
     /// Drops those that nobody named and that no node can serve for `newest`, the last to be pruned of `range`. Records
     /// that the store has the rest.
     void prepare(Range range, const std::optional<Link>& newest, const Effort& effort);
     /// Fills what can be filled of `range`, one dataset after another. `asked` is as for the blocks. Throws GaveUp with
     /// all shortfalls, after doing the rest.
     void fill(Range range, Position settled_end, bool asked, const Effort& effort);
-    /// Says what `fill` had to leave for later, which is no fault.
-    void log_waiting(Range range) const;
+    /// Names each dataset for which `fill` had to leave a part of `range` for later.
+    std::vector<std::string> waiting(Range range, Position settled_end) const;
     void compact(Range range, uint64_t largest_piece, const std::stop_token& stop) const;
 
     /// A task for each, which keeps it up with the stored blocks until `keep_going` says no more. Each has a thread, so

@@ -36,18 +36,21 @@ class Follower {
     Follower(const Pipeline& pipeline, const Bounds& bounds, const Effort& effort)
         : pipeline_(pipeline), info_(pipeline.loader.info()), bounds_(bounds), retry_seconds_(effort.retry_seconds) {
         const ChainView view = first_view(effort);
-        bounds_.resolve_times(*pipeline.source, effort);
+        resolve_times(effort);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         asked_ = bounds_.start.has_value();
         const auto checkpoint = pipeline.store.checkpoint(info_.name);
         const Position newest_safe = std::max<Position>(bounds_.safe_end(view), 1) - 1;
         start_ = bounds_.start.value_or(checkpoint ? checkpoint->start
                                                    : std::min(newest_safe, view.finalized_position().value_or(no_end)));
+        first_asked_ = start_;
         if (start_ >= end())
             throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(info_.layer), start_);
+        if (pipeline.datasets != nullptr && (asked_ || !checkpoint))
+            start_ = pipeline.datasets->blocks_needed({start_, end()}).begin;
         record_start(pipeline, {start_, end()}, effort);
         if (pipeline.datasets != nullptr)
-            pipeline.datasets->prepare({start_, std::min(end(), std::max(start_, view.head.position) + 1)}, view.head,
+            pipeline.datasets->prepare(as_asked({start_, std::max(first_asked_, view.head.position) + 1}), view.head,
                                        effort);
     }
 
@@ -105,7 +108,7 @@ class Follower {
             // Merging takes buffers that the allocator would else keep for good.
             malloc_trim(0);
         }
-        if (end() == pipeline_.loader.supported().end && end() != bounds_.end)
+        if (end() == pipeline_.loader.supported().end && end() < asked_end_)
             throw GaveUp("{}", pipeline_.loader.unsupported_reason());
     }
 
@@ -123,7 +126,20 @@ class Follower {
         }
     }
 
-    Position end() const { return std::min(bounds_.end.value_or(no_end), pipeline_.loader.supported().end); }
+    /// Of the blocks, which may have a margin for the datasets.
+    Position end() const {
+        Position last = asked_end_;
+        if (pipeline_.datasets != nullptr && first_asked_ < last)
+            last = pipeline_.datasets->blocks_needed({first_asked_, last}).end;
+        return std::min(last, pipeline_.loader.supported().end);
+    }
+
+    Range as_asked(Range range) const { return range.clip({first_asked_, asked_end_}); }
+
+    void resolve_times(const Effort& effort) {
+        bounds_.resolve_times(*pipeline_.source, effort);
+        asked_end_ = bounds_.end.value_or(no_end);
+    }
 
     /// Where the datasets may still have work from, given that they have done all that they could before `position`.
     Position unfinished_before(Position position) const {
@@ -149,7 +165,8 @@ class Follower {
         shortfalls.collect("", [&] { fill_history(pipeline_, range, asked, progress, effort); });
         if (pipeline_.datasets != nullptr) {
             shortfalls.collect("", [&] {
-                pipeline_.datasets->fill({unfinished_before(range.begin), range.end}, settled_end_, asked, effort);
+                pipeline_.datasets->fill(as_asked({unfinished_before(range.begin), range.end}), settled_end_, asked,
+                                         effort);
             });
         }
         shortfalls.throw_if_any();
@@ -159,7 +176,7 @@ class Follower {
     bool step(const Effort& effort) {
         job_.reset();
         const ChainView view = pipeline_.source->survey(effort);
-        bounds_.resolve_times(*pipeline_.source, effort);
+        resolve_times(effort);
         const Position target = std::min(end(), bounds_.safe_end(view));
         // A longer chain gives a new block to store, whose commit checks the payloads.
         if (view.head.hash != seen_head_ && (target <= seen_target_ || seen_head_ == Hash{}))
@@ -180,7 +197,7 @@ class Follower {
         has_looked_ = true;
         is_near_head_ = from + near_head >= target && view.why_behind.empty();
         if (pipeline_.datasets != nullptr && top && std::exchange(announced_top_, top->edges.last) != top->edges.last) {
-            pipeline_.datasets->note_head({unfinished_before(frontier_), std::min(end(), top->range.end)},
+            pipeline_.datasets->note_head(as_asked({unfinished_before(frontier_), std::min(end(), top->range.end)}),
                                           settled_end_);
         }
 
@@ -201,7 +218,10 @@ class Follower {
     const LoaderInfo& info_;
     Bounds bounds_;
     double retry_seconds_;
+    /// Of the blocks, and of what was asked for.
     Position start_ = 0;
+    Position first_asked_ = 0;
+    std::atomic<Position> asked_end_ = no_end;
     bool asked_ = false;
     /// How far history is filled, and when it is looked at again.
     Position filled_ = 0;

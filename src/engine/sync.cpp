@@ -1,5 +1,6 @@
 #include "engine/sync.hpp"
 
+#include "base/log.hpp"
 #include "engine/backfill.hpp"
 #include "engine/datasets.hpp"
 #include "engine/history.hpp"
@@ -26,18 +27,18 @@ class Sync {
 
     void run(Progress& progress) {
         ChainView view = pipeline_.source->view();
-        if (bounds_.finalized_only || !(bounds_.end || bounds_.until))
-            view = await_finality(*pipeline_.source, view, effort_);
+        if (bounds_.finalized_only || !bounds_.has_end()) view = await_finality(*pipeline_.source, view, effort_);
         bounds_.resolve_times(*pipeline_.source, effort_);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         const Range range{find_start(), find_end(view)};
+        const Range blocks = with_margins(range, view);
         if (range.empty()) {
             explain_empty(range);
         } else if (pipeline_.stores_blocks) {
-            record_start(pipeline_, range, effort_);
+            record_start(pipeline_, blocks, effort_);
         }
         view = catch_up_with_reorgs(pipeline_, bounds_, view, effort_);
-        if (!range.empty()) fill(range, view, progress);
+        if (!range.empty()) fill(range, blocks, view, progress);
         failures_.add(out_of_reach_);
         failures_.throw_if_any();
     }
@@ -55,7 +56,7 @@ class Sync {
             std::min(bounds_.safe_end(view), pipeline_.stores_blocks ? no_end : view.settled_end());
         // On a chain without finality, the next run mends what a reorg does to this one's last blocks.
         Position end = std::min(safe_end, view.finalized ? view.settled_end() : view.end());
-        if (bounds_.end || bounds_.until) end = bounds_.end.value_or(no_end);
+        if (bounds_.has_end()) end = bounds_.end.value_or(no_end);
         if (!view.why_behind.empty() && (end > safe_end || !bounds_.end)) out_of_reach_.add(view.why_behind);
         if (end > safe_end) {
             end = safe_end;
@@ -71,6 +72,14 @@ class Sync {
         return end;
     }
 
+    /// An open end needs no margin, as the next run carries on from it.
+    Range with_margins(Range range, const ChainView& view) const {
+        if (pipeline_.datasets == nullptr || range.empty()) return range;
+        const Range needed = pipeline_.datasets->blocks_needed(range);
+        const Position end = std::min({needed.end, bounds_.safe_end(view), pipeline_.loader.supported().end});
+        return {bounds_.start ? needed.begin : range.begin, bounds_.has_end() ? end : range.end};
+    }
+
     void explain_empty(Range range) {
         if (!out_of_reach_.empty() || bounds_.start == bounds_.end) return;
         if (bounds_.end) {
@@ -82,18 +91,19 @@ class Sync {
         }
     }
 
-    void fill(Range range, const ChainView& view, Progress& progress) {
+    void fill(Range range, Range blocks, const ChainView& view, Progress& progress) {
         const bool asked = bounds_.start.has_value();
         const Range settled = range.clip({0, view.settled_end()});
         if (pipeline_.scope.derived) failures_.collect("", [&] { serve_requests(pipeline_, progress, effort_); });
         if (pipeline_.stores_blocks) {
-            failures_.collect("", [&] { fill_history(pipeline_, range, asked, progress, effort_); });
+            failures_.collect("", [&] { fill_history(pipeline_, blocks, asked, progress, effort_); });
             if (progress.done > 0) pipeline_.store.compact(info_, settled, largest_merged_file, effort_.stop);
         }
         if (Datasets* datasets = pipeline_.datasets) {
             datasets->prepare(range, last_block_of(range), effort_);
             failures_.collect("", [&] { datasets->fill(range, view.settled_end(), asked, effort_); });
-            if (failures_.empty()) datasets->log_waiting(range);
+            for (std::string& message : datasets->waiting(range, view.settled_end()))
+                bounds_.has_end() ? out_of_reach_.add(std::move(message)) : log::info("{}", message);
             if (datasets->progress.done > 0) datasets->compact(settled, largest_merged_file, effort_.stop);
         }
     }

@@ -212,6 +212,10 @@ std::optional<Position> BeaconNodes::first_from(Timestamp time, const Effort& /*
     return std::to_underlying(spec_.first_slot_from(time));
 }
 
+std::optional<Timestamp> BeaconNodes::time_of(Position position, const Effort& /*effort*/) {
+    return spec_.time_of(consensus::Slot{position});
+}
+
 std::unique_ptr<Watch> BeaconNodes::watch() {
     // The stream holds a place among the requests for good.
     constexpr uint32_t least_places = 4;

@@ -16,6 +16,7 @@ class BeaconNodes : public ChainSource {
     const consensus::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
+    std::optional<Timestamp> time_of(Position position, const Effort& effort) override;
     std::unique_ptr<Watch> watch() override;
 
     /// Asked about a slot past its head, a node may play empty slots and answer as if they were real. This check holds

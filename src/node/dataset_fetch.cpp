@@ -130,4 +130,16 @@ std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
     });
 }
 
+uint64_t count_validators(Route& route, uint64_t most) {
+    // The API drops an id that it does not know. Any other refusal tells nothing.
+    const auto lacks = [&](uint64_t index) {
+        return route.retry("the validators of the head", [&] {
+            const HttpReply reply =
+                route.ask(state_query({fmt::format("/eth/v1/beacon/states/head/validators?id={}", index)}));
+            return reply.status == 200 && JsonDocument(reply.body).root()["data"].items().empty();
+        });
+    };
+    return lacks(most - 1) ? bisect({0, most - 1}, lacks) : most;
+}
+
 }  // namespace chainkeep

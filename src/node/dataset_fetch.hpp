@@ -49,4 +49,7 @@ class DatasetFetch {
 std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
                                                             const std::vector<consensus::BlsPubkey>& pubkeys);
 
+/// How many validators the chain has by now, but no more than `most`. It is `most` if the node will not say.
+uint64_t count_validators(Route& route, uint64_t most);
+
 }  // namespace chainkeep

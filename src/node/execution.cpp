@@ -147,20 +147,26 @@ Position ExecutionNodes::ask_oldest(Route& route, Position from) {
 }
 
 std::optional<Position> ExecutionNodes::first_from(Timestamp time, const Effort& effort) {
-    Route route = route_to_head(effort);
-    const Position head = route.view().head.position;
-    if (get_header(route, head, chain_).time < time) return std::nullopt;
+    const Position head = view().head.position;
+    const auto time_at = [&](Position number) {
+        const auto found = time_of(number, effort);
+        if (!found) throw Retryable("the node has fallen back to before block {}", number);
+        return *found;
+    };
+    if (time_at(head) < time) return std::nullopt;
 
     const Position kept_from = oldest(0, effort);
-    const auto time_of = [&](Position number) {
-        Route keeper = route_to({number, number + 1}, 0, effort);
-        return get_header(keeper, number, chain_).time;
-    };
-    if (kept_from > 0 && time_of(kept_from) > time) {
+    if (kept_from > 0 && time_at(kept_from) > time) {
         throw Error("this node has no blocks before block {} ({}), so it cannot tell the first from {}", kept_from,
-                    to_iso(time_of(kept_from)), to_iso(time));
+                    to_iso(time_at(kept_from)), to_iso(time));
     }
-    return bisect({kept_from, head}, [&](Position number) { return time_of(number) >= time; });
+    return bisect({kept_from, head}, [&](Position number) { return time_at(number) >= time; });
+}
+
+std::optional<Timestamp> ExecutionNodes::time_of(Position position, const Effort& effort) {
+    if (position > view().head.position) return std::nullopt;
+    Route route = route_to({position, position + 1}, 0, effort);
+    return get_header(route, position, chain_).time;
 }
 
 std::unique_ptr<ChainReader> ExecutionNodes::read(Route& route, Range range) {

@@ -16,6 +16,7 @@ class ExecutionNodes : public ChainSource {
     const execution::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
+    std::optional<Timestamp> time_of(Position position, const Effort& effort) override;
 
   protected:
     Position ask_oldest(Route& route, Position from) override;

@@ -43,6 +43,8 @@ class Source {
     virtual Position oldest(Position from, const Effort& effort) = 0;
     /// The first position whose time is `time` or later. Nothing if that cannot be told yet.
     virtual std::optional<Position> first_from(Timestamp time, const Effort& effort) = 0;
+    /// Nothing if that cannot be told yet.
+    virtual std::optional<Timestamp> time_of(Position position, const Effort& effort) = 0;
 
     /// Visits the canonical records of `range` in order, and proves that there are no others. Only once it returns
     /// are they known to be right. After a Retryable, the next `attempt` starts at another endpoint.

@@ -161,7 +161,9 @@ StateTables::StateTables(Layer layer)
              }),
       store_info("store_info", "What the store was created with.", {"name"},
                  {
-                     {"name", "`chunk_size`, `format_version`, `network_id`, `network_name`, or a validator filter.",
+                     {"name",
+                      "`chunk_size`, `format_version`, `network_id`, `network_name`, a validator filter, or a job that "
+                      "was given.",
                       [](const Setting& r) { return r.first; }},
                      {"value", "Its value.", [](const Setting& r) { return r.second; }},
                  }) {
