@@ -135,9 +135,10 @@ Flags& Flags::workers() {
 }
 
 Flags& Flags::senders() {
-    settings.flag("--skip-senders",
-                  "Leave consensus.transactions.from_address NULL, which saves half of the CPU or more",
-                  options.skip_senders);
+    settings.flag(
+        "--skip-senders",
+        "Recover no senders, which saves CPU: from_address is NULL in consensus, and the node's word in execution",
+        options.skip_senders);
     return *this;
 }
 

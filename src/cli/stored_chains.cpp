@@ -11,7 +11,7 @@ StoredChains::StoredChains(const Options& options, Stores& stores, Nodes* nodes,
     const auto chain = selection.execution_blocks ? stored_chain(*stores.execution) : std::nullopt;
     const uint32_t workers = options.worker_count(spec_ && chain ? 2 : 1);
     const auto add = [&](const Loader& loader, Store& store, Source* source) -> Pipeline& {
-        const Scope of_blocks = scope_in(store.layer(), {scope.raw, scope.derived, scope.senders});
+        const Scope of_blocks{scope.raw, scope.derived, scope.senders};
         return pipelines.emplace_back(loader, store, source, stores.check, of_blocks, store.chunk_size(), workers);
     };
     if (spec_) {

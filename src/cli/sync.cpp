@@ -44,8 +44,8 @@ int fill(const Options& options, const Scope& scope, bool following, const std::
     std::vector<Pipeline> pipelines;
     const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info) -> Pipeline& {
         log::info("indexing the {} layer of {} into {}", name_of(store.layer()), info.network_name, store.location());
-        return pipelines.emplace_back(loader, store, &source, stores.check, scope_in(store.layer(), scope),
-                                      info.chunk_size, options.fetch_policy().workers);
+        return pipelines.emplace_back(loader, store, &source, stores.check, scope, info.chunk_size,
+                                      options.fetch_policy().workers);
     };
     std::optional<Filters> filters;
     std::optional<Datasets> datasets;

@@ -43,6 +43,7 @@ Hash execution_block_hash(const ExecutionPayloadEnvelope& envelope, const Preset
         .transactions_root = ordered_trie_root(payload.transactions),
         .receipts_root = payload.receipts_root,
         .logs_bloom = payload.logs_bloom,
+        .difficulty = Uint256{},
         .number = payload.block_number,
         .gas_limit = payload.gas_limit,
         .gas_used = payload.gas_used,

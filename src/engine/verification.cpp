@@ -31,6 +31,7 @@ class Verification {
         verdict_.without_raw = ranges.clip(report_.without_raw);
         if (info_.is_chain()) check_edges(range);
         check_strays(range);
+        check_versions(range);
         progress_.total += ranges.size();
         for (const Range run : ranges.ranges()) {
             for (const Stretch& stretch : stretches_of(store_, info_, run)) {
@@ -76,6 +77,14 @@ class Verification {
             }
             last = span;
         });
+    }
+
+    /// Another version's rows cannot be compared with ours, and so cannot be called sound.
+    void check_versions(Range range) {
+        if (report_.outdated.clip(range).empty()) return;
+        for (Finding& found : find_problems(store_, report_, {.start = range.begin, .end = range.end})) {
+            if (found.problem == Problem::stale_version) verdict_.findings.push_back(std::move(found));
+        }
     }
 
     void check_strays(Range range) {

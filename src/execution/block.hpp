@@ -1,5 +1,7 @@
 #pragma once
 
+#include "codec/trie.hpp"
+#include "execution/derived_fields.hpp"
 #include "execution/header.hpp"
 #include "execution/receipt.hpp"
 #include "execution/rules.hpp"
@@ -15,6 +17,7 @@ struct Withdrawal {
     uint64_t amount = 0;
 
     void read_from(const RpcObject& json);
+    auto operator<=>(const Withdrawal&) const = default;
 };
 
 /// The node left out receipts, which another way of asking may bring.
@@ -22,41 +25,60 @@ struct MissingReceipts : BadData {
     using BadData::BadData;
 };
 
+/// Whether there is another way left to ask a node for receipts.
+enum class Asked : uint8_t { one_way, every_way };
+
 /// A block, checked against its hashes as far as its chain's rules allow.
 class Block {
   public:
     /// `json` is a result of `eth_getBlockByNumber` with whole transactions. Throws BadData.
     Block(Json json, const Chain& chain);
     /// `json` is an array of the block's receipts, in any order. Throws BadData, and may then be called again.
-    void add_receipts(Json json);
+    void add_receipts(Json json, Asked asked = Asked::one_way);
 
+    Chain chain;
     Header header;
     std::optional<uint64_t> size;
     std::vector<RpcTransaction> transactions;
     /// One for each transaction.
     std::vector<Receipt> receipts;
+    /// The first so many give the receipts root.
+    size_t proven_receipts = 0;
+    /// One for each transaction, from `derive_fields`.
+    std::vector<DerivedFields> derived;
     std::vector<Withdrawal> withdrawals;
     /// The first check that could not be made, or that failed on a chain whose encoding we do not know.
     std::optional<std::string> unverified_reason;
+    /// The first type in it that we cannot encode.
+    std::optional<TransactionType> unknown_type;
 
   private:
     /// On a known chain this throws.
     void mismatch(const std::string& reason);
     /// For what the rules excuse.
     void cannot_check(const std::string& reason);
+    /// Reads exactly, and where the rules let that fail, tolerantly.
+    void read_what_is_there(const std::function<void(Reading)>& read);
 
+    void read_body(const RpcObject& json);
     void check_transactions();
+    bool prove_transactions(std::span<RpcTransaction> rooted);
+    void drop_repeated_transactions();
     void check_withdrawals();
-    void pair_receipts(std::vector<Receipt> given);
+    void pair_receipts(std::vector<Receipt> given, Asked asked);
     void check_receipts();
+    bool prove_receipts();
     bool receipts_root_matches(ReceiptForm form) const;
-    void keep_what_the_root_covers(ReceiptForm form);
 
     Arena arena_;
+    Encodings encodings_;
     Rules rules_;
     /// The transactions that the roots cover come first.
     size_t rooted_ = 0;
-    bool ends_in_typed_state_sync_ = false;
+    /// The roots cover a transaction that the rules excuse us from encoding.
+    bool has_excused_type_ = false;
+    /// The header or the transactions root is not built as Ethereum's, so neither tells which receipts there are.
+    bool is_foreign_ = false;
 };
 
 /// The header of a result of `eth_getBlockByNumber`, with or without whole transactions. Throws BadData.

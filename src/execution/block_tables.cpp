@@ -5,7 +5,7 @@ namespace {
 
 uint64_t count_logs(const Block& block) {
     uint64_t count = 0;
-    for (const Receipt& receipt : block.receipts) count += receipt.logs.size();
+    for (const Receipt& receipt : block.receipts) count += receipt.known_logs().size();
     return count;
 }
 
@@ -60,20 +60,18 @@ const Receipt& receipt_of(TransactionRow row) {
     return row.block.receipts[row.index];
 }
 
-std::optional<Uint256> price_paid(TransactionRow row) {
-    const auto& base_fee = row.block.header.base_fee_per_gas;
-    return row.item.max_fee_per_gas && base_fee ? row.item.effective_gas_price(*base_fee) : row.item.gas_price;
+const DerivedFields& derived_of(TransactionRow row) {
+    return row.block.derived[row.index];
+}
+
+template <class Value>
+std::optional<Value> given(bool is_given, const Value& value) {
+    return is_given ? std::optional(value) : std::nullopt;
 }
 
 template <class Value>
 std::optional<Value> if_deposit(TransactionRow row, Value Deposit::* field) {
     return row.item.deposit ? std::optional((*row.item.deposit).*field) : std::nullopt;
-}
-
-/// Some chains put other numbers in a receipt's blob fields.
-template <class Value>
-std::optional<Value> if_blob(TransactionRow row, std::optional<Value> Receipt::* field) {
-    return row.item.type == TransactionType::blob ? receipt_of(row).*field : std::nullopt;
 }
 
 Derivation<Block> transactions() {
@@ -84,26 +82,27 @@ Derivation<Block> transactions() {
             {
                 {"transaction_index", "Its position in the block.", [](Row r) { return r.index; }},
                 {"transaction_hash", "Its hash.", [](Row r) { return r.item.hash; }},
-                {"transaction_type", "Its EIP-2718 type; 0 is legacy.", [](Row r) { return r.item.type; }},
+                {"transaction_type", "Its EIP-2718 type; 0 is legacy.", [](Row r) { return r.item.type_number; }},
                 {"chain_id", "The chain that it is signed for; NULL without EIP-155.",
                  [](Row r) { return r.item.chain_id; }},
-                {"from_address", "The sender, on the node's word.", [](Row r) { return r.item.from; }},
+                {"from_address",
+                 "The sender, recovered from the signature; with `--skip-senders` or no signature, on the node's word.",
+                 [](Row r) { return derived_of(r).from; }},
                 {"to_address", "The recipient; NULL when it creates a contract.", [](Row r) { return r.item.to; }},
-                {"value", "The wei sent.", [](Row r) { return r.item.value; }},
+                {"value", "The wei sent.", [](Row r) { return given(r.item.has_value, r.item.value); }},
                 {"nonce", "The sender's count of earlier transactions.",
-                 [](Row r) { return unbounded(r.item.has_nonce ? std::optional(r.item.nonce) : std::nullopt); }},
-                {"gas", "The most gas that it may use.", [](Row r) { return unbounded(r.item.gas); }},
-                {"gas_price",
-                 "The wei that it paid for a unit of gas, by its fees and the base fee; past type 4, on the node's "
-                 "word.",
-                 [](Row r) { return price_paid(r); }},
+                 [](Row r) { return unbounded(derived_of(r).nonce); }},
+                {"gas", "The most gas that it may use.",
+                 [](Row r) { return given(r.item.has_gas, unbounded(r.item.gas)); }},
+                {"gas_price", "As `effective_gas_price`, and where that is unknown, the price that its fees come to.",
+                 [](Row r) { return derived_of(r).gas_price; }},
                 {"max_fee_per_gas", "The most that it offered, in wei; types 2 to 4.",
                  [](Row r) { return r.item.max_fee_per_gas; }},
                 {"max_priority_fee_per_gas", "The most tip that it offered, in wei; types 2 to 4.",
                  [](Row r) { return r.item.max_priority_fee_per_gas; }},
                 {"max_fee_per_blob_gas", "The most that it offered for blob gas, in wei; type 3.",
                  [](Row r) { return r.item.max_fee_per_blob_gas; }},
-                {"input", "The call data.", [](Row r) { return r.item.input; }},
+                {"input", "The call data.", [](Row r) { return given(r.item.has_input, r.item.input); }},
                 {"access_list", "As JSON; types 1 to 4.",
                  [](Row r) {
                      return r.item.access_list_json().transform(
@@ -119,18 +118,19 @@ Derivation<Block> transactions() {
                  [](Row r) { return receipt_of(r).status; }},
                 {"post_state_root", "The state root after it, before Byzantium.",
                  [](Row r) { return receipt_of(r).state_root; }},
-                {"gas_used", "The gas that it used.", [](Row r) { return receipt_of(r).gas_used; }},
+                {"gas_used", "The gas that it used.", [](Row r) { return derived_of(r).gas_used; }},
                 {"cumulative_gas_used", "The same, with the block's earlier transactions.",
                  [](Row r) { return receipt_of(r).cumulative_gas_used; }},
-                {"effective_gas_price", "The wei that it paid for a unit of gas, on the node's word.",
-                 [](Row r) { return receipt_of(r).effective_gas_price; }},
-                {"blob_gas_used", "Type 3: its blob gas, on the node's word.",
-                 [](Row r) { return if_blob(r, &Receipt::blob_gas_used); }},
-                {"blob_gas_price", "Type 3: the wei for a unit of that, on the node's word.",
-                 [](Row r) { return if_blob(r, &Receipt::blob_gas_price); }},
-                {"contract_address", "The contract that it created, on the node's word.",
-                 [](Row r) { return receipt_of(r).contract_address; }},
-                {"logs_count", "Its rows in `logs`.", [](Row r) { return receipt_of(r).logs.size(); }},
+                {"effective_gas_price",
+                 "The wei that it paid for a unit of gas, by the chain's rule or else its receipt.",
+                 [](Row r) { return derived_of(r).effective_gas_price; }},
+                {"blob_gas_used", "Type 3: its blob gas.", [](Row r) { return derived_of(r).blob_gas_used; }},
+                {"blob_gas_price", "Type 3: the wei for a unit of that, by the chain's rule or else its receipt.",
+                 [](Row r) { return derived_of(r).blob_gas_price; }},
+                {"contract_address", "The address of the contract that it set out to create; see `status`.",
+                 [](Row r) { return derived_of(r).contract_address; }},
+                {"logs_count", "Its rows in `logs`; NULL if the node has no receipt for it.",
+                 [](Row r) { return given(receipt_of(r).logs.has_value(), receipt_of(r).known_logs().size()); }},
             }),
         [](const Block& block) { return std::span(block.transactions); },
         {"transaction_hash", "from_address", "to_address"});

@@ -5,21 +5,21 @@
 
 namespace chainkeep::execution {
 
-/// The fields of a block's header, in the order that they are hashed.
+/// The fields of a block's header, in the order that they are hashed. Ethereum's all have those up to the seal.
 struct Header {
     Hash parent_hash{};
-    Hash ommers_hash{};
-    Address miner{};
-    Hash state_root{};
-    Hash transactions_root{};
-    Hash receipts_root{};
-    ByteView logs_bloom;
-    Uint256 difficulty;
+    std::optional<Hash> ommers_hash;
+    std::optional<Address> miner;
+    std::optional<Hash> state_root;
+    std::optional<Hash> transactions_root;
+    std::optional<Hash> receipts_root;
+    std::optional<ByteView> logs_bloom;
+    std::optional<Uint256> difficulty;
     uint64_t number = 0;
-    uint64_t gas_limit = 0;
-    uint64_t gas_used = 0;
+    std::optional<uint64_t> gas_limit;
+    std::optional<uint64_t> gas_used;
     uint64_t timestamp = 0;
-    ByteView extra_data;
+    std::optional<ByteView> extra_data;
     /// Until Gnosis merged, the AuRa step and signature stood where these two do.
     std::optional<Hash> mix_hash;
     std::optional<ByteView> nonce;
@@ -39,6 +39,8 @@ struct Header {
 
     void read_from(const RpcObject& json);
     Hash compute_hash() const;
+    /// Whether it gives its hash. If it does so only without what nodes are known to change or add, it is left so.
+    bool fit_to_hash();
 
     Link link() const { return {number, hash, parent_hash}; }
     Timestamp time() const { return {static_cast<int64_t>(timestamp)}; }

@@ -5,16 +5,22 @@
 
 namespace chainkeep::execution {
 
+/// Its tables, which are the same on every chain. Its version is not.
 const LoaderInfo& blocks_info();
+const LoaderInfo& blocks_info(const Chain& chain);
 
 /// A block's two replies. It is a whole record only once it has its receipts.
 class BlockRecord : public Record {
   public:
     /// Each throws BadData.
     BlockRecord(SharedJson block_json, const Chain& chain);
-    void add_receipts(SharedJson receipts_json);
+    void add_receipts(SharedJson receipts_json, Asked asked = Asked::one_way);
+    /// The record that wrote this row of `raw_blocks`.
+    BlockRecord(const StoredRow& raw, const Chain& chain);
 
     const Block& block() const { return block_; }
+    /// A later version may verify a block that an earlier one could not, and the raw row is never written again.
+    bool verified_when_fetched() const { return !block_.unverified_reason && !stored_unverified_; }
     std::string_view block_json() const { return block_json_.json.source(); }
     std::string_view receipts_json() const { return receipts_json_.json.source(); }
 
@@ -28,6 +34,7 @@ class BlockRecord : public Record {
     SharedJson block_json_;
     SharedJson receipts_json_;
     Block block_;
+    bool stored_unverified_ = false;
 };
 
 /// Loads each block with its receipts, and every table that comes from them.
@@ -35,7 +42,7 @@ class BlocksLoader : public Loader {
   public:
     explicit BlocksLoader(Chain chain) : chain_(chain) {}
 
-    const LoaderInfo& info() const override { return blocks_info(); }
+    const LoaderInfo& info() const override { return blocks_info(chain_); }
     std::unique_ptr<Record> restore(const StoredRow& raw) const override;
 
   private:

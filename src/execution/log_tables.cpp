@@ -20,7 +20,7 @@ std::vector<PlacedLog> logs_of(const Block& block) {
     std::vector<PlacedLog> all;
     all.reserve(4 * block.receipts.size());
     for (uint64_t tx = 0; tx < block.receipts.size(); ++tx) {
-        for (const Log& log : block.receipts[tx].logs)
+        for (const Log& log : block.receipts[tx].known_logs())
             all.push_back({all.size(), tx, block.transactions[tx].hash, log});
     }
     return all;
@@ -76,7 +76,7 @@ Derivation<Block> transfers() {
                 {"transaction_index", "Its transaction's position in the block.",
                  [](Row r) { return r.item.place.transaction_index; }},
                 {"transaction_hash", "Its transaction.", [](Row r) { return r.item.place.transaction_hash; }},
-                {"token_address", "The contract that logged it.", [](Row r) { return r.item.place.log.address; }},
+                {"token_address", "The contract that logged it.", [](Row r) { return *r.item.place.log.address; }},
                 {"standard", "`erc20`, `erc721` or `erc1155`.", [](Row r) { return r.item.transfer.standard; }},
                 {"operator", "ERC-1155: who made the transfer.",
                  [](Row r) { return r.item.transfer.operator_address; }},

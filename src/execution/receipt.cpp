@@ -1,12 +1,17 @@
 #include "execution/receipt.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "codec/hash.hpp"
 #include "codec/rlp.hpp"
 
 namespace chainkeep::execution {
 namespace {
+
+/// `LOG4` has the most.
+constexpr size_t most_topics = 4;
 
 /// Section 4.4.1 of the Yellow Paper: three bits for each address and topic.
 FixedBytes<256> bloom_of(std::span<const Log> logs) {
@@ -15,7 +20,7 @@ FixedBytes<256> bloom_of(std::span<const Log> logs) {
     std::vector<ByteView> entries;
     entries.reserve(4 * logs.size());
     for (const Log& log : logs) {
-        entries.emplace_back(log.address);
+        if (log.address) entries.emplace_back(*log.address);
         entries.append_range(log.topics);
     }
     for (const Hash& hash : keccak256_each(entries)) {
@@ -27,14 +32,50 @@ FixedBytes<256> bloom_of(std::span<const Log> logs) {
     return bloom;
 }
 
+/// `l1FeeScalar` is a decimal fraction, such as "1.5".
+std::optional<double> read_fraction(std::string_view text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    return error == std::errc{} && end == text.end() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+const RollupReceipt* read_rollup(const RpcObject& json) {
+    if (!json.has("l1Fee") && !json.has("gasUsedForL1")) return nullptr;
+    auto* rollup = std::pmr::polymorphic_allocator<>(&json.arena()).new_object<RollupReceipt>();
+    json.read("l1Fee", rollup->l1_fee);
+    json.read("l1GasUsed", rollup->l1_gas_used);
+    json.read("gasUsedForL1", rollup->gas_used_for_l1);
+    L1FeeParameters& parameters = rollup->parameters;
+    json.read("l1GasPrice", parameters.base_fee);
+    json.read("l1BlobBaseFee", parameters.blob_base_fee);
+    parameters.fee_scalar = json.text("l1FeeScalar").and_then(read_fraction);
+    json.read("l1BaseFeeScalar", parameters.base_fee_scalar);
+    json.read("l1BlobBaseFeeScalar", parameters.blob_base_fee_scalar);
+    json.read("operatorFeeScalar", parameters.operator_fee_scalar);
+    json.read("operatorFeeConstant", parameters.operator_fee_constant);
+    return rollup;
+}
+
+/// The topics up to the first that cannot be read, and no more than a log can have.
+std::span<const Hash> readable_topics(const RpcObject& json) {
+    Hash* topics = std::pmr::polymorphic_allocator<Hash>(&json.arena()).allocate(most_topics);
+    size_t count = 0;
+    const auto given = json.find<std::span<const std::optional<Hash>>>("topics");
+    for (; given && count < std::min(most_topics, given->size()) && (*given)[count]; ++count)
+        std::construct_at(topics + count, *(*given)[count]);
+    return {topics, count};
+}
+
 }  // namespace
 
 void Log::read_from(const RpcObject& json) {
-    json.read("address", address);
-    json.read("topics", topics);
-    json.read("data", data);
+    json.expect("address", address);
+    const bool has_topics = json.expect("topics", topics) && topics.size() <= most_topics;
+    if (!has_topics && !json.is_tolerant()) throw BadData("a log has {} topics", topics.size());
+    if (!has_topics) topics = readable_topics(json);
+    json.expect("data", data);
     json.read("blockHash", block_hash);
-    if (topics.size() > 4) throw BadData("a log has {} topics", topics.size());
+    is_whole = address && has_topics && data;
 }
 
 void Log::append_rlp(std::string& out) const {
@@ -42,22 +83,25 @@ void Log::append_rlp(std::string& out) const {
 }
 
 void Receipt::read_from(const RpcObject& json) {
-    json.read("transactionHash", transaction_hash);
+    json.expect("transactionHash", transaction_hash);
     json.read("blockHash", block_hash);
     json.read("status", status);
     // Some nodes put a stub in `root` where the chain has none.
-    if (const auto root = json.find<ByteView>("root"); root && root->size() == sizeof(Hash))
-        json.read("root", state_root);
-    json.read("cumulativeGasUsed", cumulative_gas_used);
-    if (json.has_hex("logsBloom", 256)) json.read("logsBloom", bloom);
-    json.read("logs", logs);
+    if (json.has_hex("root", sizeof(Hash))) json.read("root", state_root);
+    json.expect("cumulativeGasUsed", cumulative_gas_used);
+    json.expect("logs", logs);
     json.read("depositNonce", deposit_nonce);
     json.read("depositReceiptVersion", deposit_version);
-    json.read("gasUsed", gas_used);
-    json.read("effectiveGasPrice", effective_gas_price);
-    json.read("blobGasUsed", blob_gas_used);
-    json.read("blobGasPrice", blob_gas_price);
-    json.read("contractAddress", contract_address);
+
+    // The rest can be worked out, or done without.
+    const RpcObject rest = json.tolerant();
+    if (rest.has_hex("logsBloom", 256)) rest.expect("logsBloom", bloom);
+    rest.read("gasUsed", gas_used);
+    rest.read("effectiveGasPrice", effective_gas_price);
+    rest.read("blobGasUsed", blob_gas_used);
+    rest.read("blobGasPrice", blob_gas_price);
+    rest.read("contractAddress", contract_address);
+    rollup = read_rollup(rest);
 }
 
 void Receipt::encode(std::string& out, TransactionType type, ReceiptForm form, Bloom source) const {
@@ -67,7 +111,7 @@ void Receipt::encode(std::string& out, TransactionType type, ReceiptForm form, B
     if (source == Bloom::as_given && !bloom.empty()) {
         rlp::append(out, cumulative_gas_used, bloom, logs);
     } else {
-        rlp::append(out, cumulative_gas_used, bloom_of(logs), logs);
+        rlp::append(out, cumulative_gas_used, bloom_of(known_logs()), logs);
     }
     if (deposit_version || form.bare_deposit_nonce) rlp::append(out, deposit_nonce, deposit_version);
     rlp::close_list(out, start);

@@ -6,27 +6,59 @@
 
 namespace chainkeep::execution {
 
-/// An object of a JSON-RPC reply. Its members are read into the type of the variable that takes them, and a
-/// std::optional takes one that is missing or null.
+/// A tolerant reading leaves out what is missing or unreadable, where an exact one throws BadData.
+enum class Reading : uint8_t { exact, tolerant };
+
+/// Hex as the API has it, or as some nodes write it: a JSON number, decimal text, or true and false.
+Uint256 read_quantity(Json json);
+uint64_t read_small_quantity(Json json);
+/// Fills `out`. Some nodes drop the leading zeros, as from a quantity.
+void read_fixed_bytes(Json json, std::span<uint8_t> out);
+
+/// An object of a JSON-RPC reply. Its members are read into the type of the variable that takes them.
 class RpcObject {
   public:
-    RpcObject(Json json, Arena& arena) : json_(json), arena_(arena) {}
+    RpcObject(Json json, Arena& arena, Reading reading = Reading::exact)
+        : json_(json), arena_(arena), reading_(reading) {}
+
+    Arena& arena() const { return arena_; }
+    bool is_tolerant() const { return reading_ == Reading::tolerant; }
+    RpcObject tolerant() const { return {json_, arena_, Reading::tolerant}; }
 
     bool has(std::string_view key) const { return json_.find(key).has_value(); }
-    bool has_hex(std::string_view key, size_t size) const {
+    /// A member's text, if it is one.
+    std::optional<std::string_view> text(std::string_view key) const {
         const auto member = json_.find(key);
-        return member && member->is_text() && member->text().size() == 2 + 2 * size;
+        return member && member->is_text() ? std::optional(member->text()) : std::nullopt;
     }
+    bool has_hex(std::string_view key, size_t size) const { return text(key).value_or("").size() == 2 + 2 * size; }
 
+    /// A member that no reading can do without.
     template <class Value>
     void read(std::string_view key, Value& out) const {
         const Json member = json_[key];
         within(key, [&] { parse(member, out); });
     }
 
+    /// A member that may be missing or null.
     template <class Value>
     void read(std::string_view key, std::optional<Value>& out) const {
-        if (const auto member = json_.find(key)) within(key, [&] { parse(*member, out.emplace()); });
+        if (const auto member = json_.find(key)) within(key, [&] { parse(*member, out); });
+    }
+
+    /// A member that only a tolerant reading can do without.
+    template <class Value>
+    void expect(std::string_view key, std::optional<Value>& out) const {
+        is_tolerant() ? read(key, out) : read(key, out.emplace());
+    }
+
+    /// The same for a plain variable. False if it is left as it was.
+    template <class Value>
+    bool expect(std::string_view key, Value& out) const {
+        std::optional<Value> value;
+        expect(key, value);
+        if (value) out = std::move(*value);
+        return value.has_value();
     }
 
     template <class Value>
@@ -45,18 +77,27 @@ class RpcObject {
     template <class Value>
     void parse(Json json, Value& out) const {
         if constexpr (requires { out.read_from(*this); }) {
-            out.read_from(RpcObject(json, arena_));
+            out.read_from(RpcObject(json, arena_, reading_));
         } else if constexpr (std::is_same_v<Value, bool>) {
             out = json.boolean();
         } else if constexpr (std::is_same_v<Value, uint64_t>) {
-            // Some nodes send a few quantities as plain numbers.
-            out = json.is_text() ? parse_hex_uint64(json.text()) : parse_uint64(json.compact());
+            out = read_small_quantity(json);
         } else if constexpr (std::is_same_v<Value, Uint256>) {
-            out = Uint256::from_hex(json.text());
+            out = read_quantity(json);
         } else if constexpr (std::is_same_v<Value, ByteView>) {
-            out = read_hex(json.text(), arena_);
+            out = json.text().empty() ? ByteView() : read_hex(json.text(), arena_);
         } else {
-            read_hex(json.text(), out);
+            read_fixed_bytes(json, out);
+        }
+    }
+
+    template <class Value>
+    void parse(Json json, std::optional<Value>& out) const {
+        try {
+            parse(json, out.emplace());
+        } catch (const BadData&) {
+            if (!is_tolerant()) throw;
+            out.reset();
         }
     }
 
@@ -79,6 +120,7 @@ class RpcObject {
 
     Json json_;
     Arena& arena_;
+    Reading reading_;
 };
 
 }  // namespace chainkeep::execution

@@ -7,6 +7,15 @@
 
 namespace chainkeep::execution {
 
+/// Whose rules a chain follows.
+enum class Family : uint8_t { unknown, ethereum, polygon, op_stack, arbitrum };
+
+/// What turns a block's excess blob gas into its blob base fee (EIP-4844).
+struct BlobFeeRule {
+    uint64_t min_base_fee = 0;
+    uint64_t update_fraction = 0;
+};
+
 /// What may be expected of one block. It depends on chain and number alone, so that no reply can excuse itself.
 struct Rules {
     /// We know how the block is encoded: a failed check is then an error, and not just `verified = false`.
@@ -18,15 +27,23 @@ struct Rules {
     /// The block may end in Polygon's state sync: as a made-up transaction outside the roots, or as type 0x7f.
     bool made_up_state_sync = false;
     bool typed_state_sync = false;
+    /// A rollup adds types between our releases, so one that we cannot encode is no error.
+    bool new_types = false;
 };
 
 struct Chain {
     uint64_t id = 0;
-    /// It is said to follow Ethereum's rules, even if it is not one that we know.
+    /// It is said to follow Ethereum's rules, even if it is not one that we know. That changes which blocks are
+    /// refused and never a row, as a store does not remember it.
     bool strict = false;
 
     std::string name() const;
+    Family family() const;
     Rules rules_at(Position number) const;
+    /// Nothing where we do not know it, which includes times after those of the forks that we have heard of.
+    std::optional<BlobFeeRule> blob_fee_rule_at(uint64_t timestamp) const;
+    /// On the OP stack, whether Fjord is active, if we know the chain's rule for the L1 fee at that time.
+    std::optional<bool> is_fjord_at(uint64_t timestamp) const;
 };
 
 }  // namespace chainkeep::execution

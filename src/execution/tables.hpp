@@ -30,5 +30,6 @@ TableOf<BlockItem<Item>> block_table(std::string_view name, std::string_view mea
 Derivations<Block> block_tables();
 /// Logs, and the token transfers among them.
 Derivations<Block> log_tables();
+Derivation<Block> rollup_fees_table();
 
 }  // namespace chainkeep::execution

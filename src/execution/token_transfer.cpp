@@ -24,15 +24,15 @@ std::optional<Address> address_in(const Hash& topic) {
 }
 
 Uint256 word(const Log& log, size_t index) {
-    return Uint256::from_big_endian(log.data.subspan(index * word_size, word_size));
+    return Uint256::from_big_endian(log.data->subspan(index * word_size, word_size));
 }
 
 std::vector<TokenTransfer> erc20_or_721(const Log& log) {
     const auto from = address_in(log.topics[1]);
     const auto to = address_in(log.topics[2]);
     if (!from || !to) return {};
-    if (log.topics.size() == 3 && log.data.size() == word_size) return {{"erc20", {}, *from, *to, {}, word(log, 0)}};
-    if (log.topics.size() == 4 && log.data.empty())
+    if (log.topics.size() == 3 && log.data->size() == word_size) return {{"erc20", {}, *from, *to, {}, word(log, 0)}};
+    if (log.topics.size() == 4 && log.data->empty())
         return {{"erc721", {}, *from, *to, Uint256{log.topics[3]}, Uint256::of(1)}};
     return {};
 }
@@ -41,8 +41,8 @@ std::vector<TokenTransfer> erc1155(const Log& log) {
     const auto operator_address = address_in(log.topics[1]);
     const auto from = address_in(log.topics[2]);
     const auto to = address_in(log.topics[3]);
-    const size_t words = log.data.size() / word_size;
-    if (!operator_address || !from || !to || log.data.size() % (2 * word_size) != 0) return {};
+    const size_t words = log.data->size() / word_size;
+    if (!operator_address || !from || !to || log.data->size() % (2 * word_size) != 0) return {};
     const auto at = [&](size_t id, size_t amount) -> TokenTransfer {
         return {"erc1155", operator_address, *from, *to, word(log, id), word(log, amount)};
     };
@@ -65,7 +65,7 @@ std::vector<TokenTransfer> erc1155(const Log& log) {
 }  // namespace
 
 std::vector<TokenTransfer> token_transfers(const Log& log) {
-    if (log.topics.size() < 3 || log.address == system_address) return {};
+    if (!log.is_whole || log.topics.size() < 3 || log.address == system_address) return {};
     if (log.topics[0] == transfer) return erc20_or_721(log);
     if (log.topics.size() == 4 && (log.topics[0] == transfer_single || log.topics[0] == transfer_batch))
         return erc1155(log);

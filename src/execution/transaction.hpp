@@ -34,20 +34,41 @@ struct Deposit {
     bool is_system = false;
 };
 
+/// The system transaction that starts each Arbitrum block.
+inline constexpr TransactionType arbitrum_internal{0x6a};
+/// The sequencer's gas refunds, which may end an OP-stack block from Lagoon.
+inline constexpr TransactionType op_post_execution{0x7d};
+inline constexpr TransactionType op_deposit{0x7e};
+
 /// A transaction as a node describes it. Of an unknown type, it has the fields that the node gave.
 struct RpcTransaction : Transaction {
     Hash hash{};
-    Address from{};
+    /// As given, which `type` may be too small for.
+    std::optional<uint64_t> type_number;
+    std::optional<Address> from;
     bool has_nonce = false;
+    bool has_gas = false;
+    bool has_value = false;
+    bool has_input = false;
     std::optional<std::vector<Access>> access_list;
     std::vector<Authorization> authorizations;
     std::optional<Deposit> deposit;
+    /// It has every field that its type's encoding needs.
+    bool is_encodable = false;
+    /// Its encoding, once that is known to give its hash.
+    ByteView proven_encoding;
 
     void read_from(const RpcObject& json);
 
-    bool has_known_encoding() const;
+    bool is_proven() const { return !proven_encoding.empty(); }
+    bool is_signed() const { return type <= TransactionType::set_code; }
+    bool has_known_type() const;
     /// Appends the bytes that its hash and the transactions root are of.
     void encode(std::string& out) const;
+    /// Whether it gives its hash without what nodes are known to change or leave out. If so, it is left that way.
+    bool fit_to_hash(uint64_t network_chain_id);
+    /// Takes its encoding as proven, and sets the fields that its type fixes and nodes fill as they like.
+    void accept(ByteView encoding);
     std::optional<std::string> access_list_json() const;
 };
 

@@ -82,7 +82,8 @@ void BlockFetch::read_receipts() {
             RpcAnswer answer = calls_.take(id);
             if (!answer.is_null()) receipts.emplace_back(value_of(std::move(answer)).json.source());
         }
-        return record_->add_receipts(SharedJson(fmt::format("[{}]", fmt::join(receipts, ","))));
+        return record_->add_receipts(SharedJson(fmt::format("[{}]", fmt::join(receipts, ","))),
+                                     execution::Asked::every_way);
     }
 
     RpcAnswer answer = calls_.take(ids.front());

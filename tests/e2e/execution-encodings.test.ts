@@ -143,7 +143,7 @@ describe("a state sync", async () => {
 test("E26: authorizations with a junk y parity are stored as given, with no authority", async () => {
   const parities = [0x6d, 0x1c];
   const signature = { r: hexFromLabel("r", 32), s: "0x05" } as const;
-  const entry = delegation(parities.map((parity) => ({ ...signature, yParity: toHex(parity) })));
+  const entry = await delegation(parities.map((parity) => ({ ...signature, yParity: toHex(parity) })));
   const chain = await makeChain(CHAIN_IDS.mainnet, [RECENT, RECENT + 1], () => ({ entries: [entry] }));
   const store = await index(chain);
   await assertHoldsChain(store, chain);

@@ -93,7 +93,7 @@ bool check_spec(std::string_view genesis, std::string_view reply, std::string_vi
 
 /// A transaction that is written from its JSON is read back the same by the decoder of payloads.
 void require_same_from_rlp(const execution::RpcTransaction& tx) {
-    if (tx.type > TransactionType::set_code) return;
+    if (!tx.is_signed() || !tx.is_encodable || (tx.type != TransactionType::legacy && !tx.chain_id)) return;
     std::string encoded;
     tx.encode(encoded);
     const auto fields = [](const Transaction& of) {

@@ -7,8 +7,10 @@ import {
   formatTransactionRequest,
   type Hex,
   keccak256,
+  parseSignature,
   parseTransaction,
   stringToHex,
+  type TransactionSerializable,
   toHex,
   toRlp,
   zeroAddress,
@@ -16,6 +18,7 @@ import {
 import { privateKeyToAccount } from "viem/accounts";
 import { serializeTransaction as serializeOnOpStack } from "viem/op-stack";
 import { hexFromLabel } from "../../../../tools/devnet/bytes.ts";
+import { scalar } from "../../../../tools/devnet/header.ts";
 
 export interface Outcome {
   status?: Hex;
@@ -24,6 +27,10 @@ export interface Outcome {
   logs: { address: Hex; topics: Hex[]; data: Hex }[];
   depositNonce?: Hex;
   depositReceiptVersion?: Hex;
+  /** By default each transaction uses the same gas. */
+  cumulativeGasUsed?: Hex;
+  /** Any other field of the receipt. */
+  [field: string]: unknown;
 }
 
 /** A transaction and what came of it, before either has a place in a block. */
@@ -36,10 +43,10 @@ export interface Entry {
   hashedExtras?: Hex[];
 }
 
-const SENDER = privateKeyToAccount(hexFromLabel("sender", 32));
-const TOKEN = hexFromLabel("token", 20);
+export const SENDER = privateKeyToAccount(hexFromLabel("sender", 32));
+export const TOKEN = hexFromLabel("token", 20);
 
-function success(seed: number): Outcome {
+export function success(seed: number): Outcome {
   const args = { from: SENDER.address, to: TOKEN };
   const topics = encodeEventTopics({ abi: erc20Abi, eventName: "Transfer", args }) as Hex[];
   const logs = [seed, seed + 1].map((moved) => ({ address: TOKEN, topics, data: toHex(moved, { size: 32 }) }));
@@ -59,8 +66,21 @@ export function transfers(blockNumber: number): Promise<Entry[]> {
   return Promise.all([0, 1, 2].map((index) => transfer(3 * blockNumber + index)));
 }
 
-/** An EIP-7702 transaction, encoded by hand because viem would mend a junk y parity. Its own signature is made up. */
-export function delegation(signatures: { yParity: Hex; r: Hex; s: Hex }[]): Entry {
+/** Any transaction that viem can sign, with more fields for its receipt. */
+export async function signed(fields: TransactionSerializable, told: Partial<Outcome> = {}): Promise<Entry> {
+  const whole = { value: 1n, gas: 100_000n, nonce: 0, ...fields } as TransactionSerializable;
+  const encoded = await SENDER.signTransaction(whole);
+  const { r, s, v, yParity = 0, type } = parseTransaction(encoded);
+  const transaction = {
+    ...formatTransactionRequest({ ...whole, type } as Parameters<typeof formatTransactionRequest>[0]),
+    ...{ r, s, v: toHex(type === "legacy" ? (v ?? 0n) : yParity), chainId: whole.chainId && toHex(whole.chainId) },
+    ...{ hash: keccak256(encoded), from: SENDER.address, input: whole.data ?? "0x" },
+  };
+  return { transaction: transaction as Entry["transaction"], encoded, outcome: { ...success(0), ...told } };
+}
+
+/** An EIP-7702 transaction, encoded by hand because viem would mend a junk y parity. */
+export async function delegation(signatures: { yParity: Hex; r: Hex; s: Hex }[]): Promise<Entry> {
   const authorizationList = signatures.map(({ yParity, r, s }) => ({
     chainId: "0x01",
     address: TOKEN,
@@ -73,11 +93,20 @@ export function delegation(signatures: { yParity: Hex; r: Hex; s: Hex }[]): Entr
   const fields = {
     ...{ chainId: "0x01", nonce: "0x01", maxPriorityFeePerGas: "0x01", maxFeePerGas: "0x09", gas: "0x9000" },
     ...{ to: TOKEN, value: "0x01", input: "0x", accessList: [], authorizationList },
-    ...{ yParity: "0x01", r: "0x01", s: "0x01" },
   };
   const items = Object.values({ ...fields, authorizationList: authorizationList.map(Object.values) });
-  const encoded = concat(["0x04", toRlp(items as Hex[])]);
-  const transaction = { ...fields, type: "0x4", hash: keccak256(encoded), from: SENDER.address } as const;
+  const encode = (...signature: Hex[]) => concat(["0x04", toRlp([...(items as Hex[]), ...signature.map(scalar)])]);
+  const { r, s, yParity } = parseSignature(await SENDER.sign({ hash: keccak256(encode()) }));
+  const encoded = encode(toHex(yParity), r, s);
+  const transaction = {
+    ...fields,
+    yParity: toHex(yParity),
+    r,
+    s,
+    type: "0x4",
+    hash: keccak256(encoded),
+    from: SENDER.address,
+  } as const;
   return { transaction, encoded, outcome: success(0) };
 }
 

@@ -8,8 +8,9 @@ import { CHAIN_ID, GENESIS_TIME } from "../../../../tools/devnet/network.ts";
 import { type Range, slotsIn } from "../commands.ts";
 import { type AuraSeal, bloomOf, encodeReceipt, headerHash } from "./commitments.ts";
 import { type Entry, transfers } from "./entries.ts";
+import { ethereumPrice } from "./transactions.ts";
 
-export const CHAIN_IDS = { unknown: CHAIN_ID, mainnet: 1, gnosis: 100, polygon: 137, base: 8453 };
+export const CHAIN_IDS = { unknown: CHAIN_ID, mainnet: 1, gnosis: 100, polygon: 137, base: 8453, arbitrum: 42_161 };
 
 export const GAS_PER_TRANSACTION = 30_000;
 
@@ -63,10 +64,11 @@ export function withEntry({ block, receipts }: BlockWithReceipts, { transaction,
   const logsBefore = receipts.flatMap(({ logs }) => logs).length;
   const receipt = {
     ...origin,
-    ...outcome,
     type: transaction.type,
     gasUsed: toHex(GAS_PER_TRANSACTION),
+    effectiveGasPrice: toHex(ethereumPrice(transaction, block.baseFeePerGas) ?? 0),
     cumulativeGasUsed: toHex(gasUpTo(index)),
+    ...outcome,
     logsBloom: bloomOf(outcome.logs),
     logs: outcome.logs.map((log, position) => ({ ...log, ...origin, logIndex: toHex(logsBefore + position) })),
   };
@@ -85,7 +87,9 @@ async function makeBlock(number: number, parentHash: Hex, plan: BlockPlan): Prom
     miner: hexFromLabel("miner", 20),
     stateRoot: hexFromLabel(`state ${number}`, 32),
     transactionsRoot: await listRoot(entries.map(({ encoded }) => encoded)),
-    receiptsRoot: await listRoot(entries.map((entry, index) => encodeReceipt(entry, gasUpTo(index)))),
+    receiptsRoot: await listRoot(
+      entries.map((entry, index) => encodeReceipt(entry, Number(entry.outcome.cumulativeGasUsed ?? gasUpTo(index)))),
+    ),
     logsBloom: bloomOf(entries.flatMap(({ outcome }) => outcome.logs)),
     difficulty: fork === "Frontier" ? "0x20000" : "0x0",
     gasLimit: "0x1c9c380",

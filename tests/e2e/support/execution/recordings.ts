@@ -1,14 +1,19 @@
 // Recorded execution blocks with their receipts, and logs that were decoded apart from them.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import type { RpcLog } from "viem";
 import type { ExecutionChain } from "./made-up-chain.ts";
 
-const RECORDINGS = resolve(import.meta.dirname, "../../../../../shared/chain-data/execution");
+const SHARED = resolve(import.meta.dirname, "../../../../../shared");
+const RECORDINGS = join(SHARED, "chain-data/execution");
+const CLIENT_RECORDINGS = join(SHARED, "client-recordings");
+const FIELD_CASES = join(SHARED, "field-cases");
 
 export const HAS_RECORDINGS = existsSync(RECORDINGS);
+export const HAS_CLIENT_RECORDINGS = existsSync(CLIENT_RECORDINGS);
+export const HAS_FIELD_CASES = existsSync(FIELD_CASES);
 
 /** By the name of the folder that holds a network's pairs. */
 const CHAIN_IDS: Record<string, number> = {
@@ -68,6 +73,25 @@ export function chainOf(pair: RecordedPair): ExecutionChain {
   const unpack = (file: string) => JSON.parse(String(gunzipSync(readFileSync(join(RECORDINGS, file)))));
   const block = unpack(`${pair.network}/${pair.number}.block.json.gz`);
   return { id: CHAIN_IDS[pair.network], blocks: [{ block, receipts: unpack(receiptsFile(pair)) }] };
+}
+
+/** A chain of one block for each that geth gave on a private chain, by the recording's name. */
+export function gethChains(): [string, ExecutionChain][] {
+  const resultOf = (file: string) => JSON.parse(readFileSync(join(CLIENT_RECORDINGS, file), "utf8")).result;
+  return readdirSync(CLIENT_RECORDINGS, { recursive: true, encoding: "utf8" })
+    .flatMap((file) => file.match(/^geth.*(?=\.block\.json$)/) ?? [])
+    .map((name) => [
+      name,
+      { id: 1337, blocks: [{ block: resultOf(`${name}.block.json`), receipts: resultOf(`${name}.receipts.json`) }] },
+    ]);
+}
+
+/** A block that an earlier version got wrong. */
+export function fieldCase(name: string): ExecutionChain {
+  const { chainId, block, receipts } = JSON.parse(
+    String(gunzipSync(readFileSync(join(FIELD_CASES, `${name}.json.gz`)))),
+  );
+  return { id: chainId, blocks: [{ block, receipts }] };
 }
 
 export function decodedLogs(abi: string): DecodedLog[] {

@@ -1,6 +1,14 @@
 // The expected rows of a block's transactions and authorizations, without `block_number` and `block_timestamp`.
 
-import { type Hex, pad, type RpcAuthorization, type RpcTransaction, type RpcTransactionReceipt, toHex } from "viem";
+import {
+  type Hex,
+  pad,
+  type RpcAuthorization,
+  type RpcTransaction,
+  type RpcTransactionReceipt,
+  toHex,
+  zeroAddress,
+} from "viem";
 import { recoverAuthorizationAddress } from "viem/utils";
 import type { BlockWithReceipts } from "../../../../tools/devnet/json-rpc.ts";
 import { SECP256K1_ORDER } from "../../../../tools/devnet/secp256k1.ts";
@@ -23,13 +31,18 @@ function chainId({ chainId, v }: Transaction, type: number): Value {
   return BigInt(v) >= 35n ? integer((BigInt(v) - 35n) / 2n) : null;
 }
 
-function feeColumns(transaction: Transaction, type: number, baseFee: bigint): Row {
+/** What a unit of gas costs by EIP-1559. */
+export function ethereumPrice(transaction: object, baseFee: Hex | null | undefined): bigint | undefined {
+  const { type, gasPrice, maxFeePerGas, maxPriorityFeePerGas } = transaction as Record<string, Hex>;
+  if (!hasFeeCaps(Number(type))) return bigintOf(gasPrice);
+  const [cap, offered] = [BigInt(maxFeePerGas ?? 0), BigInt(baseFee ?? 0) + BigInt(maxPriorityFeePerGas ?? 0)];
+  return cap < offered ? cap : offered;
+}
+
+function feeColumns(transaction: Transaction, type: number): Row {
   const cap = hasFeeCaps(type) ? bigintOf(transaction.maxFeePerGas) : undefined;
   const tip = hasFeeCaps(type) ? bigintOf(transaction.maxPriorityFeePerGas) : undefined;
-  const offered = baseFee + (tip ?? 0n);
-  const named = bigintOf(transaction.gasPrice);
   return {
-    ...amount("gas_price", cap === undefined ? named : cap < offered ? cap : offered),
     ...amount("max_fee_per_gas", cap),
     ...amount("max_priority_fee_per_gas", tip),
     ...amountOf("max_fee_per_blob_gas", type === BLOB ? transaction.maxFeePerBlobGas : null),
@@ -58,7 +71,8 @@ function receiptColumns(receipt: RpcTransactionReceipt, type: number): Row {
     ...amountOf("effective_gas_price", receipt.effectiveGasPrice),
     blob_gas_used: integerOf(type === BLOB ? receipt.blobGasUsed : null),
     ...amountOf("blob_gas_price", type === BLOB ? receipt.blobGasPrice : null),
-    contract_address: addressOf(receipt.contractAddress),
+    // Old nodes write zeros where there is none.
+    contract_address: receipt.contractAddress === zeroAddress ? null : addressOf(receipt.contractAddress),
     logs_count: receipt.logs.length,
   };
 }
@@ -77,9 +91,10 @@ export function transactionRows({ block, receipts }: BlockWithReceipts): Row[] {
       from_address: addressOf(transaction.from),
       to_address: addressOf(transaction.to),
       ...amountOf("value", transaction.value),
-      nonce: integerOf(transaction.nonce),
+      nonce: integerOf((receipt as { depositNonce?: Hex }).depositNonce ?? transaction.nonce),
       gas: integerOf(transaction.gas),
-      ...feeColumns(transaction, type, BigInt(block.baseFeePerGas ?? 0)),
+      ...amount("gas_price", bigintOf(receipt.effectiveGasPrice) ?? ethereumPrice(transaction, block.baseFeePerGas)),
+      ...feeColumns(transaction, type),
       input: transaction.input,
       access_list: hasAccessList(type) ? accessListJson(transaction) : null,
       blob_versioned_hashes: [...(transaction.blobVersionedHashes ?? [])],
