@@ -138,9 +138,10 @@ Flags& Flags::workers() {
 }
 
 Flags& Flags::senders() {
-    settings.flag("--skip-senders",
-                  "Leave consensus.transactions.from_address NULL, which saves half of the CPU or more",
-                  options.senders, /*meaning=*/false);
+    settings.flag(
+        "--skip-senders",
+        "Recover no senders, which saves CPU: from_address is NULL in consensus, and the node's word in execution",
+        options.senders, /*meaning=*/false);
     settings.flag("--senders", "Recover them, where the store was last given --skip-senders", options.senders,
                   /*meaning=*/true);
     return *this;
