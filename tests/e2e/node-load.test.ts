@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { type Flags, type Range, sync, within } from "./support/commands.ts";
-import { BOTH_LAYERS, HEAD, mainBlocks, TIP } from "./support/endpoints/branches.ts";
+import { BOTH_LAYERS, FINALIZED, HEAD, mainBlocks, TIP } from "./support/endpoints/branches.ts";
 import { gaugeBefore } from "./support/endpoints/load.ts";
 import { beaconReplica } from "./support/endpoints/replicas.ts";
 import { needsState } from "./support/endpoints/requests.ts";
@@ -19,6 +19,7 @@ import { changingSpec, idsOf, when } from "./support/rules.ts";
 import { assertStakingRows } from "./support/staking/checks.ts";
 import { rewriting } from "./support/staking/nodes.ts";
 import { expectedStakingTables } from "./support/staking/oracle.ts";
+import { SIDE_BY_SIDE } from "./support/store-servers.ts";
 import { readTable } from "./support/tables.ts";
 
 const TABLES = ["rewards", "sync_committee_rewards", "attestation_rewards", "proposer_duties", "committees"] as const;
@@ -66,11 +67,13 @@ describe("requests that need a state", () => {
   });
 });
 
-describe("a node whose head has fallen behind the clock", () => {
-  /** By the clock it is now slot `TIP`. That moves every slot's time, which the rows are not compared on. */
+describe("a node whose head has fallen behind the clock", SIDE_BY_SIDE, () => {
+  const STUCK_AT = 32;
+
+  /** By the clock it is now slot `HEAD`. That moves every slot's time, which the rows are not compared on. */
   async function nodeBehindTheClock(slotSeconds: number) {
-    const chain = await beaconReplica(await mainBlocks(), HEAD);
-    const genesis_time = String(Math.floor(Date.now() / 1000) - TIP * slotSeconds);
+    const chain = await beaconReplica(await mainBlocks(), STUCK_AT);
+    const genesis_time = String(Math.floor(Date.now() / 1000) - HEAD * slotSeconds);
     const rule = when(
       ({ path }) => path.endsWith("/genesis"),
       rewriting((genesis: object) => ({ ...genesis, genesis_time })),
@@ -84,12 +87,12 @@ describe("a node whose head has fallen behind the clock", () => {
   }
 
   test("is asked for no old state until it has caught up", async () => {
-    // Slots so long that the clock stands still for the test.
-    const { chain, node, assertRewarded } = await nodeBehindTheClock(600);
+    // Four such slots are more than even a busy machine needs to reach the head.
+    const { chain, node, assertRewarded } = await nodeBehindTheClock(8);
     const { store } = follow(node, { loaders: "rewards", "start-slot": RANGE[0], "chunk-size": 8 });
-    await untilFileEndsAt(chain, store, HEAD);
+    await untilFileEndsAt(chain, store, STUCK_AT);
     await node.untilLooked(30);
-    const history = (await mainBlocks()).filter(({ slot }) => slot < HEAD - 8).flatMap(idsOf);
+    const history = (await mainBlocks()).filter(({ slot }) => slot <= FINALIZED).flatMap(idsOf);
     const early = node.requests.filter(needsState).filter(({ path }) => history.some((id) => path.endsWith(`/${id}`)));
     assert.deepEqual(
       early.map(({ path }) => path),

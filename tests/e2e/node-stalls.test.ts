@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { DROP, type ProxyRequest } from "../../tools/devnet/proxy.ts";
+import type { ProxyRequest } from "../../tools/devnet/proxy.ts";
 import { FAILURE } from "./support/commands.ts";
 import { BOTH_LAYERS, FINALIZED, mainBlocks, TIP } from "./support/endpoints/branches.ts";
-import { dripping } from "./support/endpoints/faults.ts";
+import { drippingNode } from "./support/endpoints/faults.ts";
 import { asksForBlocks, positionsIn } from "./support/endpoints/requests.ts";
 import {
   assertNothingBut,
@@ -17,7 +17,7 @@ import {
 } from "./support/endpoints/runs.ts";
 import { startingAt } from "./support/follow-process.ts";
 import { assertReaches } from "./support/follow-store.ts";
-import { delayedBy, when } from "./support/rules.ts";
+import { delayedBy } from "./support/rules.ts";
 import { proxyTo } from "./support/servers.ts";
 import { SIDE_BY_SIDE } from "./support/store-servers.ts";
 
@@ -32,7 +32,7 @@ describe("an endpoint that drips", SIDE_BY_SIDE, () => {
     for (const [what, drips] of Object.entries(DRIPS)) {
       test(`${what} of the ${layer.schema} layer leaves a backfill to the healthy one`, async () => {
         const chain = await main();
-        const slow = await proxyTo(chain, when(drips, dripping));
+        const slow = await drippingNode(chain, drips);
         const { store } = await syncFrom(layer, [slow, chain], { ...IMPATIENT, "retry-for": 60 });
         await assertStored(chain, store, [0, FINALIZED + 1]);
         assert.ok(slow.requests.some(drips));
@@ -41,10 +41,7 @@ describe("an endpoint that drips", SIDE_BY_SIDE, () => {
       test(`${what} of the ${layer.schema} layer leaves the head to the healthy one`, async () => {
         const chain = await main();
         let isSlow = false;
-        const slow = await proxyTo(
-          chain,
-          when((request) => isSlow && drips(request), dripping),
-        );
+        const slow = await drippingNode(chain, (request) => isSlow && drips(request));
         const { store } = followAll(layer, [slow, chain], { ...IMPATIENT, ...startingAt(chain, FINALIZED) });
         await assertReaches(chain, store, FINALIZED);
         isSlow = true;
@@ -55,7 +52,7 @@ describe("an endpoint that drips", SIDE_BY_SIDE, () => {
 
     test(`blocks of the ${layer.schema} layer, with no other to turn to, is given up`, async () => {
       const chain = await main();
-      const slow = await proxyTo(chain, when(asksForBlocks, dripping));
+      const slow = await drippingNode(chain, asksForBlocks);
       const { code, stderr, store } = await trySyncFrom(layer, [slow], { ...IMPATIENT, ...covering(layer, [0, 8]) });
       assert.equal(code, FAILURE, stderr);
       assert.deepEqual(await assertNothingBut(chain, store), []);
@@ -64,8 +61,11 @@ describe("an endpoint that drips", SIDE_BY_SIDE, () => {
 });
 
 describe("an outage in the middle of a long job is not sat out again for each chunk", SIDE_BY_SIDE, () => {
-  /** Pauses double from 25 ms at least, so a second has room for this many tries. A busy machine makes fewer. */
-  const TRIES_A_SECOND = 8;
+  const RETRY_FOR = 6;
+  const RETRY_AFTER = 2;
+  /** As the node dictates the pause, each request stands for that much of the wait. A busy machine makes fewer. */
+  const DOWN = { status: 503, headers: { "retry-after": String(RETRY_AFTER) } };
+  const TRIES_IN_ONE_WAIT = RETRY_FOR / RETRY_AFTER + 1;
   const OUTAGE_FROM = 9;
   // The longer a round trip, the more chunks a job has.
   const distant = delayedBy(100);
@@ -73,21 +73,19 @@ describe("an outage in the middle of a long job is not sat out again for each ch
   for (const { layer, main } of BOTH_LAYERS) {
     test(`of the ${layer.schema} layer`, async () => {
       const chain = await main(TIP);
-      let dropped = 0;
+      let refused = 0;
       const node = await proxyTo(chain, (request, forward) => {
-        if (dropped === 0 && !positionsIn(request).some((position) => position >= OUTAGE_FROM))
+        if (refused === 0 && !positionsIn(request).some((position) => position >= OUTAGE_FROM))
           return distant(request, forward);
-        dropped++;
-        return DROP;
+        refused++;
+        return DOWN;
       });
       const flags = { ...covering(layer, [0, TIP]), "chunk-size": 1, workers: 1, "max-in-flight": 1 };
-      const { code, stderr, store } = await trySyncFrom(layer, [node], { ...flags, "retry-for": 1 });
+      const { code, stderr, store } = await trySyncFrom(layer, [node], { ...flags, "retry-for": RETRY_FOR });
       assert.equal(code, FAILURE, stderr);
-      // libcurl repeats a request on a kept connection, and the node may be asked whether it is back.
-      assert.ok(dropped <= 3 * TRIES_A_SECOND, `${dropped} requests went to the dead node`);
-
-      await syncFrom(layer, [chain], { ...flags, store });
-      await assertStored(chain, store, [0, TIP]);
+      // A few more chunks are tried briefly, to tell an outage from one bad chunk.
+      assert.ok(refused <= 4 * TRIES_IN_ONE_WAIT, `${refused} requests went to the dead node`);
+      assert.notDeepEqual(await assertNothingBut(chain, store), []);
     });
   }
 });

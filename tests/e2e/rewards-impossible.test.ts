@@ -95,10 +95,12 @@ describe("of a block on Gnosis,", WITH_FIELD_CASES, () => {
 
   test("a reward that counts one sync vote of 499 is refused, and the right one is stored", async () => {
     const { chain, block, range } = load();
-    await assertRefuses(await serveRecordedChain(chain, { "/rewards/blocks/": block }), "rewards", range);
+    const nodeSaying = (data: Amounts) => serveRecordedChain(chain, { "/rewards/blocks/": { ...block, data } });
+    // The block is made up and has no attestations, so pay for those would be a second fault.
+    const wrong = adding(block.data, -Number(block.data.attestations), "total", "attestations");
+    await assertRefuses(await nodeSaying(wrong), "rewards", range);
 
-    const data = adding(block.data, 744_009 - Number(block.data.sync_aggregate), "total", "sync_aggregate");
-    const node = await serveRecordedChain(chain, { "/rewards/blocks/": { ...block, data } });
+    const node = await nodeSaying(adding(wrong, 744_009 - Number(wrong.sync_aggregate), "total", "sync_aggregate"));
     const store = await sync(node, { ...within(range), loaders: "rewards" });
     assert.deepEqual(column(await readTable(store, "rewards"), "sync_aggregate"), [744_009]);
   });

@@ -6,9 +6,16 @@ import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toHex } from "viem";
 import { Chain, type ChainBlock } from "../../../../tools/devnet/chain.ts";
-import { jsonReply, type Rule, type RunningProxy } from "../../../../tools/devnet/proxy.ts";
+import {
+  jsonReply,
+  type ProxyRequest,
+  type Rule,
+  type RunningProxy,
+  startProxy,
+} from "../../../../tools/devnet/proxy.ts";
 import { serveChain } from "../../../../tools/devnet/server.ts";
 import { afterTest } from "../cleanup.ts";
+import type { Node } from "../commands.ts";
 import { type Answer, envelope } from "../execution/node.ts";
 import { relayingTo } from "../follow-gateway.ts";
 import { CONSENSUS, type Layer } from "../follow-layers.ts";
@@ -19,8 +26,7 @@ import { needsState } from "./requests.ts";
 
 const DRIP_MS = 250;
 
-/** Sends the right reply a byte at a time, so that the connection is never silent for long. */
-export const dripping: Rule = async (_, forward) => {
+const dripping: Rule = async (_, forward) => {
   const reply = await forward();
   if (reply.events) return reply;
   async function* bytes() {
@@ -28,6 +34,18 @@ export const dripping: Rule = async (_, forward) => {
   }
   return { status: reply.status, headers: reply.headers, events: Readable.from(bytes()) };
 };
+
+/** Sends the right reply a byte at a time, so that the connection is never silent for long. */
+export async function drippingNode(upstream: Node, drips: (request: ProxyRequest) => boolean): Promise<RunningProxy> {
+  const proxy = await startProxy(upstream.url, when(drips, dripping));
+  // The client may hang up before the first byte, which the proxy takes for a fault of the rule.
+  afterTest(() =>
+    proxy.close().catch((failure: AggregateError) => {
+      if (failure.errors.some(({ code }) => code !== "ERR_STREAM_UNABLE_TO_PIPE")) throw failure;
+    }),
+  );
+  return proxy;
+}
 
 /** Replaces the answer to each call that `answer` has one for, in a batch too. */
 export function answeringCalls(answer: (method: string, params: unknown[]) => Answer | false): Rule {
@@ -67,7 +85,7 @@ export function syncing(layer: Layer, head: number, distance: number): Rule {
 export function optimistic(head: number, validated: number): Rule {
   const flagging: Rule = async (_, forward) => {
     const reply = await forward();
-    if (reply.status !== 200) return reply;
+    if (reply.status !== 200 || !reply.headers["content-type"]?.includes("json")) return reply;
     const json = JSON.parse(String(reply.body));
     const { slot } = (json.data.header ?? json.data).message;
     return jsonReply(200, { ...json, execution_optimistic: Number(slot) > validated }, reply.headers);
