@@ -9,8 +9,11 @@ import { slotsIn } from "./support/commands.ts";
 /** A reorg that is hidden by one orphaned header, and by a head that is older than the finalized block. */
 const HARD_SEEDS = [133, 617, 808, 2379];
 
+/** A node that answers past its head, and the rarer mishaps, each at the start of a run so that no crash comes first. */
+const ENDPOINT_SEEDS = [293, 540, 993, 1424, 1494];
+
 /** The slowest, which is on ClickHouse, starts first. */
-const SEEDS = [50, ...HARD_SEEDS, ...slotsIn([1, 41])];
+const SEEDS = [50, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...slotsIn([1, 36])];
 const JOBS = 5;
 
 test("under seeded faults a store stays whole, and the same command converges", async (context) => {
