@@ -40,6 +40,9 @@ describe("a chain with no finality", () => {
       assertFailed(run, COMMAND);
       await assertStored(before, store, [0, oldHead + 1]);
       await runItsCommand(run, store, after);
+      // The repair covers what was stored, and the next sync goes on from there.
+      await assertStored(after, store, [0, Math.min(oldHead, newHead) + 1]);
+      await syncFrom(EXECUTION, [after], { store });
       await assertStored(after, store, [0, newHead + 1]);
       await assertSound(store);
     }

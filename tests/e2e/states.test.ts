@@ -75,11 +75,11 @@ describe("a state that is gone", () => {
     const store = await sync(node, { loaders: "blocks,attestation_rewards,proposer_duties" });
     // An epoch's rewards need the state at the end of the next, and wait for its blocks.
     const oldestRewarded = OLDEST_STATE - SLOTS_PER_EPOCH;
-    const wholeEpochs = end - (end % SLOTS_PER_EPOCH);
+    const lastEpoch = end - (end % SLOTS_PER_EPOCH);
     await assertUnavailable(store, "attestation_rewards", [ALTAIR, oldestRewarded]);
     await assertUnavailable(store, "proposer_duties", [0, OLDEST_STATE]);
-    await assertStakingRows(devnet, store, ["attestation_rewards"], [oldestRewarded, wholeEpochs - SLOTS_PER_EPOCH]);
-    await assertStakingRows(devnet, store, ["proposer_duties"], [OLDEST_STATE, wholeEpochs]);
+    await assertStakingRows(devnet, store, ["attestation_rewards"], [oldestRewarded, lastEpoch - SLOTS_PER_EPOCH]);
+    await assertStakingRows(devnet, store, ["proposer_duties"], [OLDEST_STATE, lastEpoch + SLOTS_PER_EPOCH]);
   });
 
   for (const [what, loader, rule] of [
