@@ -26,8 +26,11 @@ void RememberedJob::recall(const Options& given, Json job) {
     const auto validators = job.find("validators");
     // Validators that are named for the first time bring their own loaders.
     const bool turns_to_staking = !validators && !given.validators.empty() && !given.validators.all;
-    if (const auto loaders = job.find("loaders"); loaders && given.loaders.empty() && !turns_to_staking) {
-        for (const Json& name : loaders->items()) options_.loaders.emplace_back(name.text());
+    if (const auto loaders = job.find("loaders"); loaders && !turns_to_staking) {
+        for (const Json& name : loaders->items()) last_loaders_.emplace_back(name.text());
+    }
+    if (given.loaders.empty() && !last_loaders_.empty()) {
+        options_.loaders = last_loaders_;
         recalled_flags_.push_back(fmt::format("--loaders {}", fmt::join(options_.loaders, ",")));
     }
     if (validators && given.validators.empty()) {

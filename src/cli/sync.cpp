@@ -77,6 +77,8 @@ int fill(const Options& options, Stage last_stage, bool following, const std::st
         const ValidatorList validators = resolve_validators(job.options(), &*nodes.beacon, stop);
         Pipeline& pipeline = add(nodes.beacon->blocks(), store, *nodes.beacon,
                                  adopt_network(store, nodes.beacon->spec(), options.chunk_size), job);
+        // A daily backfill of snapshots must not become the job of the follower beside it.
+        if (last_stage == Stage::load && !following) job.keep_last_loaders();
         job.save(validators);
         Scope narrowed = scope_of(job.options(), last_stage);
         narrowed.senders = false;

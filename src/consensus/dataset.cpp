@@ -8,8 +8,7 @@ namespace chainkeep::consensus {
 
 BlockFacts facts_of(const Block& block) {
     const BeaconBlockBody& body = block.message.body;
-    BlockContents contents{body.sync_aggregate.transform(participants).value_or(0), body.attestations.size(),
-                           block.requests().count()};
+    BlockContents contents{body.sync_aggregate.transform(participants).value_or(0), block.requests().count()};
     if (!body.deposits.empty()) contents.operations.insert("deposits");
     if (!body.proposer_slashings.empty()) contents.operations.insert("proposer_slashings");
     if (!body.attester_slashings.empty()) contents.operations.insert("attester_slashings");

@@ -12,7 +12,6 @@ namespace chainkeep::consensus {
 /// What a block holds, as far as a node's answers about it depend on that.
 struct BlockContents {
     uint64_t sync_signers = 0;
-    uint64_t attestations = 0;
     uint64_t requests = 0;
     /// Of the tables that the dataset names in `operations`, those in which the block has rows.
     std::set<std::string_view> operations;

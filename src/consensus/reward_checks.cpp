@@ -105,8 +105,6 @@ void check_block_reward(const BlockFacts& block, Json data) {
     const uint64_t for_signers = read_amount(data, "sync_aggregate");
     if (contents.sync_signers == 0 ? for_signers != 0 : for_signers % contents.sync_signers != 0)
         throw BadData("sync_aggregate is not the same for each of the block's {} signers", contents.sync_signers);
-    if (contents.attestations == 0 && read_amount(data, "attestations") != 0)
-        throw BadData("it pays for attestations, and the block has none");
     for (const char* kind : {"proposer_slashings", "attester_slashings"}) {
         if (!contents.operations.contains(kind) && read_amount(data, kind) != 0)
             throw BadData("it pays for {}, and the block has none", kind);

@@ -127,15 +127,15 @@ std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Range changed, const std
 void Datasets::confirm_provisional(const DatasetJobs& jobs, const Effort& effort) {
     if (nodes_ == nullptr) return;
     const LoaderInfo& info = jobs.plan.dataset.info;
-    const auto replace = [&](const Job& job) {
+    const auto replace = [&](Range replaced, const std::function<void()>& commit) {
         // What was derived from the old rows goes first, and is due again.
         std::vector<std::unique_ptr<Claim>> claims;
         for (const Dataset* other : consensus::all_datasets()) {
             if (!store_.checkpoint(other->info.name)) continue;
-            for (const Range range : dependents_of(info, RangeSet(job.range), other->info).ranges())
+            for (const Range range : dependents_of(info, RangeSet(replaced), other->info).ranges())
                 claims.push_back(clear(*other, range, effort.stop));
         }
-        jobs.run(job, effort);
+        commit();
     };
     std::unique_lock lock(mutex_);
     ProvisionalRows& rows = provisional_[&jobs.plan.dataset];

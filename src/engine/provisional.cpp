@@ -82,21 +82,52 @@ std::optional<Job> job_for(const DatasetPlan& plan, Range range) {
     return job;
 }
 
-bool is_answered_otherwise(const DatasetJobs& jobs, Job job, const Effort& effort) {
-    const LoaderInfo& info = jobs.plan.dataset.info;
-    RowDigests fetched(info);
-    job.audit = &fetched;
-    try {
-        jobs.run(job, effort);
-    } catch (const consensus::NotKept& lack) {
-        log::info("{} for slot {} stays as it was first told: {}", info.name, job.range.begin, lack.what());
-        return false;
+/// Commits the rows only if they differ from the stored ones, so that the log of changes has no false entry.
+class IfDifferent : public Draft {
+  public:
+    IfDifferent(Store& store, const LoaderInfo& loader, const Job& job, const ProvisionalRows::Replace& replace)
+        : store_(store), loader_(loader), job_(job), replace_(replace), draft_(store.draft()), fetched_(loader) {}
+
+    void add(const Rows& rows) override {
+        fetched_.add(rows);
+        draft_->add(rows);
     }
-    RowDigests stored(info);
-    return std::ranges::any_of(job.scope.derived ? info.derived : Tables{info.raw}, [&](const Table* table) {
-        stored.add_stored(jobs.plan.store, *table, job.range);
-        return !stored.differences(*table, fetched).empty();
-    });
+
+    void commit(const Commit& commit) override {
+        RowDigests stored(loader_);
+        differs =
+            std::ranges::any_of(job_.scope.derived ? loader_.derived : Tables{loader_.raw}, [&](const Table* table) {
+                stored.add_stored(store_, *table, job_.range);
+                return !stored.differences(*table, fetched_).empty();
+            });
+        if (differs) replace_(job_.range, [&] { draft_->commit(commit); });
+    }
+
+    bool differs = false;
+
+  private:
+    Store& store_;
+    const LoaderInfo& loader_;
+    const Job& job_;
+    const ProvisionalRows::Replace& replace_;
+    std::unique_ptr<Draft> draft_;
+    RowDigests fetched_;
+};
+
+/// True if the rows have changed.
+bool ask_again(const DatasetJobs& jobs, Range range, const ProvisionalRows::Replace& replace, const Effort& effort) {
+    const LoaderInfo& info = jobs.plan.dataset.info;
+    auto job = job_for(jobs.plan, range);
+    if (!job) return false;
+    IfDifferent draft(jobs.plan.store, info, *job, replace);
+    job->audit = &draft;
+    try {
+        jobs.run(*job, effort);
+    } catch (const consensus::NotKept& lack) {
+        log::info("{} for slot {} stays as it was first told: {}", info.name, range.begin, lack.what());
+    }
+    if (draft.differs) log::info("the node now gives other {} for {}", info.name, describe(info.layer, job->range));
+    return draft.differs;
 }
 
 }  // namespace
@@ -106,8 +137,7 @@ std::optional<Position> finalized_mark(const DatasetPlan& plan) {
     return plan.dataset.needs_state && plan.dataset.asks_a_node() ? std::optional(before(end, 1)) : std::nullopt;
 }
 
-void ProvisionalRows::confirm(const DatasetJobs& jobs, const std::function<void(const Job&)>& replace,
-                              const Effort& effort) {
+void ProvisionalRows::confirm(const DatasetJobs& jobs, const Replace& replace, const Effort& effort) {
     const DatasetPlan& plan = jobs.plan;
     const LoaderInfo& info = plan.dataset.info;
     const auto mark = finalized_mark(plan);
@@ -124,11 +154,10 @@ void ProvisionalRows::confirm(const DatasetJobs& jobs, const std::function<void(
             next_ = std::min(next_, before(reorgs.replaced.back().begin, plan.dataset.reach(plan.spec)));
         for (const Position position : provisional_subjects(plan, {std::max(first, next_), end}, reorgs.replaced)) {
             next_ = position;
-            const auto job = job_for(plan, {position, position + plan.dataset.unit(plan.spec)});
-            if (!job || !is_answered_otherwise(jobs, *job, effort)) continue;
-            log::info("the node now gives other {} for slot {}; replacing them", info.name, position);
+            const Range unit{position, position + plan.dataset.unit(plan.spec)};
             // The replies after it may be copies of it.
-            replace(plan.dataset.is_unchanged == nullptr ? *job : job_for(plan, {position, no_end}).value_or(*job));
+            if (ask_again(jobs, unit, replace, effort) && plan.dataset.is_unchanged != nullptr)
+                ask_again(jobs, {unit.end, no_end}, replace, effort);
         }
         next_ = end;
     }

@@ -11,8 +11,11 @@ namespace chainkeep {
 /// The dataset's finalized mark says how far that is done, so the next process finishes what this one leaves.
 class ProvisionalRows {
   public:
-    /// Calls `replace` with the job that stores them again, if the node now answers otherwise. Throws GaveUp.
-    void confirm(const DatasetJobs& jobs, const std::function<void(const Job&)>& replace, const Effort& effort);
+    /// Makes the commit that replaces a range's rows, and deals with what was derived from them.
+    using Replace = std::function<void(Range, const std::function<void()>& commit)>;
+
+    /// Replaces those that the node now answers otherwise. Throws GaveUp or StaleBasis.
+    void confirm(const DatasetJobs& jobs, const Replace& replace, const Effort& effort);
 
   private:
     std::mutex mutex_;

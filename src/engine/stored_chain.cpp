@@ -31,15 +31,13 @@ std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::
     RangeSet only_loaded(range);
     only_loaded.remove(completed(store, info.name, Stage::transform, range));
     std::map<Position, consensus::BlockFacts> blocks;
-    const Table columns =
-        info.table("blocks").select({"block_root", "parent_root", "body_root", "proposer_index",
-                                     "sync_aggregate_participation", "attestations_count", "execution_requests_count"});
+    const Table columns = info.table("blocks").select({"block_root", "parent_root", "body_root", "proposer_index",
+                                                       "sync_aggregate_participation", "execution_requests_count"});
     store.scan(columns, range, [&](const StoredRow& row) {
         consensus::BlockFacts& block = blocks[row.number("slot")];
         block = {row.number("slot"), row.hash("block_root"), row.hash("parent_root"), row.hash("body_root"),
                  row.number("proposer_index")};
-        block.contents = {row.number("sync_aggregate_participation"), row.number("attestations_count"),
-                          row.number("execution_requests_count")};
+        block.contents = {row.number("sync_aggregate_participation"), row.number("execution_requests_count")};
     });
     for (const std::string_view table : operations) {
         store.scan(info.table(table).select({}), range, [&](const StoredRow& row) {

@@ -10,6 +10,9 @@ namespace {
 using consensus::BlockRecord;
 using consensus::Wire;
 
+/// Fewer slots behind the clock than this may only have been missed.
+constexpr uint64_t worrying_lag = 3;
+
 std::string block_path(const auto& id) {
     return fmt::format("/eth/v2/beacon/blocks/{}", id);
 }
@@ -176,8 +179,7 @@ Route::Check BeaconNodes::covering(Position slot, const std::optional<Link>& blo
 }
 
 void BeaconNodes::give_way(Route& route) {
-    // A few missed slots in a row are no sign of harm, and a chain that has halted must not stop history for good.
-    constexpr uint64_t worrying_lag = 3;
+    // A chain that has halted must not stop history for good.
     constexpr uint64_t most_slots_waited = 4;
     for (uint64_t waited = 0; waited < most_slots_waited && lag_behind_clock(route) >= worrying_lag; ++waited)
         sleep_seconds(static_cast<double>(spec_.slot_duration_ms()) / 1000, route.stop());
@@ -196,7 +198,8 @@ uint64_t BeaconNodes::lag_behind_clock(Route& route) {
     }
     const uint64_t slots = lag_of(ask_head(route).link.position);
     const std::scoped_lock lock(lags_mutex_);
-    lags_[&route.endpoint()] = {now, slots};
+    if (std::exchange(lags_[&route.endpoint()], {now, slots}).slots < worrying_lag && slots >= worrying_lag)
+        log::info("{} is {} slots behind the clock, so history slows down", route.endpoint().url().label(), slots);
     return slots;
 }
 

@@ -95,7 +95,7 @@ test("a request to derive again what has no replies is met from the node", async
 
 test("rows that a wider scope has superseded are deleted by the next run", async () => {
   const store = await sync(devnet, { store: newStoreIn(clickhouse), "skip-senders": true });
-  await sync(devnet, { store });
+  await sync(devnet, { store, senders: true });
   await sync(devnet, { store });
   await assertHolds(store, finalizedRange);
   assert.notEqual(await mutationsOf(store), 0);

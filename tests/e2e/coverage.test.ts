@@ -110,7 +110,7 @@ test("a range that was synced with --no-raw is due again when raw is wanted", as
   const store = await sync(devnet, { ...within(RANGE), "no-raw": true });
   await assertHolds(store, RANGE);
   assert.deepEqual(await readTable(store, "raw_blocks"), []);
-  await assertHolds(await sync(devnet, { ...within(RANGE), store }), RANGE);
+  await assertHolds(await sync(devnet, { ...within(RANGE), store, raw: true }), RANGE);
   assert.equal((await readTable(store, "raw_blocks")).length, slotsIn(RANGE).length);
 });
 
@@ -119,7 +119,7 @@ test("a range that was synced with --skip-senders gets its senders from the raw 
   const senders = await query(`SELECT DISTINCT from_address FROM ${tableSource(store, "transactions")}`);
   assert.deepEqual(senders, [{ from_address: null }]);
   const node = await proxyTo(devnet);
-  await assertHolds(await sync(node, { ...within(RANGE), store }), RANGE);
+  await assertHolds(await sync(node, { ...within(RANGE), store, senders: true }), RANGE);
   assert.deepEqual(slotsAskedOf(node), []);
 });
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
-import { assertFailed, assertRefused, sync, trySync, within } from "./support/commands.ts";
+import { assertFailed, assertRefused, type Flags, sync, trySync, within } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
 import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
@@ -36,8 +36,9 @@ test("the joined devnet gives both oracles' rows, all verified, and they join on
   }
 });
 
-test("--since and --until bound both layers, the first inclusive and the second not", async () => {
-  const [since, until] = [payloads[5], payloads[20]].map(({ slot_timestamp }) => String(slot_timestamp));
+describe("both layers are bounded, from the first block and short of the second,", () => {
+  const [from, to] = [payloads[5], payloads[20]];
+  const [since, until] = [from, to].map(({ slot_timestamp }) => String(slot_timestamp));
   const between = (tables: Record<string, Row[]>, column: string) =>
     Object.fromEntries(
       Object.entries(tables).map(([table, rows]) => [
@@ -46,9 +47,26 @@ test("--since and --until bound both layers, the first inclusive and the second 
       ]),
     );
   const iso = (time: string) => time.replace(" ", "T").replace("+00", "Z");
-  const store = await sync(devnet, { ...bothLayers, since: iso(since), until: iso(until) });
-  assertSameTables(await readTables(store), between(consensus, "slot_timestamp"));
-  assertSameTables(await readExecutionTables(store), between(execution, "block_timestamp"));
+  const slots = within([Number(from.slot), Number(to.slot)]);
+  const BOUNDS: Record<string, Flags> = {
+    "--since and --until": { since: iso(since), until: iso(until) },
+    "slots alone": slots,
+    "slots alone, when following": { ...slots, follow: true, metrics: "false" },
+    "blocks alone": withinBlocks([Number(from.block_number), Number(to.block_number)]),
+  };
+
+  for (const [name, bounds] of Object.entries(BOUNDS)) {
+    test(`by ${name}`, async () => {
+      const store = await sync(devnet, { ...bothLayers, ...bounds });
+      assertSameTables(await readTables(store), between(consensus, "slot_timestamp"));
+      assertSameTables(await readExecutionTables(store), between(execution, "block_timestamp"));
+    });
+  }
+
+  test("unless a layer has a bound of its own", async () => {
+    const store = await sync(devnet, { ...bothLayers, ...slots, "start-block": 0 });
+    assertSameTables(await readExecutionTables(store), execution);
+  });
 });
 
 describe("an execution node of another network", async () => {

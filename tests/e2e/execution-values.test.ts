@@ -76,7 +76,7 @@ test("Polygon's miner is the header's zeros where a node tells the sealer", asyn
   await assertHoldsChain(await syncChain(retold(honest, ({ block }) => assign([block], { miner: STRANGER }))), honest);
 });
 
-test("--skip-senders keeps the node's senders, until a run without it recovers them from the raw table", async () => {
+test("--skip-senders keeps the node's senders, until --senders recovers them from the raw table", async () => {
   const honest = await makeChain(CHAIN_IDS.mainnet, [RECENT, RECENT + 2]);
   const told = retold(honest, ({ block }) => assign(block.transactions, { from: STRANGER }));
   const store = await syncChain(told, { "skip-senders": true });
@@ -86,7 +86,7 @@ test("--skip-senders keeps the node's senders, until a run without it recovers t
     (await runChainkeep(["status", "--store", store])).stdout,
     /without.senders +blocks 24000000 to 24000001/,
   );
-  await runSuccessfully(["transform", "batch", "--store", store]);
+  await runSuccessfully(["transform", "batch", "--senders", "--store", store]);
   await assertHoldsChain(store, honest);
 });
 

@@ -5,8 +5,14 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { cutShort, type Rule } from "../../tools/devnet/proxy.ts";
 import { assertFailed, type Node, type Range, slotsIn, sync, trySync, within } from "./support/commands.ts";
+import {
+  fieldCase,
+  type RecordedChain,
+  serveRecordedChain,
+  WITH_FIELD_CASES,
+} from "./support/endpoints/field-cases.ts";
 import { expectedTables } from "./support/oracle.ts";
-import { assertSameRows, hex } from "./support/rows.ts";
+import { assertSameRows, assertSameTables, hex } from "./support/rows.ts";
 import { NOT_FOUND } from "./support/rules.ts";
 import { assertStakingRows, slotsMarked } from "./support/staking/checks.ts";
 import { keepDevnet, nodeWhere, refusing, rewriting } from "./support/staking/nodes.ts";
@@ -87,6 +93,55 @@ for (const [form, inclusion_delay] of Object.entries({ absent: undefined, empty:
     assertSameRows(await readTable(store, "attestation_rewards"), expected, "attestation_rewards");
   });
 }
+
+const withoutQuotes: Rule = async (_, forward) => {
+  const reply = await forward();
+  return { ...reply, body: String(reply.body).replace(/"(-?\d+)"/g, "$1") };
+};
+
+test("integers without quotes give the same rows, with all 64 bits", async () => {
+  const tables = ["validators", "rewards", "attestation_rewards", "committees", "pending_deposits"] as const;
+  const store = await sync(await nodeWhere(devnet, /^(?!.*\/events)/, withoutQuotes), {
+    ...within(ELECTRA),
+    loaders: tables.join(),
+  });
+  await assertStakingRows(devnet, store, tables, ELECTRA);
+  assertSameTables(
+    await readTables(store),
+    await expectedTables(devnet, { startSlot: ELECTRA[0], endSlot: ELECTRA[1] }),
+  );
+});
+
+test("a block and a queue with amounts as Caplin writes them are stored", WITH_FIELD_CASES, async () => {
+  const { chain, queue } = fieldCase<{ chain: RecordedChain; queue: object[] }>("bare-numbers");
+  const { slot } = chain.blocks[1];
+  const node = await serveRecordedChain(chain, { "/pending_deposits": { data: queue } });
+  const store = await sync(node, { ...within([slot, slot + 1]), loaders: "blocks,pending_deposits" });
+  const rows = await readTables(store, ["withdrawal_requests", "pending_deposits"]);
+  const amounts = Object.values(rows).map((table) => table.map(({ amount }) => Number(amount)));
+  assert.deepEqual(amounts, [[500_000_000], [1_000_000_000]]);
+});
+
+test("ideal rewards that start with an inactive validator's zeros, and lack inactivity, are stored rightly", async () => {
+  type Amounts = Record<string, string>;
+  const withoutInactivity = (items: Amounts[]) => items.map((item) => ({ ...item, inactivity: undefined }));
+  const rule = rewriting(({ ideal_rewards, total_rewards }: Record<string, Amounts[]>) => ({
+    ideal_rewards: withoutInactivity(
+      ideal_rewards.flatMap((ideal) => [{ ...ideal, head: "0", target: "0", source: "0" }, ideal, ideal]),
+    ),
+    total_rewards: withoutInactivity(total_rewards),
+  }));
+  const node = await nodeWhere(devnet, /\/rewards\/attestations\//, rule);
+  const store = await sync(node, { ...within(ALTAIR), loaders: "attestation_rewards" });
+  const expected = await expectedStakingTables(devnet, { startSlot: ALTAIR[0], endSlot: ALTAIR[1] });
+  for (const table of ["attestation_rewards", "ideal_attestation_rewards"] as const) {
+    assertSameRows(
+      await readTable(store, table),
+      expected[table].map((row) => ({ ...row, inactivity: null })),
+      table,
+    );
+  }
+});
 
 test("B21: a validator list of megabytes is absent if cut short, and else kept whole, in parts", async () => {
   const list = await (await fetch(`${devnet.url}/eth/v1/beacon/states/${SNAPSHOT}/validators`)).text();

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { describe, test } from "node:test";
 import { runSuccessfully } from "./support/chainkeep.ts";
 import {
   assertFailed,
@@ -63,7 +63,7 @@ for (const [form, validators] of Object.entries(LISTS)) {
   });
 }
 
-test("coverage remembers the filter: the same asks nothing, another adds to it, and none is due again", async () => {
+test("coverage remembers the filter: the same asks nothing, another adds to it, and all is due again", async () => {
   const store = await sync(devnet, { ...narrowable, validators: `${first},${second}` });
   const areFiltered = async () =>
     new Set((await coverageOf(store, "attestation_rewards")).map(({ validator_filter }) => validator_filter !== null));
@@ -76,13 +76,39 @@ test("coverage remembers the filter: the same asks nothing, another adds to it, 
   await sync(devnet, { ...narrowable, store, validators: third });
   await assertNarrowedTo(store, [first, second, third]);
 
-  const unfiltered = await trySync(pruned, { ...narrowable, store, loaders: "attestation_rewards,validators" });
+  const widened = { ...narrowable, store, validators: "all" };
+  const unfiltered = await trySync(pruned, { ...widened, loaders: "attestation_rewards,validators" });
   assertFailed(unfiltered, /attestation_rewards is unavailable/);
   await assertNarrowedTo(store, [first, second, third]);
 
-  await sync(devnet, { ...narrowable, store });
+  await sync(devnet, widened);
   await assertNarrowedTo(store);
   assert.deepEqual(await areFiltered(), new Set([false]));
+});
+
+test("an index that the chain lacks gets a warning, as a key does", async () => {
+  const { code, stderr } = await trySync(devnet, { ...narrowable, validators: `${first},99999` });
+  assert.equal(code, 0, stderr);
+  const count = devnet.chain.head.state.validators.length;
+  assert.match(stderr, new RegExp(`warning the chain has no validator 99999 yet; it has ${count}\n`));
+});
+
+describe("duties at the ends of a range that cuts through epochs", () => {
+  const DUTIES = ["attestation_duties", "sync_participation"] as const;
+  const flags = { loaders: DUTIES.join(), validators: first };
+
+  for (const follow of [undefined, true] as const) {
+    test(`are stored by sync${follow ? " --follow" : ""}`, async () => {
+      const range = within([RANGE[0] + 3, RANGE[1] - 3]);
+      const store = await sync(devnet, { ...flags, ...range, follow, metrics: "false" });
+      await assertStakingRows(devnet, store, DUTIES, RANGE, { validators: [first] });
+    });
+  }
+
+  test("are work left, if their votes can still be included", async () => {
+    const result = await trySync(devnet, { ...flags, ...within([112, devnet.headSlot - 6]) });
+    assertFailed(result, /attestation_duties is left pending for slots 120 to 127/);
+  });
 });
 
 test("a mistyped or empty list of validators is refused", async () => {
@@ -126,6 +152,6 @@ test("with no --loaders, what the node cannot serve is left out, and a line says
 test("with no --loaders, --validators turns on the rewards and duties", async () => {
   const { store } = await syncWithNoLoaders(devnet, "--validators", String(first));
   const options = { validators: [first] };
-  await assertStakingRows(devnet, store, [...NARROWED, "rewards", "proposer_duties"], RANGE, options);
-  await assertStakingRows(devnet, store, ["attestation_duties"], [RANGE[0], RANGE[1] - 8], options);
+  const tables = [...NARROWED, "rewards", "proposer_duties", "attestation_duties"] as const;
+  await assertStakingRows(devnet, store, tables, RANGE, options);
 });

@@ -66,7 +66,7 @@ test("checkpoints stops at the first gap of each stage", async () => {
 
 test("changes numbers the ranges that were appended or replaced", async () => {
   const widened = await sync(devnet, { ...within([3, 12]), "skip-senders": true });
-  await sync(devnet, { ...within([3, 12]), store: widened });
+  await sync(devnet, { ...within([3, 12]), store: widened, senders: true });
   await load(devnet, { ...within([12, 15]), store: widened });
   assert.deepEqual(await query(`SELECT * EXCLUDE (changed_at) FROM ${tableSource(widened, "changes")} ORDER BY 1`), [
     { change_id: 1, loader_name: "blocks", stage: "transform", kind: "appended", start_slot: 3, end_slot: 11 },

@@ -93,7 +93,7 @@ for (const { kind, newStore } of stores) {
   test(`${kind}: widening the scope replaces the rows once`, async () => {
     const store = await sync(devnet, { store: newStore(), "skip-senders": true, "no-raw": true });
     assert.deepEqual(new Set((await readTable(store, "transactions")).map((row) => row.from_address)), new Set([null]));
-    await sync(devnet, { store });
+    await sync(devnet, { store, raw: true, senders: true });
     await sync(devnet, { store });
     assertSameTables(await readTables(store), consensus);
     assert.equal((await readTable(store, "raw_blocks")).length, consensus.blocks.length);

@@ -118,6 +118,23 @@ TEST(ReplyReader, RefusesWhatWouldOverflowOrGoUnread) {
                    BadData, R"("total_rewards" is not in its place)");
 }
 
+TEST(ReplyReader, TakesAnIdealRewardForEachValidatorAndNumbersWithoutQuotes) {
+    const std::string_view inactive = R"({"effective_balance":32000000000,"head":0,"target":0,"source":0},)";
+    const std::string_view active = R"({"effective_balance":32000000000,"head":14,"target":26,"source":14})";
+    std::string reply = R"({"data":{"ideal_rewards":[)";
+    while (reply.size() < 17 << 20) reply += inactive;
+    reply +=
+        fmt::format(R"({}],"total_rewards":[{{"validator_index":0,"head":14,"target":-26,"source":14}}]}}}})", active);
+
+    const ValidatorFilter everyone;
+    Memory memory;
+    memory.read(attestation_rewards(), {64, fuzz::devnet_spec(), everyone, {}}, reply, 1 << 16);
+    ASSERT_EQ(memory.tables["ideal_attestation_rewards"].size(), 1);
+    EXPECT_EQ(memory.tables["ideal_attestation_rewards"].front().number("target"), 26);
+    EXPECT_EQ(memory.tables["attestation_rewards"].front().signed_number("target"), -26);
+    EXPECT_TRUE(memory.tables["attestation_rewards"].front().is_null("inactivity"));
+}
+
 TEST(ReplyReader, TakesNoMemoryForAHighIndex) {
     const ValidatorFilter nobody{RangeSet()};
     Batch batch([](const Rows& /*rows*/) {});

@@ -31,6 +31,24 @@ E= # note)"),
               (Settings{{"A", "p#ss=$x"}, {"B", R"(a #b "c" \ \d)"}, {"C", "\\"}, {"D", ""}, {"E", ""}}));
 }
 
+TEST(Dotenv, ExpandsVariablesAndEarlierLines) {
+    const auto url_of = [](const std::string& line) {
+        const auto environment = [](const std::string& name) { return std::string(name == "HOST" ? "node" : ""); };
+        return parse_dotenv("HOST=overridden\nkey=k3y\nURL=" + line, environment).at("URL");
+    };
+    EXPECT_EQ(url_of("https://${HOST}/v3/${key}"), "https://node/v3/k3y");
+    EXPECT_EQ(url_of(R"("${PORT:-85${NONE-45}} ${KEY:+set}${NONE:+set}")"), "8545 set");
+    EXPECT_EQ(url_of("'${KEY}'"), "${KEY}");
+    EXPECT_EQ(url_of("$KEY$$ $${KEY}"), "$KEY$$ ${KEY}");
+    EXPECT_REFUSED(url_of("${KEY"), UsageError, "line 3 of .env has a ${ that never closes");
+    EXPECT_REFUSED(url_of("${a b}"), UsageError, "line 3 of .env has a ${...} that is not");
+    EXPECT_REFUSED(url_of("${TOKEN:?}"), UsageError, "needs TOKEN, which is not set");
+
+    std::string doubling = "A=x\n";
+    for (int line = 0; line < 64; ++line) doubling += "A=${A}${A}\n";
+    EXPECT_REFUSED(parse_dotenv(doubling), UsageError, "expands to over 1 MB");
+}
+
 TEST(Dotenv, NamesTheLineThatItCannotRead) {
     EXPECT_REFUSED(parse_dotenv("A=1\nsecret\n"), UsageError, "line 2 of .env is not NAME=value");
     EXPECT_REFUSED(parse_dotenv("A=1\n\nB=\"open\n"), UsageError, "line 3 of .env opens a quote");

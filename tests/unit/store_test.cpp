@@ -227,6 +227,21 @@ TEST_P(StoreTest, RefusesBlocksThatDoNotLinkToEitherNeighbour) {
     EXPECT_EQ(stored(toys), positions({10, 20}));
 }
 
+TEST_P(StoreTest, CallsNoBlockFinalThatWasNotHeldAgainstFinality) {
+    write({0, 10});
+    EXPECT_THROW(store->draft()->commit({.loader = &toy_info, .finalized = 30, .checked = {{.range = {0, 31}}}}),
+                 StaleBasis);
+    store->draft()->commit({.loader = &toy_info, .finalized = 30});
+
+    const ToyLoader loader;
+    const Job job = plan({10, 20});
+    JobWriter writer(*store, loader, job);
+    Commit commit = writer.finish({hash_of(9, 0), hash_of(9, 0)});
+    commit.unfinalized_from = 19;
+    EXPECT_THROW(writer.commit(commit), BehindFinality);
+    EXPECT_THAT(spans(Stage::load), ElementsAre("0-10 completed"));
+}
+
 TEST_P(StoreTest, RefusesAWorkerThatWokeUpLate) {
     const Job late = plan({0, 10}, {.raw = true});
     write({0, 10});
