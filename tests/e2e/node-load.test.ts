@@ -25,7 +25,7 @@ import { readTable } from "./support/tables.ts";
 const TABLES = ["rewards", "sync_committee_rewards", "attestation_rewards", "proposer_duties", "committees"] as const;
 const MANY_THREADS: Flags = { workers: 4, "chunk-size": 8 };
 const FROM_STATES: Flags = { loaders: [...TABLES, "sync_committees", "validators"].join(), "validator-mode": "epoch" };
-const RANGE: Range = [16, TIP];
+const RANGE: Range = [16, 32];
 
 for (const { layer, main } of BOTH_LAYERS) {
   for (const cap of [1, 4]) {
@@ -53,7 +53,9 @@ describe("requests that need a state", () => {
   async function peakWith(flags: Flags): Promise<number> {
     const chain = await beaconReplica(await mainBlocks(), TIP);
     const node = await gaugeBefore(chain, needsState);
-    const store = await sync(node, { ...within(RANGE), ...MANY_THREADS, ...FROM_STATES, ...flags });
+    // The last epoch's rewards wait for the blocks of the next.
+    const store = await sync(chain, { ...within([RANGE[0], TIP + 1]), ...MANY_THREADS });
+    await sync(node, { ...within(RANGE), ...MANY_THREADS, ...FROM_STATES, ...flags, store });
     await assertStakingRows(chain.devnet, store, TABLES, RANGE);
     return node.peak();
   }

@@ -42,8 +42,10 @@ function refusesEach<Data>(loader: string, route: RegExp, range: Range, lies: Re
 
 test("honest rewards pass, with slashings, absent signers and penalties among them", async () => {
   const tables = ["rewards", "sync_committee_rewards", "attestation_rewards"] as const;
-  const store = await sync(devnet, { ...within([16, 48]), loaders: tables.join() });
-  await assertStakingRows(devnet, store, tables, [16, 48]);
+  // The last epoch's rewards wait for the blocks of the next.
+  const store = await sync(devnet, within([16, 48]));
+  await sync(devnet, { ...within([16, 40]), loaders: tables.join(), store });
+  await assertStakingRows(devnet, store, tables, [16, 40]);
 });
 
 refusesEach<Amounts>("rewards", /\/rewards\/blocks\//, BLOCK, {
@@ -96,8 +98,7 @@ describe("of a block on Gnosis,", WITH_FIELD_CASES, () => {
   test("a reward that counts one sync vote of 499 is refused, and the right one is stored", async () => {
     const { chain, block, range } = load();
     const nodeSaying = (data: Amounts) => serveRecordedChain(chain, { "/rewards/blocks/": { ...block, data } });
-    // The block is made up and has no attestations, so pay for those would be a second fault.
-    const wrong = adding(block.data, -Number(block.data.attestations), "total", "attestations");
+    const wrong = block.data;
     await assertRefuses(await nodeSaying(wrong), "rewards", range);
 
     const node = await nodeSaying(adding(wrong, 744_009 - Number(wrong.sync_aggregate), "total", "sync_aggregate"));

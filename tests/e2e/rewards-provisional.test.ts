@@ -107,7 +107,7 @@ describe("the reward of a block that follows an empty slot, fetched at the head,
       chain.advanceTo(head);
       await sync(node, { ...flags, "end-slot": head + 1, store });
       await assertRight(store, head + 1);
-      assert.equal(timesAsked(AFTER_EMPTY), 2);
+      assert.equal(timesAsked(AFTER_EMPTY), 2, `the requests for it once the head is at ${head}`);
     }
   });
 });
@@ -142,12 +142,14 @@ test("the rewards of an epoch with an empty slot are asked for once more, and th
     chain,
     when(({ path }) => path.endsWith(`${EPOCH_REWARDS}/2`) && chain.devnet.headSlot === 32, noHeadVotes),
   );
-  const flags = { loaders: "blocks,attestation_rewards", "start-slot": 16 };
-  const store = await sync(node, { ...flags, "end-slot": 33 });
+  const loaders = "blocks,attestation_rewards";
+  const store = await sync(node, within([16, 33]));
+  await sync(node, { ...within([16, 24]), loaders, store });
   assert.deepEqual(idsAsked(node, EPOCH_REWARDS), ["2"]);
 
   chain.advanceTo(40);
-  await sync(node, { ...flags, "end-slot": 41, store });
+  await sync(node, { ...within([16, 41]), store });
+  await sync(node, { ...within([16, 32]), loaders, store });
   await assertStakingRows(devnet, store, ["attestation_rewards"], [16, 32]);
   assert.deepEqual(idsAsked(node, EPOCH_REWARDS).toSorted(), ["2", "2", "3"]);
 });
@@ -180,11 +182,12 @@ describe("attestation rewards that are a 404 until the head is two epochs on", (
 
   test("are not marked unavailable by a sync in the slot before", async () => {
     const { chain, node } = await strictNodeAt(39);
-    const flags = { ...within([RANGE[0], 40]), loaders: "blocks,attestation_rewards" };
-    const { store } = await trySync(node, flags);
+    const store = await sync(node, within([RANGE[0], 40]));
+    const flags = { ...within(RANGE), loaders: "blocks,attestation_rewards", store };
+    await trySync(node, flags);
     assert.deepEqual(await slotsMarked(store, "attestation_rewards", "unavailable"), []);
     chain.advanceTo(40);
-    await assertStakingRows(devnet, await sync(node, { ...flags, store }), ["attestation_rewards"], RANGE);
+    await assertStakingRows(devnet, await sync(node, flags), ["attestation_rewards"], RANGE);
   });
 
   test("are waited for by a follower, which logs no warning", async () => {
