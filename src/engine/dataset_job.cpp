@@ -210,10 +210,11 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
     const Route::Check covers = nodes->covering(last_slot, std::nullopt);
     try {
         Route route = nodes->route_to({range.begin, last_slot + 1}, 0, effort, covers);
-        DatasetFetch fetch(*nodes, route, plan.dataset, subjects.list);
         std::optional<std::string> why;
-        for (size_t i = 0; i < subjects.list.size(); ++i) {
-            why = lack_of(fetch, i, plan, subjects.list[i]);
+        // One at a time, as a request that is dropped still costs the node its state.
+        for (const Subject& subject : subjects.list) {
+            DatasetFetch fetch(*nodes, route, plan.dataset, just(subject));
+            why = lack_of(fetch, 0, plan, subject);
             if (!why) return why;
         }
         nodes->confirm(route.nodes_asked(), effort, covers);

@@ -14,32 +14,35 @@ Position before(Position position, uint64_t distance) {
     return position - std::min(position, distance);
 }
 
-/// The subjects before this are old enough to be asked for again.
-Position ripe_end(const DatasetPlan& plan, const ChainView& view) {
+/// The subjects before this are old enough to be asked for again, once the chain has reached `chain_end`.
+Position ripe_end(const DatasetPlan& plan, Position chain_end) {
     const uint64_t delay = std::max<uint64_t>(4, plan.spec.slots_per_epoch() / 2);
-    return before(std::max(plan.settled_end, before(view.head.position + 1, delay)), plan.dataset.reach(plan.spec));
+    return before(chain_end, delay + plan.dataset.reach(plan.spec));
 }
 
-struct RecentReorgs {
-    explicit RecentReorgs(Store& store) {
-        // Far more than there are between two finalized blocks.
-        constexpr size_t most = 64;
-        const StateTables& tables = state_tables(store.layer());
-        size_t count = 0;
-        store.find(tables.reorgs, {.descending = true, .limit = most}, [&](const StoredRow& row) {
-            if (++count > most) return;
-            const Reorg reorg = tables.read_reorg(row);
-            last_id = std::max(last_id, reorg.id);
-            replaced.add(reorg.range);
-        });
-    }
+/// A run confirms what is ripe before it stores more, so the last stored subject tells how far earlier runs have come.
+Position confirmed_end(const DatasetPlan& plan) {
+    const auto top = plan.store.last_completed(plan.dataset.info.name, Stage::load, no_end);
+    if (!top) return 0;
+    return ripe_end(plan, top->range.end - plan.dataset.unit(plan.spec) + plan.dataset.reach(plan.spec) + 1);
+}
 
-    uint64_t last_id = 0;
+RangeSet recently_replaced(Store& store) {
+    // Far more than there are between two finalized blocks.
+    constexpr size_t most_reorgs = 64;
+    const StateTables& tables = state_tables(store.layer());
+    const Rows reorgs = store.search(tables.reorgs, {.descending = true, .limit = most_reorgs}).rows;
+    const Cells& firsts = reorgs.columns[tables.reorgs.index_of(tables.start_column)];
+    const Cells& lasts = reorgs.columns[tables.reorgs.index_of(tables.end_column)];
     RangeSet replaced;
-};
+    for (size_t row = 0; row < reorgs.count; ++row)
+        replaced.add({firsts.number<Position>(row), lasts.number<Position>(row) + 1});
+    return replaced;
+}
 
 /// The stored subjects of `range` that depend on an empty or a replaced slot.
-std::vector<Position> provisional_subjects(const DatasetPlan& plan, Range range, RangeSet doubtful) {
+std::vector<Position> provisional_subjects(const DatasetPlan& plan, Range range) {
+    if (range.empty()) return {};
     const uint64_t reach = plan.dataset.reach(plan.spec);
     std::vector<Span> spans = plan.store.spans(plan.dataset.info.name, range);
     std::erase_if(spans, [](const Span& span) { return !span.completed(Stage::load); });
@@ -47,9 +50,9 @@ std::vector<Position> provisional_subjects(const DatasetPlan& plan, Range range,
 
     const LoaderInfo& blocks = consensus::blocks_info();
     const Range slots{before(range.begin, 1), spans.back().range.end + reach};
-    RangeSet empty = completed(plan.store, blocks.name, Stage::load, slots).clip(slots);
-    for (const auto& [slot, root] : stored_hashes(plan.store, blocks, slots)) empty.remove({slot, slot + 1});
-    doubtful.add(empty);
+    RangeSet doubtful = completed(plan.store, blocks.name, Stage::load, slots).clip(slots);
+    for (const auto& [slot, root] : stored_hashes(plan.store, blocks, slots)) doubtful.remove({slot, slot + 1});
+    doubtful.add(recently_replaced(plan.store));
 
     std::vector<Position> found;
     for (const Span& span : spans) {
@@ -145,22 +148,18 @@ void ProvisionalRows::confirm(const DatasetJobs& jobs, const Replace& replace, c
     const auto checkpoint = mark ? plan.store.checkpoint(info.name) : std::nullopt;
     if (!checkpoint) return;
 
-    const Position first = checkpoint->finalized.value_or(*mark) + 1;
-    const Position end = ripe_end(plan, jobs.nodes->view());
-    if (std::max(first, next_) < end) {
-        const RecentReorgs reorgs(plan.store);
-        // A deep reorg can replace what was confirmed.
-        if (std::exchange(last_reorg_, reorgs.last_id) != reorgs.last_id && !reorgs.replaced.empty())
-            next_ = std::min(next_, before(reorgs.replaced.back().begin, plan.dataset.reach(plan.spec)));
-        for (const Position position : provisional_subjects(plan, {std::max(first, next_), end}, reorgs.replaced)) {
+    const Position end = std::max(*mark + 1, ripe_end(plan, jobs.nodes->view().head.position + 1));
+    if (end > next_) {
+        const Position first = std::max({checkpoint->finalized.value_or(*mark) + 1, next_, confirmed_end(plan)});
+        for (const Position position : provisional_subjects(plan, {first, end})) {
             next_ = position;
             const Range unit{position, position + plan.dataset.unit(plan.spec)};
             // The replies after it may be copies of it.
             if (ask_again(jobs, unit, replace, effort) && plan.dataset.is_unchanged != nullptr)
                 ask_again(jobs, {unit.end, no_end}, replace, effort);
         }
-        next_ = end;
     }
+    next_ = end;
     if (mark > checkpoint->finalized) plan.store.draft()->commit({.loader = &info, .finalized = mark});
 }
 

@@ -19,9 +19,8 @@ class ProvisionalRows {
 
   private:
     std::mutex mutex_;
-    /// It has dealt with the subjects before this, and with the reorgs up to this.
+    /// It has dealt with the subjects before this.
     Position next_ = 0;
-    uint64_t last_reorg_ = 0;
 };
 
 /// The mark that a dataset can have once its provisional rows are confirmed.

@@ -52,9 +52,13 @@ test("repeating a sync fetches no block and changes no file", async () => {
   const before = fingerprint(store);
   const node = await proxyTo(devnet);
   await sync(node, { store });
+  assert.deepEqual(fingerprint(store), before);
+
+  // A narrower job is remembered, and takes nothing away.
   await sync(node, { ...within(RANGE), "no-raw": true, "skip-senders": true, store });
   assert.deepEqual(slotsAskedOf(node), []);
-  assert.deepEqual(fingerprint(store), before);
+  const job = "consensus/store_info/base.parquet";
+  assert.deepEqual({ ...fingerprint(store), [job]: before[job] }, before);
 });
 
 test("two processes at once share a new store, and leave the rows of one run", async () => {

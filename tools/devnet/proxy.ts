@@ -93,7 +93,9 @@ function writeHead(response: http.ServerResponse, reply: Reply): Buffer {
 }
 
 function respond(response: http.ServerResponse, outcome: Reply | Fault): void {
-  if ("events" in outcome && outcome.events) {
+  if ("events" in outcome && outcome.events && response.destroyed) {
+    outcome.events.destroy();
+  } else if ("events" in outcome && outcome.events) {
     response.writeHead(outcome.status, outcome.headers).flushHeaders();
     // A stream can only end by one side hanging up, and then `pipeline` closes the other.
     pipeline(outcome.events, response, () => {});

@@ -6,13 +6,7 @@ import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toHex } from "viem";
 import { Chain, type ChainBlock } from "../../../../tools/devnet/chain.ts";
-import {
-  jsonReply,
-  type ProxyRequest,
-  type Rule,
-  type RunningProxy,
-  startProxy,
-} from "../../../../tools/devnet/proxy.ts";
+import { jsonReply, type ProxyRequest, type Rule, type RunningProxy } from "../../../../tools/devnet/proxy.ts";
 import { serveChain } from "../../../../tools/devnet/server.ts";
 import { afterTest } from "../cleanup.ts";
 import type { Node } from "../commands.ts";
@@ -36,15 +30,8 @@ const dripping: Rule = async (_, forward) => {
 };
 
 /** Sends the right reply a byte at a time, so that the connection is never silent for long. */
-export async function drippingNode(upstream: Node, drips: (request: ProxyRequest) => boolean): Promise<RunningProxy> {
-  const proxy = await startProxy(upstream.url, when(drips, dripping));
-  // The client may hang up before the first byte, which the proxy takes for a fault of the rule.
-  afterTest(() =>
-    proxy.close().catch((failure: AggregateError) => {
-      if (failure.errors.some(({ code }) => code !== "ERR_STREAM_UNABLE_TO_PIPE")) throw failure;
-    }),
-  );
-  return proxy;
+export function drippingNode(upstream: Node, drips: (request: ProxyRequest) => boolean): Promise<RunningProxy> {
+  return proxyTo(upstream, when(drips, dripping));
 }
 
 /** Replaces the answer to each call that `answer` has one for, in a batch too. */
