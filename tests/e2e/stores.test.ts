@@ -7,7 +7,10 @@ import { startDevnet } from "../../tools/devnet/devnet.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
 import { slotsWritten } from "./support/changes.ts";
 import { load, slotsIn, sync } from "./support/commands.ts";
+import { syncChain } from "./support/execution/commands.ts";
+import { CHAIN_IDS, makeChain, retold } from "./support/execution/made-up-chain.ts";
 import { expectedExecutionTables } from "./support/execution/oracle.ts";
+import { assertFeesOfReceipts } from "./support/execution/rollup-fees.ts";
 import { expectedTables } from "./support/oracle.ts";
 import { assertSameTables, hex, type Row, withoutCircumstances } from "./support/rows.ts";
 import { documented, typeIn } from "./support/schema-page.ts";
@@ -40,7 +43,26 @@ async function assertOraclesRows(store: string): Promise<void> {
   assertSameTables(await readExecutionTables(store), execution);
 }
 
+/** A rollup that chainkeep does not know, from a node that leaves out fields by which rows are looked up. */
+const oddRollup = retold(await makeChain(CHAIN_IDS.unknown, [0, 2]), ({ block, receipts }) => {
+  Object.assign(block, { miner: undefined });
+  Object.assign(block.transactions[0], { from: undefined, value: undefined, input: undefined });
+  Object.assign(receipts[0].logs[0], { address: undefined });
+  for (const receipt of receipts) Object.assign(receipt, { l1Fee: "0x1234", l1FeeScalar: "1.5", l1GasUsed: "0x9" });
+});
+const readOddRollup = (store: string) => readExecutionTables(store, ["blocks", "transactions", "logs", "rollup_fees"]);
+const oddReference = await readOddRollup(await syncChain(oddRollup));
+
 for (const { kind, newStore } of stores) {
+  test(`${kind} holds a rollup's fees, and NULL for what its node leaves out`, async () => {
+    const store = await syncChain(oddRollup, { store: newStore() });
+    const tables = await readOddRollup(store);
+    assertFeesOfReceipts(tables.rollup_fees, oddRollup.blocks);
+    assert.deepEqual([tables.transactions[0].from_address, tables.logs[0].address], [null, null]);
+    assertSameTables(tables, oddReference);
+    await runSuccessfully(["verify", ...storeArguments(store)]);
+  });
+
   describe(`${kind}, after a sync of the joined devnet,`, () => {
     const store = newStore();
     before(() => sync(devnet, { ...bothLayers, store }));
