@@ -102,11 +102,6 @@ struct Scope {
     bool operator==(const Scope&) const = default;
 };
 
-/// Execution nodes tell the sender, so there it costs nothing and is never left out.
-inline Scope scope_in(Layer layer, const Scope& scope) {
-    return scope | Scope{.senders = scope.derived && layer == Layer::execution};
-}
-
 /// What a raw row keeps of its replies, one after the other, to tell damage that no root covers.
 std::string payload_hash(std::initializer_list<std::string_view> replies);
 /// Throws BadData unless `raw` has that.
