@@ -7,12 +7,17 @@
 #include <libpq-fe.h>
 
 #include "codec/text.hpp"
+#include "store/postgres/password_guard.hpp"
 #include "store/text_row.hpp"
 
 namespace chainkeep::postgres {
 namespace {
 
 using namespace std::string_view_literals;
+
+constexpr int oldest_version = 13;
+/// As `require_auth`, it allows every way to log in but that one.
+constexpr const char* not_in_clear = "!password";
 
 /// libpq's messages run over several lines, and name the server again before the cause.
 std::string cause_in(std::string_view message) {
@@ -32,37 +37,38 @@ bool is_passing(std::string_view state) {
 }
 
 std::string label_of(const std::string& uri) {
-    const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parts(PQconninfoParse(uri.c_str(), nullptr),
-                                                                               PQconninfoFree);
-    std::map<std::string_view, std::string> values;
-    for (const PQconninfoOption* part = parts.get(); part != nullptr && part->keyword != nullptr; ++part) {
-        if (part->val != nullptr) values[part->keyword] = part->val;
+    auto values = settings_in(uri);
+    return fmt::format("postgres://{}{}{}/{}", values["host"], values["port"].empty() ? "" : ":", values["port"],
+                       values["dbname"]);
+}
+
+[[noreturn]] void fail_to_connect(std::string_view label, std::string_view message, bool is_up, bool guards_password) {
+    if (guards_password && message.contains(not_in_clear)) {
+        throw Error(
+            "{} asks for the password in clear, and nothing has verified that server; add sslmode=verify-full to the "
+            "URL, or require_auth=password to send it anyway",
+            label);
     }
-    std::string label = fmt::format("postgres://{}{}{}/{}", values["host"], values["port"].empty() ? "" : ":",
-                                    values["port"], values["dbname"]);
-    // libpq's own message would quote the URI, and an @ here is the tail of a password.
-    if (!parts || label.contains('@')) {
-        throw UsageError("--store is not a libpq URI; in a password, write @ as %40, / as %2F and % as %25");
-    }
-    return label;
+    // The last is a full PgBouncer's.
+    constexpr std::array passing{"too many", "slots",   "system is",          "refused",
+                                 "closed",   "timeout", "no more connections"};
+    if (!is_up || std::ranges::any_of(passing, [&](const char* words) { return message.contains(words); }))
+        throw Retryable("cannot connect to {}: {}", label, cause_in(message));
+    throw Error("{} refuses us: {}", label, cause_in(message));
 }
 
 }  // namespace
 
-Connection::Connection(const std::string& uri, std::string label)
+Connection::Connection(const std::string& uri, std::string label, bool guards_password)
     : label_(std::move(label)), connection_(nullptr, PQfinish) {
     // The URI overrides what stands before it. The name lets others end the sessions of a worker whose lease ran out.
-    const std::array keys{"connect_timeout",
-                          "keepalives_idle",
-                          "tcp_user_timeout",
-                          "dbname",
-                          "application_name",
-                          "client_encoding",
-                          static_cast<const char*>(nullptr)};
+    const std::array keys{"connect_timeout", "keepalives_idle",  "tcp_user_timeout", "require_auth",
+                          "dbname",          "application_name", "client_encoding",  static_cast<const char*>(nullptr)};
     const std::string name = "chainkeep " + worker_id();
     // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets any by now
     const char* timeout = std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "10" : nullptr;
-    const std::array<const char*, 7> values{timeout, "15", "60000", uri.c_str(), name.c_str(), "UTF8", nullptr};
+    const std::array<const char*, 8> values{
+        timeout, "15", "60000", guards_password ? not_in_clear : nullptr, uri.c_str(), name.c_str(), "UTF8", nullptr};
     const auto connect = [&] {
         connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
         return PQstatus(connection_.get()) == CONNECTION_OK;
@@ -70,15 +76,12 @@ Connection::Connection(const std::string& uri, std::string label)
     if (!connect()) {
         // A server that is up and refuses us twice will go on doing so, unless it is only full or slow.
         const bool is_up = PQpingParams(keys.data(), values.data(), 1) == PQPING_OK;
-        if (!is_up || !connect()) {
-            const std::string_view message = PQerrorMessage(connection_.get());
-            const bool passing =
-                !is_up ||
-                std::ranges::any_of(std::array{"too many", "slots", "system is", "refused", "closed", "timeout"},
-                                    [&](const char* words) { return message.contains(words); });
-            if (passing) throw Retryable("cannot connect to {}: {}", label_, cause_in(message));
-            throw Error("{} refuses us: {}", label_, cause_in(message));
-        }
+        if (!is_up || !connect()) fail_to_connect(label_, PQerrorMessage(connection_.get()), is_up, guards_password);
+    }
+    if (PQserverVersion(connection_.get()) / 10'000 < oldest_version) {
+        const char* version = PQparameterStatus(connection_.get(), "server_version");
+        throw Error("{} is PostgreSQL {}, and chainkeep needs {} or later", label_,
+                    excerpt(version != nullptr ? version : "of no known version"), oldest_version);
     }
     PQsetNoticeProcessor(connection_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
     // The default way to compress large values would cost more than all else in a commit.
@@ -146,7 +149,8 @@ std::string Connection::literal(std::string_view text) {
     return quoted.get();
 }
 
-Pool::Pool(const StoreOptions& options) : uri_(options.location), label_(label_of(uri_)), persistence_(options) {}
+Pool::Pool(const StoreOptions& options)
+    : uri_(options.location), label_(label_of(uri_)), guards_password_(guards_password(uri_)), persistence_(options) {}
 
 void Pool::once(const std::function<void(Connection&)>& work) {
     std::unique_ptr<Connection> connection;
@@ -154,7 +158,7 @@ void Pool::once(const std::function<void(Connection&)>& work) {
         connection = std::move(idle_.back());
         idle_.pop_back();
     }
-    if (!connection) connection = std::make_unique<Connection>(uri_, label_);
+    if (!connection) connection = std::make_unique<Connection>(uri_, label_, guards_password_);
     persistence_.note_contact();
     try {
         work(*connection);

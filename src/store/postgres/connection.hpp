@@ -21,7 +21,7 @@ struct DuplicateKey : Error {
 /// One session. Its calls throw Retryable where a new session may do better, and else Error.
 class Connection {
   public:
-    Connection(const std::string& uri, std::string label);
+    Connection(const std::string& uri, std::string label, bool guards_password);
 
     /// `sql` may be several statements, which then succeed or fail as one. Gives the rows of the last.
     std::vector<std::vector<std::string>> run(const std::string& sql);
@@ -62,6 +62,7 @@ class Pool {
   private:
     std::string uri_;
     std::string label_;
+    bool guards_password_;
     Persistence persistence_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Connection>> idle_;
