@@ -1,5 +1,7 @@
+#include "cli/upgrading.hpp"
 #include "cli/verbs.hpp"
 #include "cli/workload.hpp"
+#include "engine/catalog.hpp"
 #include "engine/network.hpp"
 #include "node/examination.hpp"
 
@@ -74,11 +76,13 @@ int doctor(const Options& options, const std::stop_token& stop) {
         report.add(fmt::format("{} store", name_of(layer)), store.location(), [&](std::vector<Ability>& found) {
             const auto info = store.info();
             found.push_back({"network", info ? info->network_name : "none yet"});
+            if (store.needs_upgrade())
+                found.push_back({"upgrade", "at the next write, or by " + upgrade_command(options)});
             for (const Network& network : networks[layer]) {
                 check_network(store, network);
                 if (network.id != networks[layer].front().id) throw Error("its nodes are of different networks");
             }
-            store.check_writable();
+            store.check_writable(tables_of(layer));
         });
     }
     return report.finish();

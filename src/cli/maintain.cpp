@@ -1,5 +1,6 @@
 #include "cli/finding_output.hpp"
 #include "cli/stored_chains.hpp"
+#include "cli/upgrading.hpp"
 #include "cli/verbs.hpp"
 #include "consensus/network_tables.hpp"
 #include "engine/catalog.hpp"
@@ -83,6 +84,7 @@ int maintain_check(const Options& options, const std::stop_token& stop) {
 int maintain_fix(const Options& options, const std::stop_token& stop) {
     check_target(options);
     Stores stores(options, stop);
+    if (!options.dry_run) upgrade_if_due(stores);
     std::vector<Finding> faults = faults_of(options, stores);
     const bool has_lost_records = std::ranges::contains(faults, Problem::lost_record, &Finding::problem);
     if (has_lost_records && !options.dry_run) {

@@ -14,10 +14,10 @@ This page is the output of `chainkeep schema`. A type that ends in `?` can be NU
 | Type | Parquet | ClickHouse | PostgreSQL |
 |---|---|---|---|
 | `hex`: lowercase, with `0x` | text | `String` | `text` |
-| `uint32`, `uint64` | the same | the same | `bigint` |
+| `uint32`, `uint64` | the same | the same; `validators.slashed` is `UInt8` | `bigint` |
 | `uint64*`: may pass 2^63 | `uint64` | `UInt64` | `numeric(20)` |
 | `uint256` | decimal text | `UInt256`; in `consensus`, `value` and `base_fee_per_gas` are `String` | `numeric(78)` |
-| `timestamp`: whole seconds | UTC timestamp | `DateTime64(0, 'UTC')` | `timestamptz` |
+| `timestamp`: whole seconds | UTC timestamp | `DateTime64(0, 'UTC')`; in `consensus`, the times of the raw tables, `load_state_chunks` and `transformer_progress` that end in `_at` are `DateTime('UTC')` | `timestamptz` |
 
 An amount of 256 bits has a `_float` column beside it, for arithmetic.
 )";

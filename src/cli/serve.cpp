@@ -1,11 +1,16 @@
 #include "cli/servers.hpp"
+#include "cli/upgrading.hpp"
 #include "cli/verbs.hpp"
 #include "monitor/health.hpp"
 
 namespace chainkeep::cli {
 
 int serve(const Options& options, const std::stop_token& stop) {
-    const Layer layer = Stores(options, stop).existing().front()->layer();
+    const Layer layer = [&] {
+        const Stores stores(options, stop);
+        require_upgraded(stores, options);
+        return stores.existing().front()->layer();
+    }();
     const ApiServer server(options, stop);
     health::Activity serving(layer, "serving");
     serving.end_pass(/*caught_up=*/true);

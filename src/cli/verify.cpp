@@ -1,5 +1,6 @@
 #include "cli/finding_output.hpp"
 #include "cli/stored_chains.hpp"
+#include "cli/upgrading.hpp"
 #include "cli/verbs.hpp"
 #include "codec/hex.hpp"
 #include "engine/verification.hpp"
@@ -70,6 +71,7 @@ int verify(const Options& options, const std::stop_token& stop) {
     check_target(options);
     const std::vector<Hash> roots = trusted_roots(options);
     Stores stores(options, stop);
+    require_upgraded(stores, options);
     Account account;
     for (Store* store : stores.existing()) account.findings.append_range(find_lost_records(*store));
     if (account.findings.empty()) {

@@ -4,11 +4,13 @@
 #include <cerrno>
 #include <filesystem>
 #include <memory>
+#include <ranges>
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -40,6 +42,25 @@ struct flock byte_lock(Range range) {
     lock.l_start = static_cast<off_t>(range.begin);
     lock.l_len = static_cast<off_t>(range.size());
     return lock;
+}
+
+std::optional<struct statx> extended_status(const std::string& path, int flags) {
+    struct statx status{};
+    if (::statx(AT_FDCWD, path.c_str(), flags, STATX_BASIC_STATS | STATX_MNT_ID, &status) == 0) return status;
+    if (errno != ENOENT && errno != ENOTDIR) fail("read", path);
+    return std::nullopt;
+}
+
+/// What `read` puts in a buffer, after telling its size for an empty one. Nothing if the file system keeps none.
+std::string extended_attribute(const auto& read) {
+    std::string bytes(std::max<ssize_t>(read(nullptr, 0), 0), '\0');
+    if (!bytes.empty()) bytes.resize(std::max<ssize_t>(read(bytes.data(), bytes.size()), 0));
+    return bytes;
+}
+
+/// Users who share a store may not change each other's folders, and that must not stop them.
+void checked_unless_forbidden(int result, std::string_view path) {
+    if (result != 0 && errno != EPERM && errno != EACCES && errno != EINVAL) fail("set the permissions of", path);
 }
 
 }  // namespace
@@ -157,6 +178,64 @@ std::map<std::string, Entry> list(const std::string& folder) {
     return entries;
 }
 
+std::string join(std::string_view folder, std::string_view name) {
+    return fmt::format("{}/{}", folder, name);
+}
+
+std::optional<Status> status(const std::string& path) {
+    return extended_status(path, AT_SYMLINK_NOFOLLOW).transform([](const struct statx& found) {
+        return Status{found.stx_ino, S_ISDIR(found.stx_mode), S_ISLNK(found.stx_mode),
+                      (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0, found.stx_mtime.tv_nsec};
+    });
+}
+
+void try_set_modified_nanoseconds(const std::string& path, uint32_t nanoseconds) {
+    const std::array<timespec, 2> accessed_and_modified{{{0, UTIME_OMIT}, {::time(nullptr), nanoseconds}}};
+    ::utimensat(AT_FDCWD, path.c_str(), accessed_and_modified.data(), 0);
+}
+
+bool may_write(const std::string& path) {
+    return ::access(path.c_str(), W_OK) == 0;
+}
+
+bool on_same_mount(const std::string& first, const std::string& second) {
+    const auto mount_of = [](const std::string& path) {
+        return extended_status(path, 0).transform([](const struct statx& found) {
+            return std::array<uint64_t, 3>{found.stx_dev_major, found.stx_dev_minor, found.stx_mnt_id};
+        });
+    };
+    return mount_of(first) == mount_of(second);
+}
+
+Attributes attributes(const std::string& path) {
+    struct stat status{};
+    checked(::stat(path.c_str(), &status), "read", path);
+    Attributes found{status.st_mode & ALLPERMS, status.st_uid, status.st_gid};
+    const std::string names =
+        extended_attribute([&](char* bytes, size_t size) { return ::listxattr(path.c_str(), bytes, size); });
+    for (const auto part : std::views::split(names, '\0')) {
+        const std::string name(part.begin(), part.end());
+        if (name.empty()) continue;
+        found.extended[name] = extended_attribute(
+            [&](char* bytes, size_t size) { return ::getxattr(path.c_str(), name.c_str(), bytes, size); });
+    }
+    return found;
+}
+
+void set_attributes(const std::string& path, const Attributes& wanted) {
+    const Attributes present = attributes(path);
+    if (present == wanted) return;
+    // Apart, as a user may change the group where only root may change the owner.
+    checked_unless_forbidden(::chown(path.c_str(), static_cast<uid_t>(-1), wanted.group), path);
+    checked_unless_forbidden(::chown(path.c_str(), wanted.owner, static_cast<gid_t>(-1)), path);
+    for (const std::string& name : present.extended | std::views::keys) {
+        if (!wanted.extended.contains(name)) checked_unless_forbidden(::removexattr(path.c_str(), name.c_str()), path);
+    }
+    for (const auto& [name, value] : wanted.extended)
+        checked_unless_forbidden(::setxattr(path.c_str(), name.c_str(), value.data(), value.size(), 0), path);
+    checked_unless_forbidden(::chmod(path.c_str(), wanted.mode), path);
+}
+
 void make_folders(const std::string& path) {
     std::error_code error;
     std::filesystem::create_directories(path, error);
@@ -170,14 +249,26 @@ void sync_with_parents(const std::string& folder) {
     }
 }
 
-void remove_all(const std::string& path) {
-    std::error_code error;
-    std::filesystem::remove_all(path, error);
-    if (error) fail("remove", path, error.value());
+void remove(const std::string& path) {
+    if (::remove(path.c_str()) != 0 && errno != ENOENT) fail("remove", path);
 }
 
 void hard_link(const std::string& existing, const std::string& added) {
     checked(::link(existing.c_str(), added.c_str()), "make a hard link to", existing);
+}
+
+bool try_hard_link(const std::string& existing, const std::string& added) {
+    return ::link(existing.c_str(), added.c_str()) == 0;
+}
+
+void move(const std::string& from, const std::string& to) {
+    checked(::rename(from.c_str(), to.c_str()), "move", from);
+}
+
+bool move_if_free(const std::string& from, const std::string& to) {
+    if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+    if (errno != EEXIST) fail("move", from);
+    return false;
 }
 
 void exchange(const std::string& first, const std::string& second) {

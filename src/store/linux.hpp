@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -70,11 +71,50 @@ struct Entry {
 /// Nothing for a folder that does not exist.
 std::map<std::string, Entry> list(const std::string& folder);
 
+std::string join(std::string_view folder, std::string_view name);
+
+/// Of an entry itself, and not of what it links to.
+struct Status {
+    uint64_t inode = 0;
+    bool is_folder = false;
+    bool is_link = false;
+    bool is_mount_point = false;
+    /// The part below a second of the time when it was last changed.
+    uint32_t modified_nanoseconds = 0;
+};
+
+/// Nothing if there is no such entry.
+std::optional<Status> status(const std::string& path);
+/// Only an entry's owner may.
+void try_set_modified_nanoseconds(const std::string& path, uint32_t nanoseconds);
+bool may_write(const std::string& path);
+/// Whether two folders are on one mount of one file system, so that an entry can move between them.
+bool on_same_mount(const std::string& first, const std::string& second);
+
+/// What `chmod`, `chown`, `setfacl` and `setfattr` set.
+struct Attributes {
+    uint32_t mode = 0;
+    uint32_t owner = 0;
+    uint32_t group = 0;
+    std::map<std::string, std::string> extended;
+
+    bool operator==(const Attributes&) const = default;
+};
+
+Attributes attributes(const std::string& path);
+/// Sets those that differ, as far as this user may.
+void set_attributes(const std::string& path, const Attributes& wanted);
+
 void make_folders(const std::string& path);
 /// Makes a folder's entries durable, and its own name too as far up as we could have made it.
 void sync_with_parents(const std::string& folder);
-void remove_all(const std::string& path);
+/// A file or an empty folder, if it is there.
+void remove(const std::string& path);
 void hard_link(const std::string& existing, const std::string& added);
+bool try_hard_link(const std::string& existing, const std::string& added);
+void move(const std::string& from, const std::string& to);
+/// False if the name `to` is taken.
+bool move_if_free(const std::string& from, const std::string& to);
 /// Swaps two folders in one step.
 void exchange(const std::string& first, const std::string& second);
 

@@ -7,6 +7,7 @@
 #include "store/clickhouse/clickhouse_store.hpp"
 #include "store/parquet/parquet_store.hpp"
 #include "store/postgres/postgres_store.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep {
 
@@ -14,8 +15,7 @@ std::optional<StoreInfo> Store::info() {
     const std::vector<Setting> stored = settings();
     std::map<std::string, std::string> values(stored.begin(), stored.end());
     if (values.empty()) return std::nullopt;
-    const uint64_t format =
-        within("format_version of store_info", [&] { return parse_uint64(values["format_version"]); });
+    const uint64_t format = format_in(stored);
     if (format > format_version) {
         throw Error("the store at {} has format {}, and this chainkeep reads up to format {}; upgrade chainkeep",
                     location(), format, format_version);
@@ -24,9 +24,9 @@ std::optional<StoreInfo> Store::info() {
     return StoreInfo{values["network_id"], values["network_name"], parse_uint64(values["chunk_size"])};
 }
 
-/// Format 1 is the first, so the whole path is to create what is missing. A later format adds its step after that.
 void Store::migrate(const Tables& tables, const std::optional<StoreInfo>& wanted) {
     info();  // Refuses a newer format, or a folder that is not ours, before anything is written.
+    upgrade(*this, upgradable(), tables);
     std::vector<Setting> settings{{"format_version", std::to_string(format_version)}};
     if (wanted) {
         settings.insert(settings.end(), {{"chunk_size", std::to_string(wanted->chunk_size)},
@@ -34,6 +34,10 @@ void Store::migrate(const Tables& tables, const std::optional<StoreInfo>& wanted
                                          {"network_name", wanted->network_name}});
     }
     create(tables, settings);
+}
+
+bool Store::needs_upgrade() {
+    return is_upgrade_due(settings());
 }
 
 Found Store::search(const Table& table, Search search) {
@@ -81,7 +85,7 @@ std::unique_ptr<Store> open_store(const StoreOptions& options, Layer layer) {
                                               : open_clickhouse_store(options, layer);
     }
     if (location.contains("://")) throw UsageError("--store takes a folder, postgres://... or clickhouse://...");
-    return open_parquet_store(location, layer);
+    return open_parquet_store(options, layer);
 }
 
 }  // namespace chainkeep

@@ -16,7 +16,7 @@
 namespace chainkeep {
 
 /// Goes up when an older release could no longer read or extend a store.
-inline constexpr uint64_t format_version = 1;
+inline constexpr uint64_t format_version = 2;
 
 /// A row of `store_info`.
 using Setting = std::pair<std::string, std::string>;
@@ -66,6 +66,8 @@ class Draft {
     virtual void commit(const Commit& commit) = 0;
 };
 
+class Upgradable;
+
 /// The tables of one layer. Any number of threads and processes may use a store at once.
 class Store {
   public:
@@ -80,6 +82,8 @@ class Store {
     /// Brings the layer to the present format, from nothing if need be. It comes before any other write, and any number
     /// of processes may do it at once. With `wanted`, a layer that has no network yet gets that one.
     void migrate(const Tables& tables, const std::optional<StoreInfo>& wanted = std::nullopt);
+    /// The layer has an older format, or an upgrade that was cut short, so it may lack tables until `migrate` has run.
+    bool needs_upgrade();
 
     /// None until the layer is created.
     virtual std::vector<Setting> settings() = 0;
@@ -113,8 +117,8 @@ class Store {
     /// Pieces larger than `largest_piece` bytes are left as they are.
     virtual void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
                          const std::stop_token& /*stop*/) {}
-    /// Throws, having changed nothing, if we could not create the layer or write to it.
-    virtual void check_writable() = 0;
+    /// Throws, having changed nothing, if we could not create the layer with `tables`, or write to it.
+    virtual void check_writable(const Tables& tables) = 0;
     /// Why each damaged part of the state tables, or of `tables` apart from their chain data, cannot be read.
     virtual std::vector<std::string> lost_records(const Tables& /*tables*/) { return {}; }
     /// Empties those parts, which makes what they recorded due again.
@@ -129,6 +133,7 @@ class Store {
   protected:
     /// Adds whichever of `tables`, the state tables and `settings` the layer lacks.
     virtual void create(const Tables& tables, const std::vector<Setting>& settings) = 0;
+    virtual Upgradable& upgradable() = 0;
 
   private:
     std::atomic<uint64_t> chunk_size_ = 0;

@@ -1,13 +1,12 @@
 // A store of each format that was ever released opens whole, in each kind. support/fixtures/write.ts wrote them.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { suite, test } from "node:test";
-import { zstdDecompressSync } from "node:zlib";
 import { runSuccessfully } from "./support/chainkeep.ts";
-import { DUMPERS } from "./support/fixtures/dumps.ts";
-import { FIXTURES, filesOf, type Recorded, readNamed, recordOf, type Tables } from "./support/fixtures/record.ts";
+import { FIXTURES, readNamed, type Tables } from "./support/fixtures/record.ts";
+import { assertRecorded, restoreFixture } from "./support/fixtures/restore.ts";
+import { assertOldTypesWork } from "./support/operating/dbt.ts";
 import type { Row } from "./support/rows.ts";
 import { FULL_SIZE, SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
 import { SCHEMAS, storeArguments } from "./support/stores.ts";
@@ -17,15 +16,6 @@ const LOGS = /\.(load_state_chunks|transformer_progress|changes)$/;
 
 const formats = readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
 const { stores } = await startStores();
-
-function assertRecorded(tables: Tables, recorded: Recorded, except?: RegExp): void {
-  for (const [name, rows] of Object.entries(tables)) {
-    // A migration changes the format's number.
-    if (name.endsWith(".store_info") || except?.test(name)) continue;
-    const expected = recorded[name];
-    assert.deepEqual({ [name]: recordOf(rows, Object.keys(expected?.columns ?? {})) }, { [name]: expected });
-  }
-}
 
 /** Those that this state table names in either layer, as `schema.loader`. */
 function loadersIn(tables: Tables, table: string, keep = (_row: Row) => true): Set<string> {
@@ -38,15 +28,14 @@ suite("a store of an earlier version", SIDE_BY_SIDE, () => {
   for (const format of formats) {
     for (const { kind, newStore } of stores) {
       test(`${kind}, ${format}: it migrates, is sound, keeps its rows, and derives the same again`, async () => {
-        const files = filesOf(join(FIXTURES, format), kind);
-        const recorded: Recorded = JSON.parse(readFileSync(files.rows, "utf8"));
         const store = newStore();
         const run = async (...verb: string[]) => (await runSuccessfully([...verb, ...storeArguments(store)])).stdout;
-        await DUMPERS[kind].restore(zstdDecompressSync(readFileSync(files.dump)), store);
+        const recorded = await restoreFixture(format, store);
 
         await run("migrate");
         const before = await readNamed(store, Object.keys(recorded));
         assertRecorded(before, recorded);
+        if (kind === "clickhouse") await assertOldTypesWork(store, before["consensus.validators"] ?? []);
         const [, verified] = await Promise.all([run("status"), run("verify")]);
         const loaders = loadersIn(before, "checkpoints");
         assert.deepEqual(new Set(verified.match(/^\S+(?=: [1-9].* sound$)/gm)), loaders);

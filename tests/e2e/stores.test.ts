@@ -59,7 +59,7 @@ for (const { kind, newStore } of stores) {
         for (const table of tableNames[schema]) {
           const expected = documented(schema, table).columns.map((column) => [
             column.name,
-            typeIn(kind, schema, column),
+            typeIn(kind, schema, table, column),
           ]);
           assert.deepEqual({ [table]: found[table] }, { [table]: expected });
         }

@@ -260,6 +260,49 @@ TEST_P(StoreTest, ASmallTableIsReplacedWholeAndKeepsAnyText) {
     EXPECT_EQ(found, last);
 }
 
+TEST_P(StoreTest, AColumnThatAnUpgradeLetsBeNullKeepsItsValuesAndTakesNulls) {
+    const auto table_of = [](auto hash) {
+        TableOf<Link> table{
+            "marks",
+            "",
+            {"slot"},
+            {{"slot", "", [](const Link& link) { return link.position; }},
+             {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
+             {"hash", "", hash}}};
+        table.by_position = true;
+        table.lookups = {"hash"};
+        return table;
+    };
+    const auto before = table_of([](const Link& link) { return link.hash; });
+    const auto after =
+        table_of([](const Link& link) { return link.position == 2 ? std::nullopt : std::optional(link.hash); });
+    const auto append = [&](const TableOf<Link>& table, Position position) {
+        const LoaderInfo loader{"marks", Layer::consensus, 1, nullptr, nullptr, {&table}};
+        const Range range{position, position + 1};
+        const auto draft = store->draft();
+        draft->add(table.rows_of(std::vector<Link>{{position, hash_of(position, 0)}}));
+        draft->commit({.loader = &loader,
+                       .replaces = Commit::Replaces::all_rows,
+                       .range = range,
+                       .spans = {{.loader = "marks", .stage = Stage::load, .range = range}}});
+        store->compact(loader, {0, position + 1}, 1 << 20, {});
+    };
+    store->migrate({&before});
+    append(before, 0);
+
+    // As if the upgrade that brings the new definition had been cut short.
+    store->add_settings({{"upgrade_steps_done", "0"}});
+    store = open_store(options, Layer::consensus);
+    store->migrate({&after});
+    for (const Position position : {1, 2, 3}) append(after, position);
+    std::vector<std::optional<Hash>> hashes;
+    store->scan(after, all_positions, [&](const StoredRow& row) {
+        hashes.push_back(row.is_null("hash") ? std::nullopt : std::optional(row.hash("hash")));
+    });
+    EXPECT_THAT(hashes, ElementsAre(hash_of(0, 0), hash_of(1, 0), std::nullopt, hash_of(3, 0)));
+    EXPECT_EQ(store->search(after, {.matches = {{{"hash"}, {to_hex(hash_of(0, 0))}}}}).rows.count, 1);
+}
+
 TEST_P(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
     const auto other = open();
     auto claim = store->claim("toys", {10, 20});

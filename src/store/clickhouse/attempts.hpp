@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/ledger.hpp"
+#include "store/clickhouse/nullable_columns.hpp"
 #include "store/clickhouse/spool.hpp"
 
 namespace chainkeep::clickhouse {
@@ -11,8 +12,8 @@ using Spools = std::map<const Table*, Spool>;
 /// ledger shows them, hides the old ones, and changes the state tables. Hidden rows are deleted later.
 class Attempts {
   public:
-    Attempts(Client& client, const Schema& schema, Ledger& ledger)
-        : client_(client), schema_(schema), ledger_(ledger) {}
+    Attempts(Client& client, const Schema& schema, Ledger& ledger, Replicas& replicas)
+        : client_(client), schema_(schema), ledger_(ledger), replicas_(replicas), nullable_(client, schema, replicas) {}
 
     struct Replacement {
         Range range;
@@ -21,15 +22,15 @@ class Attempts {
         const LoaderInfo* loader = nullptr;
         /// Where the new rows are.
         Range written;
+        /// False if `record` makes sure that the range has no rows yet.
+        bool may_have_rows = true;
     };
 
     /// `record` adds the state tables' part to the entry, or throws.
     void replace(const Replacement& replacement, Spools& spools, const std::function<void(Entry&)>& record);
 
-    /// Deletes from `tables`, which must be all of the layer's, the rows that will never be shown.
-    void sweep(const Tables& tables);
-    /// So much has been superseded that readers would notice.
-    bool needs_sweep() const { return needs_sweep_; }
+    /// How many marks of superseded rows the last commit left.
+    size_t superseded() const { return superseded_; }
 
   private:
     /// Gives the first of two attempts.
@@ -40,8 +41,9 @@ class Attempts {
     Client& client_;
     const Schema& schema_;
     Ledger& ledger_;
-    std::atomic<bool> needs_sweep_ = false;
-    std::mutex sweeping_;
+    Replicas& replicas_;
+    NullableColumns nullable_;
+    std::atomic<size_t> superseded_ = 0;
 };
 
 }  // namespace chainkeep::clickhouse

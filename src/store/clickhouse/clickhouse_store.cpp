@@ -5,6 +5,8 @@
 #include "store/clickhouse/attempts.hpp"
 #include "store/clickhouse/leases.hpp"
 #include "store/clickhouse/progress_table.hpp"
+#include "store/clickhouse/sweeper.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep {
 namespace {
@@ -16,10 +18,11 @@ StoreOptions with_database(StoreOptions options, const std::string& from_url) {
     return options;
 }
 
-class ClickHouseStore : public Store {
+class ClickHouseStore : public Store, private Upgradable {
   public:
     ClickHouseStore(const StoreOptions& options, Layer layer)
-        : client_(options, clickhouse::Client::Role::store),
+        : Upgradable(options.stop),
+          client_(options, clickhouse::Client::Role::store),
           schema_(schema_name(with_database(options, client_.database()), layer), layer) {}
 
     Layer layer() const override { return schema_.layer(); }
@@ -73,7 +76,7 @@ class ClickHouseStore : public Store {
 
     Requests requests() override { return progress_.requests(); }
 
-    void check_writable() override {
+    void check_writable(const Tables& /*tables*/) override {
         retry([&] { schema_.check_rights(client_, location()); });
     }
 
@@ -84,7 +87,7 @@ class ClickHouseStore : public Store {
 
     void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
                  const std::stop_token& /*stop*/) override {
-        attempts_.sweep(tables_);
+        sweeper_.sweep(tables_);
     }
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
@@ -100,7 +103,9 @@ class ClickHouseStore : public Store {
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         if (!tables.empty()) tables_ = tables;
-        retry([&] { schema_.create_missing(client_, tables, location()); });
+        retry([&] { schema_.create_missing(client_, replicas_, tables, location()); });
+        if (!deduplicates_) retry([&] { ledger_.check_deduplication(); });
+        deduplicates_ = true;
         ledger_.update([&](Entry& entry) {
             const auto missing = missing_settings(ledger_.settings(), settings);
             entry.put(state_tables(layer()).store_info.rows_of(missing));
@@ -109,7 +114,32 @@ class ClickHouseStore : public Store {
         progress_.catch_up();
     }
 
+    Upgradable& upgradable() override { return *this; }
+
   private:
+    bool has_live_claims() override { return has_live_leases(client_, schema_); }
+
+    void change_settings(const std::function<void(SettingMap&)>& change) override {
+        const TableOf<Setting>& table = state_tables(layer()).store_info;
+        ledger_.update([&](Entry& entry) {
+            const std::vector<Setting> before = ledger_.settings();
+            std::vector<Setting> changed = changed_settings(before, change);
+            const std::vector<Setting> dropped = missing_settings(changed, before);
+            std::erase_if(changed, [&](const Setting& setting) { return std::ranges::contains(before, setting); });
+            entry.put(table.rows_of(changed));
+            entry.erase(table.rows_of(dropped));
+            return !changed.empty() || !dropped.empty();
+        });
+    }
+
+    void lock_out_format_1() override {
+        retry([&] { schema_.lock_out_format_1(client_); });
+    }
+
+    void redefine(const Tables& tables) override {
+        retry([&] { schema_.redefine(client_, replicas_, tables); });
+    }
+
     class Spooled : public Draft {
       public:
         explicit Spooled(ClickHouseStore& store) : store_(store) {}
@@ -126,11 +156,12 @@ class ClickHouseStore : public Store {
                 store_.ledger_.update(record);
             } else {
                 store_.progress_.withdraw(commit);
-                store_.attempts_.replace({commit.range, commit.tables(), commit.loader, commit.written()}, spools,
-                                         record);
+                store_.attempts_.replace(
+                    {commit.range, commit.tables(), commit.loader, commit.written(), !commit.basis.empty()}, spools,
+                    record);
             }
             store_.progress_.publish(commit);
-            if (store_.attempts_.needs_sweep()) store_.attempts_.sweep(store_.tables_);
+            if (store_.sweeper_.is_due(store_.attempts_.superseded())) store_.sweeper_.sweep(store_.tables_);
         }
 
         clickhouse::Spools spools;
@@ -145,17 +176,21 @@ class ClickHouseStore : public Store {
     }
 
     bool is_created() {
-        if (!created_) created_ = retry([&] { return schema_.has_ledger(client_); });
-        return created_;
+        if (created_) return true;
+        retry([&] { client_.check_version(); });
+        return created_ = retry([&] { return schema_.has_ledger(client_); });
     }
 
     clickhouse::Client client_;
     clickhouse::Schema schema_;
-    clickhouse::Ledger ledger_{client_, schema_};
-    clickhouse::Attempts attempts_{client_, schema_, ledger_};
+    clickhouse::Replicas replicas_{client_, schema_.name() + "_data"};
+    clickhouse::Ledger ledger_{client_, schema_, replicas_};
+    clickhouse::Attempts attempts_{client_, schema_, ledger_, replicas_};
+    clickhouse::Sweeper sweeper_{client_, schema_, ledger_, replicas_};
     clickhouse::ProgressTable progress_{client_, schema_};
     Tables tables_;
     std::atomic<bool> created_ = false;
+    std::atomic<bool> deduplicates_ = false;
     std::once_flag leasing_;
     std::optional<clickhouse::Leases> leases_;
 };

@@ -12,6 +12,8 @@
 namespace chainkeep::clickhouse {
 namespace {
 
+constexpr std::pair oldest_version{24, 8};
+
 /// Longer than any statement is allowed to run.
 constexpr uint32_t silence_seconds = 660;
 
@@ -101,9 +103,9 @@ HttpRequest Client::request(const Settings& parameters) const {
 }
 
 /// The server lets no GET write.
-HttpRequest Client::statement(const std::string& sql) const {
+HttpRequest Client::statement(const std::string& sql, const Settings& settings) const {
     if (role_ == Role::archive) return request({{"query", sql}});
-    HttpRequest post = request({});
+    HttpRequest post = request(settings);
     post.body = sql;
     return post;
 }
@@ -123,7 +125,7 @@ void Client::fail(const HttpReply& reply) const {
     for (const std::string& secret : {to_base64(user_ + ":" + password_), password_})
         words = masked(std::move(words), secret);
     if (code != 0 && !std::ranges::contains(passing, code))
-        throw Error("{}: {}", label_, excerpt(words.substr(0, words.find('\n'))));
+        throw Refusal(code, label_, excerpt(words.substr(0, words.find('\n'))));
     if (code == 0 && !reply.failure.empty()) throw Retryable("cannot reach {}: {}", label_, reply.failure);
     if (code == 0 && reply.status / 100 == 4 && reply.status != 408 && reply.status != 429)
         throw Error("{} does not answer as ClickHouse does: HTTP {}", label_, reply.status);
@@ -161,10 +163,22 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
     persistence_.note_contact();
 }
 
-std::vector<std::vector<std::string>> Client::run(const std::string& sql) {
+void Client::check_version() {
+    for (const auto& row : run("SELECT version()")) {
+        const std::string_view text = row.at(0);
+        std::pair<int, int> version;
+        const char* dot = std::from_chars(text.begin(), text.end(), version.first).ptr;
+        if (dot != text.end()) std::from_chars(dot + 1, text.end(), version.second);
+        if (version >= oldest_version) continue;
+        throw Error("{} is ClickHouse {}, and chainkeep needs {}.{} or later", label_, excerpt(text),
+                    oldest_version.first, oldest_version.second);
+    }
+}
+
+std::vector<std::vector<std::string>> Client::run(const std::string& sql, const Settings& settings) {
     std::vector<std::vector<std::string>> rows;
     size_t held = 0;
-    perform(statement(sql), [&](const Cells& cells) {
+    perform(statement(sql, settings), [&](const Cells& cells) {
         auto& row = rows.emplace_back();
         for (const auto& cell : cells) held += sizeof(std::string) + row.emplace_back(cell.value_or("")).size();
         check_held(held += sizeof(std::vector<std::string>), label_);

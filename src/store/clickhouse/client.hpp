@@ -10,6 +10,17 @@ namespace chainkeep::clickhouse {
 /// Settings for one statement.
 using Settings = std::map<std::string, std::string>;
 
+/// The server refused a statement, and another try would do no better.
+struct Refusal : Error {
+    /// A change is not finished on a replica that is down.
+    static constexpr int unfinished = 341;
+    static constexpr int access_denied = 497;
+
+    Refusal(int number, std::string_view label, std::string_view words) : Error("{}: {}", label, words), code(number) {}
+
+    int code;
+};
+
 /// ClickHouse's HTTP interface. Each call is one try: it throws Retryable where another may do better, and else Error.
 class Client {
   public:
@@ -25,7 +36,10 @@ class Client {
     const std::string& database() const { return database_; }
     Persistence& persistence() { return persistence_; }
 
-    std::vector<std::vector<std::string>> run(const std::string& sql);
+    /// Throws for a server that is too old to hold a store.
+    void check_version();
+
+    std::vector<std::vector<std::string>> run(const std::string& sql, const Settings& settings = {});
     /// Streams the rows of a query that has the columns of `table`.
     void select(const std::string& sql, const Table& table, const RowVisitor& visit);
     /// Passes on the bytes of a query's reply as they come.
@@ -37,7 +51,7 @@ class Client {
   private:
     using Cells = std::vector<std::optional<std::string_view>>;
 
-    HttpRequest statement(const std::string& sql) const;
+    HttpRequest statement(const std::string& sql, const Settings& settings = {}) const;
     HttpRequest request(const Settings& parameters) const;
     void perform(HttpRequest request, const std::function<void(const Cells&)>& visit);
     [[noreturn]] void fail(const HttpReply& reply) const;

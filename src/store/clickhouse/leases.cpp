@@ -18,6 +18,13 @@ std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema
     return leases;
 }
 
+bool has_live_leases(Client& client, const Schema& schema) {
+    const std::string sql =
+        fmt::format("SELECT id FROM {} WHERE at > now64(6) - INTERVAL {} SECOND GROUP BY id HAVING NOT max(released)",
+                    schema.leases(), lease_seconds);
+    return !client.persistence().run([&] { return client.run(sql); }).empty();
+}
+
 RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader) {
     const std::string sql = fmt::format(
         "SELECT begin, end FROM {} WHERE loader = {} GROUP BY id, begin, end HAVING NOT max(released) AND max(at) <= "

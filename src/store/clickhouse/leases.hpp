@@ -30,6 +30,9 @@ class Leases {
 std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema& schema, std::string_view loader,
                                                     Range range);
 
+/// Of any loader.
+bool has_live_leases(Client& client, const Schema& schema);
+
 /// Those that ran out unreleased.
 RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader);
 

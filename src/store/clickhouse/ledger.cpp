@@ -7,6 +7,8 @@
 #include "base/stop.hpp"
 #include "codec/json.hpp"
 #include "store/bookkeeping.hpp"
+#include "store/lease.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep::clickhouse {
 namespace {
@@ -20,7 +22,8 @@ std::string to_json(const std::vector<Mark>& marks) {
     std::vector<std::string> items;
     items.reserve(marks.size());
     for (const Mark& mark : marks)
-        items.push_back(fmt::format("[{},{},{},{}]", mark.attempt, mark.range.begin, mark.range.end, mark.owner));
+        items.push_back(fmt::format("[{},{},{},{},{},{}]", mark.attempt, mark.range.begin, mark.range.end, mark.owner,
+                                    mark.sequence, mark.seen_at));
     return fmt::format("[{}]", fmt::join(items, ","));
 }
 
@@ -28,9 +31,11 @@ std::vector<Mark> marks_in(std::string_view json) {
     const JsonDocument document(json);
     std::vector<Mark> marks;
     for (const Json& mark : document.root().items()) {
-        if (mark.items().size() != 4) throw BadData("a mark has {} parts", mark.items().size());
-        const auto number = [&](size_t i) { return parse_uint64(mark.items()[i].compact()); };
-        marks.push_back({number(0), {number(1), number(2)}, number(3)});
+        // Those of format 1 have four.
+        const size_t parts = mark.items().size();
+        if (parts != 4 && parts != 6) throw BadData("a mark has {} parts", parts);
+        const auto number = [&](size_t i) { return i < parts ? parse_uint64(mark.items()[i].compact()) : 0; };
+        marks.push_back({number(0), {number(1), number(2)}, number(3), number(4), number(5)});
     }
     return marks;
 }
@@ -47,7 +52,16 @@ std::string to_json(const Column& column, const Cells& cells, size_t row) {
     }
 }
 
+/// Of several inserts with these settings, only the first counts.
+Settings once_only(std::string token) {
+    return {{"insert_deduplication_token", std::move(token)}, {"insert_deduplicate", "1"}, {"async_insert", "0"}};
+}
+
 }  // namespace
+
+uint64_t Head::age_seconds(uint64_t attempt) const {
+    return (now_microseconds - std::min(attempt, now_microseconds)) / 1'000'000;
+}
 
 bool Head::is_open(uint64_t attempt) const {
     return std::ranges::contains(open, attempt, &Mark::attempt);
@@ -72,24 +86,57 @@ std::string Entry::to_json() const {
     const std::string stamp = fmt::format(R"("sequence":{},"written_at":{},"deadline":{})", head.sequence + 1,
                                           head.now_microseconds, head.now_microseconds / 1'000'000 + entry_seconds);
     std::string json = fmt::format(
-        R"({{"entry":"head",{},"last_attempt":{},"last_change":{},"last_reorg":{},"open_attempts":{},"superseded":{}}})",
-        stamp, head.last_attempt, head.last_change, head.last_reorg, clickhouse::to_json(head.open),
+        R"({{"entry":"head","value":"{}",{},"last_attempt":{},"last_change":{},"last_reorg":{},"open_attempts":{},"superseded":{}}})",
+        format_version, stamp, head.last_attempt, head.last_change, head.last_reorg, clickhouse::to_json(head.open),
         clickhouse::to_json(head.superseded));
     for (const std::string& members : rows_) json += fmt::format("\n{{{},{}}}", stamp, members);
     return json;
 }
 
 Head Ledger::head() const {
-    const auto row = client_
-                         .run(fmt::format("SELECT max(sequence), argMax(last_attempt, sequence), argMax(last_change, "
-                                          "sequence), argMax(last_reorg, sequence), "
-                                          "argMax(open_attempts, sequence), argMax(superseded, sequence), "
-                                          "greatest(toUInt64(toUnixTimestamp64Micro(now64(6))), max(written_at) + 1) "
-                                          "FROM {} WHERE entry = 'head'",
-                                          schema_.ledger()))
-                         .at(0);
-    return {parse_uint64(row.at(0)), parse_uint64(row.at(1)), parse_uint64(row.at(2)), parse_uint64(row.at(3)),
-            marks_in(row.at(4)),     marks_in(row.at(5)),     parse_uint64(row.at(6))};
+    // One query reads the head and the format's row of `store_info`, so that both are of one moment.
+    const auto row =
+        client_
+            .run(fmt::format(
+                "WITH (entry = 'head', sequence) AS newest SELECT max(sequence), argMax(last_attempt, newest), "
+                "argMax(last_change, newest), argMax(last_reorg, newest), argMax(open_attempts, newest), "
+                "argMax(superseded, newest), greatest(toUInt64(toUnixTimestamp64Micro(now64(6))), max(written_at) + "
+                "1), "
+                "toUInt64OrZero(argMaxIf(value, sequence, entry != 'head')) "
+                "FROM {} WHERE entry = 'head' OR (entry = 'store_info' AND text_key = 'format_version')",
+                schema_.ledger()))
+            .at(0);
+    Head head{parse_uint64(row.at(0)), parse_uint64(row.at(1)), parse_uint64(row.at(2)), parse_uint64(row.at(3)),
+              marks_in(row.at(4)),     marks_in(row.at(5)),     parse_uint64(row.at(6)), parse_uint64(row.at(7))};
+    for (Mark& mark : head.superseded) {
+        if (mark.seen_at == 0) mark.seen_at = head.now_microseconds;
+    }
+    return head;
+}
+
+Head Ledger::latest_head() const {
+    replicas_.catch_up("ledger");
+    Head latest = head();
+    // A replica fetches parts in any order, so a head that has just come may be there before earlier entries.
+    replicas_.catch_up("ledger");
+    return latest;
+}
+
+void Ledger::check_deduplication() const {
+    // The first row takes the place of an earlier trial's. The second must not land.
+    const uint64_t trial = random_id();
+    for (const uint64_t key : {uint64_t{0}, trial}) {
+        client_.run(fmt::format("INSERT INTO {} (entry, number_key, deadline) VALUES ('trial', {}, {})",
+                                schema_.ledger(), key, no_end),
+                    once_only(fmt::format("trial {}", trial)));
+    }
+    if (client_.run(fmt::format("SELECT 1 FROM {} WHERE entry = 'trial' AND number_key = {}", schema_.ledger(), trial))
+            .empty())
+        return;
+    throw Error(
+        "{} does not deduplicate inserts into {}, so two workers could undo each other's commits; set "
+        "deduplicate_insert = 'enable' for this user, and leave the table's deduplication window on",
+        client_.label(), schema_.ledger());
 }
 
 void Ledger::update(const std::function<bool(Entry&)>& change) {
@@ -99,22 +146,20 @@ void Ledger::update(const std::function<bool(Entry&)>& change) {
     uint64_t token = 0;
     double token_since = 0;
     const auto step = [&] {
-        Entry entry(head());
+        Entry entry(latest_head());
         const uint64_t sequence = entry.head.sequence;
         if (offered != sequence) {
             token = 0;
             token_since = 0;
         }
         if (!change(entry)) return false;
-        client_.insert(fmt::format("INSERT INTO {} FORMAT JSONEachRow", schema_.ledger()), entry.to_json(),
-                       {{"insert_deduplication_token", fmt::format("{}.{}", sequence + 1, token)},
-                        {"insert_deduplicate", "1"},
-                        {"input_format_parallel_parsing", "0"},
-                        {"date_time_input_format", "best_effort"}});
+        Settings settings = once_only(fmt::format("{}.{}", sequence + 1, token));
+        settings.insert({{"input_format_parallel_parsing", "0"}, {"date_time_input_format", "best_effort"}});
+        client_.insert(fmt::format("INSERT INTO {} FORMAT JSONEachRow", schema_.ledger()), entry.to_json(), settings);
         if (std::exchange(offered, sequence) != sequence) return true;
         if (token_since == 0) token_since = steady_seconds();
         sleep_seconds(0.05, client_.persistence().stop());
-        if (steady_seconds() > token_since + spent_token_seconds && head().sequence == sequence) {
+        if (steady_seconds() > token_since + spent_token_seconds && latest_head().sequence == sequence) {
             ++token;
             token_since = 0;
         }
@@ -162,6 +207,7 @@ std::optional<Span> Ledger::last_completed(std::string_view loader, Stage stage,
 }
 
 bool Ledger::record(const Commit& commit, uint64_t chunk_size, Entry& entry) const {
+    check_format(entry.head.format);
     const SpanReader read = [&](Range range) {
         std::vector<Span> spans;
         for (const Stage stage : stages) {

@@ -13,8 +13,9 @@ struct Mark {
     Range range;
     /// Of an open attempt: a random number by which its writer knows it.
     uint64_t owner = 0;
-
-    bool operator==(const Mark&) const = default;
+    /// Of a superseded one: the entry that hid it, and a time by the server's clock when that entry had landed.
+    uint64_t sequence = 0;
+    uint64_t seen_at = 0;
 };
 
 /// The ledger's one row about itself.
@@ -28,8 +29,11 @@ struct Head {
     std::vector<Mark> superseded;
     /// The server's clock when this was read, but after that of every earlier entry.
     uint64_t now_microseconds = 0;
+    /// The layer's format as of this entry; 0 until it has one.
+    uint64_t format = 0;
 
     bool is_open(uint64_t attempt) const;
+    uint64_t age_seconds(uint64_t attempt) const;
 };
 
 /// The next step of the ledger.
@@ -56,13 +60,16 @@ class Entry {
 /// deduplication token only the first counts. With the step's number as the token, that is a compare-and-set.
 class Ledger {
   public:
-    Ledger(Client& client, const Schema& schema)
-        : client_(client), schema_(schema), tables_(state_tables(schema.layer())) {}
+    Ledger(Client& client, const Schema& schema, Replicas& replicas)
+        : client_(client), schema_(schema), replicas_(replicas), tables_(state_tables(schema.layer())) {}
 
     /// Lets `change` fill the next entry and offers it, until `change` returns false. It must do so once it finds its
     /// change made: that is the only way to know, as an insert that lost, or whose reply was lost, looks like any
     /// other.
     void update(const std::function<bool(Entry&)>& change);
+
+    /// Throws unless the server drops an insert whose token is spent, which a profile can turn off.
+    void check_deduplication() const;
 
     Head head() const;
     std::vector<Setting> settings() const;
@@ -76,10 +83,13 @@ class Ledger {
     bool record(const Commit& commit, uint64_t chunk_size, Entry& entry) const;
 
   private:
+    /// The head, on a server that has every entry up to it, and all that had landed before the call.
+    Head latest_head() const;
     void select(const Table& table, std::string_view clauses, const RowVisitor& visit) const;
 
     Client& client_;
     const Schema& schema_;
+    Replicas& replicas_;
     const StateTables& tables_;
     /// This process's threads need not race each other.
     std::mutex mutex_;

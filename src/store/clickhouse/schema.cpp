@@ -1,5 +1,6 @@
 #include "store/clickhouse/schema.hpp"
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -31,6 +32,14 @@ std::string_view codec_of(const Table& table, const Column& column) {
     return rises ? "CODEC(Delta, ZSTD(1))" : "CODEC(ZSTD(1))";
 }
 
+std::string lookup_index(std::string_view column) {
+    return fmt::format("by_{0} `{0}` TYPE bloom_filter(0.01) GRANULARITY 1", column);
+}
+
+std::string swept_through(uint64_t sequence) {
+    return fmt::format("swept_through UInt64 ALIAS {}", sequence);
+}
+
 }  // namespace
 
 std::string column_list(const Table& table) {
@@ -46,6 +55,10 @@ std::string readable_columns(const Table& table) {
 
 std::string position_of(const Table& table) {
     return table.by_position ? fmt::format("`{}`", table.key.front()) : "toUInt64(0)";
+}
+
+std::string in_range(const Table& table, Range range) {
+    return fmt::format("{0} >= {1} AND {0} < {2}", position_of(table), range.begin, range.end);
 }
 
 std::string clauses_of(const Table& table, const Search& search) {
@@ -97,17 +110,33 @@ std::string Schema::column_type(const Column& column) const {
     return column.nullable ? fmt::format("Nullable({})", plain) : std::string(plain);
 }
 
+/// `if` and `countIf` take only a `UInt8`, and not every version can subtract a `DateTime64` from `now()`.
+std::string Schema::shown_type(const Table& table, const Column& column) const {
+    constexpr std::array<std::string_view, 4> times{"retrieved_at", "created_at", "updated_at", "processed_at"};
+    if (layer_ != Layer::consensus) return column_type(column);
+    if (column.name == "slashed") return "UInt8";
+    return table.name != "specs" && std::ranges::contains(times, column.name) ? "DateTime('UTC')" : column_type(column);
+}
+
+std::string Schema::shown_columns(const Table& table) const {
+    return joined_columns(table, [&](const Column& column) {
+        const std::string type = shown_type(table, column);
+        return type == column_type(column) ? fmt::format("`{}`", column.name)
+                                           : fmt::format("CAST(`{0}` AS {1}) AS `{0}`", column.name, type);
+    });
+}
+
 std::string Schema::data_table(const Table& table, std::string_view family) const {
     std::string parts = joined_columns(table, [&](const Column& column) {
         return fmt::format("`{}` {} COMMENT {} {}", column.name, column_type(column), literal(column.meaning),
                            codec_of(table, column));
     });
     parts += fmt::format(
-        ", attempt UInt64 DEFAULT toUInt64OrZero(getSetting('log_comment')) CODEC(Delta, ZSTD(1)), CONSTRAINT in_time "
+        ", attempt UInt64 DEFAULT toUInt64OrZero(getSetting('log_comment')) CODEC(Delta, ZSTD(1)), {}, CONSTRAINT "
+        "in_time "
         "CHECK toUnixTimestamp(now()) < intDiv(attempt, 1000000) + {}",
-        attempt_seconds);
-    for (const std::string& lookup : table.lookups)
-        parts += fmt::format(", INDEX by_{0} `{0}` TYPE bloom_filter(0.01) GRANULARITY 1", lookup);
+        swept_through(0), attempt_seconds);
+    for (const std::string& lookup : table.lookups) parts += ", INDEX " + lookup_index(lookup);
     std::string partitioning;
     if (table.by_position) {
         const std::string& time = table.columns[1].name;
@@ -143,7 +172,7 @@ std::string Schema::ledger_table(std::string_view family) const {
 std::string Schema::progress_table(std::string_view family) const {
     const Table& table = state_tables(layer_).transformer_progress;
     const std::string columns = joined_columns(
-        table, [&](const Column& column) { return fmt::format("`{}` {}", column.name, column_type(column)); });
+        table, [&](const Column& column) { return fmt::format("`{}` {}", column.name, shown_type(table, column)); });
     return fmt::format(
         "CREATE TABLE IF NOT EXISTS {} ({}, version UInt64 MATERIALIZED toUnixTimestamp64Micro(now64(6)), sequence "
         "UInt64 MATERIALIZED 0, deleted UInt8 MATERIALIZED 0) ENGINE = {}ReplacingMergeTree(version, deleted) ORDER BY "
@@ -151,16 +180,71 @@ std::string Schema::progress_table(std::string_view family) const {
         view(table.name), columns, family, fmt::join(table.key, "`, `"), durable, comment(table.meaning));
 }
 
-/// With nothing hidden the conditions fold away, and the view costs only the look at the ledger. Positions are
-/// compared only in the few rows of an attempt that is partly superseded.
+/// A query reads the ledger's head once, and may read the rows later, so it is shown only the attempts that had begun
+/// by then. The conditions are compared with `throwIf` as one, so that no order of evaluation can leave it out.
+/// Positions are compared only in the few rows of an attempt that is partly superseded.
 std::string Schema::data_view(const Table& table) const {
     return fmt::format(
-        "WITH (SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayMap(mark -> mark[1], superseded), "
-        "superseded), sequence) FROM {0} WHERE entry = 'head') AS hidden "
-        "SELECT {1} FROM {2} WHERE if(empty(hidden.1), 1, attempt NOT IN hidden.1) "
-        "AND if(empty(hidden.2), 1, attempt NOT IN hidden.2 "
-        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], hidden.3))",
-        ledger(), column_list(table), data(table.name), position_of(table));
+        "WITH assumeNotNull((SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayMap(mark -> mark[1], "
+        "superseded), superseded, last_attempt, sequence), sequence) FROM {0} WHERE entry = 'head')) AS head "
+        "SELECT {1} FROM {2} WHERE (attempt <= head.4 AND if(empty(head.1), 1, NOT has(head.1, attempt)) "
+        "AND if(empty(head.2), 1, NOT has(head.2, attempt) "
+        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], head.3))) "
+        "> throwIf(swept_through > head.5, 'chainkeep has replaced rows that this query needs: run it again')",
+        ledger(), shown_columns(table), data(table.name), position_of(table));
+}
+
+/// Only replicas need the setting, and a user with `readonly = 1` may be refused a view that has it.
+std::string Schema::view_definition(Replicas& replicas, const Table& table) const {
+    const std::string select =
+        std::ranges::contains(state_tables(layer_).all(), &table)
+            ? fmt::format("SELECT {} FROM {} FINAL WHERE entry = '{}'", shown_columns(table), ledger(), table.name)
+            : data_view(table);
+    return fmt::format("{} AS ({}{}) {}", view(table.name), select,
+                       replicas.exist() ? " SETTINGS select_sequential_consistency = 1" : "", comment(table.meaning));
+}
+
+void Schema::replace_view(Client& client, Replicas& replicas, const Table& table) const {
+    client.run("CREATE OR REPLACE VIEW " + view_definition(replicas, table));
+}
+
+void Schema::redefine(Client& client, Replicas& replicas, const Tables& tables) const {
+    for (const Table* table : tables) {
+        client.run(fmt::format("ALTER TABLE {} ADD COLUMN IF NOT EXISTS {}", data(table->name), swept_through(0)));
+        replace_view(client, replicas, *table);
+    }
+    const Table& progress = state_tables(layer_).transformer_progress;
+    for (const Table* table : state_tables(layer_).all()) {
+        if (table != &progress) replace_view(client, replicas, *table);
+    }
+    for (const Column& column : progress.columns) {
+        if (const std::string type = shown_type(progress, column); type != column_type(column))
+            client.run(fmt::format("ALTER TABLE {} MODIFY COLUMN `{}` {}", view(progress.name), column.name, type));
+    }
+}
+
+void Schema::lock_out_format_1(Client& client) const {
+    client.run(fmt::format(
+        "ALTER TABLE {} ADD CONSTRAINT IF NOT EXISTS upgrade_chainkeep CHECK entry != 'head' OR value != ''",
+        ledger()));
+}
+
+void Schema::make_nullable(Client& client, const Table& table, const Column& column) const {
+    const std::string alter = "ALTER TABLE " + data(table.name);
+    const std::string change = fmt::format("MODIFY COLUMN `{}` {}", column.name, column_type(column));
+    if (!std::ranges::contains(table.lookups, column.name)) {
+        client.run(fmt::format("{} {}", alter, change));
+        return;
+    }
+    // The type of a column cannot change under an index.
+    client.run(fmt::format("{} DROP INDEX IF EXISTS by_{}", alter, column.name));
+    client.run(fmt::format("{} {}", alter, change));
+    client.run(fmt::format("{} ADD INDEX IF NOT EXISTS {}", alter, lookup_index(column.name)));
+    client.run(fmt::format("{} MATERIALIZE INDEX by_{}", alter, column.name));
+}
+
+std::string Schema::set_swept_through(const Table& table, uint64_t sequence) const {
+    return fmt::format("ALTER TABLE {} MODIFY COLUMN {}", data(table.name), swept_through(sequence));
 }
 
 std::map<std::string, std::string> Schema::comments(Client& client, const std::string& database) const {
@@ -182,7 +266,7 @@ void Schema::check_rights(Client& client, std::string_view place) const {
     exists_as_ours(comments(client, name_), "raw_blocks", place);
 }
 
-void Schema::create_missing(Client& client, const Tables& tables, std::string_view place) const {
+void Schema::create_missing(Client& client, Replicas& replicas, const Tables& tables, std::string_view place) const {
     std::map<std::string, std::string> engines;
     for (auto& row :
          client.run(fmt::format("SELECT name, engine FROM system.databases WHERE name IN ('{0}', '{0}_data')", name_)))
@@ -211,21 +295,17 @@ void Schema::create_missing(Client& client, const Tables& tables, std::string_vi
                         leases(), family, comment("Who works on what.")));
     }
     if (!exists_as_ours(stored, "ledger", place)) statements.push_back(ledger_table(family));
-    const auto add_view = [&](const Table& table, const std::string& select) {
-        if (exists_as_ours(views, table.name, place)) return;
-        statements.push_back(
-            fmt::format("CREATE VIEW IF NOT EXISTS {} AS ({}) {}", view(table.name), select, comment(table.meaning)));
-    };
-    for (const Table* table : tables) add_view(*table, data_view(*table));
-    for (const Table* table : state_tables(layer_).all()) {
-        if (table == &state_tables(layer_).transformer_progress) {
-            if (!exists_as_ours(views, table->name, place)) statements.push_back(progress_table(family_in(name_)));
-            continue;
-        }
-        add_view(*table,
-                 fmt::format("SELECT {} FROM {} FINAL WHERE entry = '{}'", column_list(*table), ledger(), table->name));
-    }
+    Tables unseen;
+    for (const Tables& group : {tables, state_tables(layer_).all()})
+        std::ranges::remove_copy_if(group, std::back_inserter(unseen),
+                                    [&](const Table* table) { return exists_as_ours(views, table->name, place); });
+
     for (const std::string& statement : statements) client.run(statement);
+    for (const Table* table : unseen) {
+        client.run(table == &state_tables(layer_).transformer_progress
+                       ? progress_table(family_in(name_))
+                       : "CREATE VIEW IF NOT EXISTS " + view_definition(replicas, *table));
+    }
 }
 
 }  // namespace chainkeep::clickhouse

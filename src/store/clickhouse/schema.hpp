@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/client.hpp"
+#include "store/clickhouse/replicas.hpp"
 
 namespace chainkeep::clickhouse {
 
@@ -26,7 +26,17 @@ class Schema {
     /// Throws if the user is read-only, or a name of ours is someone else's.
     void check_rights(Client& client, std::string_view place) const;
     /// Each statement can be repeated, or run by two processes at once.
-    void create_missing(Client& client, const Tables& tables, std::string_view place) const;
+    void create_missing(Client& client, Replicas& replicas, const Tables& tables, std::string_view place) const;
+    /// Replaces each view, after giving its table the columns that the new one reads.
+    void redefine(Client& client, Replicas& replicas, const Tables& tables) const;
+    void replace_view(Client& client, Replicas& replicas, const Table& table) const;
+    /// Has the ledger refuse the entries of format 1, whose head names no format.
+    void lock_out_format_1(Client& client) const;
+    void make_nullable(Client& client, const Table& table, const Column& column) const;
+
+    /// A statement that records in `table` that rows are deleted which this entry of the ledger, or an earlier one,
+    /// hid. It is kept in the table's definition, as a query gets that together with the table's parts.
+    std::string set_swept_through(const Table& table, uint64_t sequence) const;
 
     /// Whether a 256-bit column is a UInt256. The few that beacon-indexer has as a String stay one.
     bool is_integer(const Column& column) const;
@@ -34,10 +44,15 @@ class Schema {
   private:
     std::map<std::string, std::string> comments(Client& client, const std::string& database) const;
     std::string column_type(const Column& column) const;
+    /// The type that users see. It is beacon-indexer's where queries written for that would else fail.
+    std::string shown_type(const Table& table, const Column& column) const;
+    std::string shown_columns(const Table& table) const;
     std::string data_table(const Table& table, std::string_view family) const;
     std::string ledger_table(std::string_view family) const;
     std::string progress_table(std::string_view family) const;
     std::string data_view(const Table& table) const;
+    /// All that follows `CREATE VIEW`, for a table of chain data or of the ledger.
+    std::string view_definition(Replicas& replicas, const Table& table) const;
 
     std::string name_;
     Layer layer_;
@@ -49,6 +64,9 @@ std::string column_list(const Table& table);
 std::string readable_columns(const Table& table);
 /// What stands for a row's position: a table that has none is all at 0.
 std::string position_of(const Table& table);
+
+/// A condition on the rows of `table`.
+std::string in_range(const Table& table, Range range);
 
 /// All that follows the table's name in a search.
 std::string clauses_of(const Table& table, const Search& search);

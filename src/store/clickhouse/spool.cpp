@@ -45,6 +45,7 @@ Spool::~Spool() = default;
 void Spool::add(const Rows& rows) {
     auto batch = to_arrow(rows, arrow_schema(*rows.table));
     for (int i = 0; i < batch->num_columns(); ++i) {
+        if (batch->column(i)->null_count() > 0) columns_with_nulls_.insert(rows.table->columns[i].name);
         if (!state_->schema.is_integer(rows.table->columns[i])) continue;
         const auto integers = to_uint256(rows.columns[i], *batch->column_data(i));
         batch = value_of(batch->SetColumn(i, batch->schema()->field(i)->WithType(integers->type()), integers));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "store/clickhouse/schema.hpp"
 
@@ -14,12 +15,14 @@ class Spool {
     ~Spool();
 
     void add(const Rows& rows);
+    const std::set<std::string>& columns_with_nulls() const { return columns_with_nulls_; }
     /// No more can be added after.
     void insert(Client& client, uint64_t attempt);
 
   private:
     struct State;
     std::unique_ptr<State> state_;
+    std::set<std::string> columns_with_nulls_;
 };
 
 }  // namespace chainkeep::clickhouse

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "base/stop.hpp"
-#include "store/parquet/edit.hpp"
+#include "store/parquet/state_files.hpp"
 
 namespace chainkeep {
 namespace {
@@ -12,6 +12,9 @@ namespace {
 constexpr uint64_t largest_output = 128 << 20;
 /// Each is held open.
 constexpr size_t most_inputs = 128;
+/// A commit that removes files retires two copies of the table's folder, so a run of merges shares one.
+constexpr size_t merges_a_commit = 64;
+constexpr uint64_t bytes_a_commit = 1 << 30;
 
 struct Input {
     FileId id;
@@ -36,32 +39,57 @@ std::deque<Input> pick_inputs(Folder& folder, const Table& table, Range range, u
     return inputs;
 }
 
-void merge(Folder& folder, const Table& table, const std::deque<Input>& inputs, const std::stop_token& stop) {
+/// A merged file that no reader sees yet.
+struct Merge {
+    std::vector<std::pair<FileId, os::File::Identity>> inputs;
+    Range range;
+    os::File output;
+};
+
+Merge merge(Folder& folder, const Table& table, const std::deque<Input>& inputs, const std::stop_token& stop) {
     const Range range = inputs.front().id.range.hull(inputs.back().id.range);
     ParquetWriter writer(table, folder.private_path());
     for (const Input& input : inputs) writer.copy(input.file, range, stop);
-    os::File merged = writer.finish();
+    Merge merged{{}, range, writer.finish()};
+    for (const Input& input : inputs) merged.inputs.emplace_back(input.id, input.file.identity());
+    return merged;
+}
 
-    // The copying held no lock, so it counts only if no commit has touched the range since.
+void publish(Folder& folder, const Table& table, std::vector<Merge> merges) {
+    if (merges.empty()) return;
     Edit edit(folder);
-    const auto unchanged = [&](const FileId& now, const Input& input) {
-        return now == input.id && edit.lock().open(now).identity() == input.file.identity();
+    StateFiles(edit.lock(), folder.layer()).check_format();
+    const auto unchanged = [&](const FileId& now, const auto& input) {
+        return now == input.first && edit.lock().open(now).identity() == input.second;
     };
-    if (!std::ranges::equal(edit.lock().files(table.name, range), inputs, unchanged)) return;
-    for (const Input& input : inputs) edit.remove(input.id);
-    edit.add({table.name, range}, std::move(merged));
+    for (Merge& merged : merges) {
+        // The copying held no lock, so it counts only if no commit has touched the range since.
+        if (!std::ranges::equal(edit.lock().files(table.name, merged.range), merged.inputs, unchanged)) continue;
+        for (const auto& [id, identity] : merged.inputs) edit.remove(id);
+        edit.add({table.name, merged.range}, std::move(merged.output));
+    }
     edit.publish();
 }
 
 }  // namespace
 
-void merge_files(Folder& folder, const Table& table, Range range, uint64_t largest_input, const std::stop_token& stop) {
-    for (;;) {
-        const std::deque<Input> inputs = pick_inputs(folder, table, range, largest_input);
-        if (inputs.empty()) return;
-        if (inputs.size() > 1) merge(folder, table, inputs, stop);
-        range.end = inputs.front().id.range.begin;
+void merge_files(Folder& folder, const Table& table, const std::vector<Range>& ranges, uint64_t largest_input,
+                 const std::stop_token& stop) {
+    std::vector<Merge> batch;
+    uint64_t batch_bytes = 0;
+    for (Range range : ranges) {
+        for (;;) {
+            const std::deque<Input> inputs = pick_inputs(folder, table, range, largest_input);
+            if (inputs.empty()) break;
+            range.end = inputs.front().id.range.begin;
+            if (inputs.size() == 1) continue;
+            batch_bytes += batch.emplace_back(merge(folder, table, inputs, stop)).output.size();
+            if (batch.size() < merges_a_commit && batch_bytes < bytes_a_commit) continue;
+            publish(folder, table, std::exchange(batch, {}));
+            batch_bytes = 0;
+        }
     }
+    publish(folder, table, std::move(batch));
 }
 
 }  // namespace chainkeep

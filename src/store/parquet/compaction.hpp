@@ -7,9 +7,10 @@
 
 namespace chainkeep {
 
-/// Merges the files of `table` that lie within `range`, and have at most `largest_input` bytes, into a few. Like the
-/// digits of a counter, a file is merged only with newer ones that have grown to its own size, so that a row is
-/// rewritten few times however often this runs.
-void merge_files(Folder& folder, const Table& table, Range range, uint64_t largest_input, const std::stop_token& stop);
+/// Merges the files of `table` that lie within one of `ranges`, and have at most `largest_input` bytes, into a few.
+/// Like the digits of a counter, a file is merged only with newer ones that have grown to its own size, so that a row
+/// is rewritten few times however often this runs.
+void merge_files(Folder& folder, const Table& table, const std::vector<Range>& ranges, uint64_t largest_input,
+                 const std::stop_token& stop);
 
 }  // namespace chainkeep

@@ -1,6 +1,5 @@
 #include "store/parquet/folder.hpp"
 
-#include <charconv>
 #include <filesystem>
 #include <random>
 
@@ -11,74 +10,37 @@
 namespace chainkeep {
 namespace {
 
-constexpr std::string_view base_name = "base.parquet";
 constexpr std::string_view unfinished_stamp = "----------------";
-
-std::string name_of(Range range) {
-    return range.empty() ? std::string(base_name) : fmt::format("{:012}-{:012}.parquet", range.begin, range.end - 1);
-}
-
-std::optional<Range> range_of(std::string_view name) {
-    Range range;
-    const char* dash = std::from_chars(name.begin(), name.end(), range.begin).ptr;
-    if (dash != name.end()) std::from_chars(dash + 1, name.end(), range.end);
-    ++range.end;
-    return name_of(range) == name ? std::optional(range) : std::nullopt;
-}
-
-std::string path_in(const std::string& folder, const FileId& file) {
-    return fmt::format("{}/{}/{}", folder, file.table, name_of(file.range));
-}
 
 std::string new_stamp() {
     std::random_device random;
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-/// Makes `copy` hold hard links to exactly what `original` holds.
-void mirror(const std::string& original, const std::string& copy) {
-    os::make_folders(copy);
-    const auto wanted = os::list(original);
-    auto present = os::list(copy);
-    std::erase_if(present, [&](const auto& named) {
-        const auto& [name, entry] = named;
-        const auto match = wanted.find(name);
-        if (match != wanted.end() && (entry.is_folder ? match->second.is_folder : match->second.inode == entry.inode))
-            return false;
-        os::remove_all(fmt::format("{}/{}", copy, name));
-        return true;
-    });
-    for (const auto& [name, entry] : wanted) {
-        const std::string from = fmt::format("{}/{}", original, name);
-        const std::string to = fmt::format("{}/{}", copy, name);
-        if (entry.is_folder) {
-            mirror(from, to);
-        } else if (!present.contains(name)) {
-            os::hard_link(from, to);
-        }
-    }
-}
-
-/// A folder that did not change costs next to nothing here.
-void sync_folders(const std::string& parent) {
-    for (const auto& [name, entry] : os::list(parent)) {
-        if (entry.is_folder) os::File::open(fmt::format("{}/{}", parent, name)).sync();
-    }
-    os::File::open(parent).sync();
-}
-
 }  // namespace
 
-Folder::Folder(const std::string& root, std::string_view layer)
-    : root_(root),
-      live_(fmt::format("{}/{}", root, layer)),
-      private_(fmt::format("{}/.chainkeep/{}", root, layer)),
-      twin_(private_ + "/twin"),
-      stamp_path_(private_ + "/stamp") {}
+Folder::Folder(const std::string& root, Layer layer)
+    : layer_(layer),
+      root_(root),
+      live_(fmt::format("{}/{}", root, name_of(layer))),
+      private_(fmt::format("{}/.chainkeep/{}", root, name_of(layer))),
+      stamp_path_(private_ + "/stamp"),
+      twin_(live_, private_) {}
 
-void Folder::check_file_system() const {
+void Folder::check_file_system(const Tables& tables) {
+    {
+        const Lock lock(*this, /*exclusive=*/false);
+        for (const Table* table : tables) twin_.add_table(table->name);
+        twin_.check_folders();
+    }
     std::filesystem::path existing = std::filesystem::absolute(private_);
     while (!std::filesystem::exists(existing)) existing = existing.parent_path();
+    for (const std::string& folder : {live_, root_}) {
+        if (!os::status(folder)) continue;
+        if (os::on_same_mount(folder, existing)) break;
+        throw Error("{} and {} must be on one file system, as each commit swaps folders between them", folder,
+                    existing.string());
+    }
     const std::string trial = existing / (".chainkeep-trial-" + new_stamp());
     os::make_folders(trial + "/one");
     const std::unique_ptr<const std::string, void (*)(const std::string*)> cleanup(&trial, [](const std::string* path) {
@@ -98,22 +60,31 @@ void Folder::check_file_system() const {
     }
 }
 
-void Folder::prepare() const {
-    check_file_system();
+void Folder::prepare(const Tables& tables) {
+    check_file_system(tables);
     os::make_folders(root_);
     os::make_folders(live_);
-    os::make_folders(private_);
+    os::make_folders(std::filesystem::path(spare_name_in(private_)).parent_path());
     // A process may have died before it synced these names, or its last swap.
     os::sync_with_parents(root_);
+}
+
+/// They replace each file by way of this name, and cannot remove a folder that has it.
+void Folder::lock_out_format_1() const {
+    const std::string old_spare = private_ + "/spare";
+    if (const auto left = os::status(old_spare); left && !left->is_folder) os::remove(old_spare);
+    os::make_folders(old_spare);
+    os::File::open(private_).sync();
 }
 
 const Folder::Index& Folder::index(const std::string& table) {
     if (const auto known = indexes_.find(table); known != indexes_.end()) return known->second;
     Index listed;
     for (const auto& [name, entry] : os::list(fmt::format("{}/{}", live_, table))) {
-        if (name == base_name) {
+        const auto range = range_of_file(name);
+        if (range && range->empty()) {
             listed.has_base = true;
-        } else if (const auto range = range_of(name)) {
+        } else if (range) {
             listed.ends.emplace(range->begin, range->end);
         }
     }
@@ -134,24 +105,16 @@ void Folder::update_index(const Delta& delta) {
     }
 }
 
-/// A reader may still be listing the twin, from when it was live. Adding before removing, that reader meets a file
-/// that is gone and fails, where the other order would let it miss rows.
-void Folder::apply_to_twin(const Delta& delta) const {
-    for (const auto& [file, content] : delta.added) {
-        os::make_folders(fmt::format("{}/{}", twin_, file.table));
-        content.link_as(path_in(twin_, file), private_ + "/spare");
-    }
-    for (const FileId& file : delta.removed) {
-        if (!delta.added.contains(file)) os::remove_all(path_in(twin_, file));
-    }
-}
-
 Folder::Lock::Lock(Folder& folder, bool exclusive)
     : folder_(folder), threads_(folder.mutex_), processes_(os::File::open_if_exists(folder.root_)) {
     if (processes_) processes_->lock(exclusive);
     std::string stamp = os::File::open_if_exists(folder.stamp_path_).transform(&os::File::read).value_or("");
     if (stamp.empty()) stamp = unfinished_stamp;
-    if (stamp == unfinished_stamp || stamp != folder.stamp_) folder.indexes_.clear();
+    if (stamp == unfinished_stamp) folder.twin_.distrust();
+    if (stamp == unfinished_stamp || stamp != folder.stamp_) {
+        folder.indexes_.clear();
+        folder.twin_.forget_backlogs();
+    }
     folder.stamp_ = std::move(stamp);
 }
 
@@ -170,31 +133,22 @@ std::vector<FileId> Folder::Lock::files(const std::string& table, Range range, s
 }
 
 os::File Folder::Lock::open(const FileId& file) const {
-    return os::File::open(path_in(folder_.live_, file));
+    return os::File::open(fmt::format("{}/{}/{}", folder_.live_, file.table, file_name(file.range)));
 }
 
 void Folder::Lock::publish(const Delta& delta) const {
     Folder& folder = folder_;
-    // A process trusts no stamp from before it started: a power loss, a copy or a user may have changed either folder.
-    const bool twin_is_current = folder.twin_checked_ && folder.stamp_ != unfinished_stamp;
     const os::File stamp = os::File::create(folder.stamp_path_);
     stamp.overwrite(unfinished_stamp);
-    if (!twin_is_current) {
-        // The last swap may not be durable, and a power loss that undid it would make the twin live again.
-        processes_->sync();
-        mirror(folder.live_, folder.twin_);
-    }
-    folder.twin_checked_ = true;
-
-    folder.apply_to_twin(delta);
-    sync_folders(folder.twin_);
-    os::exchange(folder.twin_, folder.live_);
-    processes_->sync();
-    folder.apply_to_twin(delta);
-
+    folder.twin_.publish(delta, *processes_);
     folder.update_index(delta);
     folder.stamp_ = new_stamp();
     stamp.overwrite(folder.stamp_);
+}
+
+void Folder::Lock::tidy() const {
+    if (folder_.stamp_ == unfinished_stamp && os::status(folder_.stamp_path_)) publish({});
+    folder_.twin_.remove_unused_copies();
 }
 
 void reading(const FileId& file, const std::function<void()>& read) {

@@ -7,40 +7,29 @@
 #include <string>
 #include <vector>
 
-#include "store/linux.hpp"
+#include "store/parquet/twin.hpp"
+#include "table/table.hpp"
 
 namespace chainkeep {
 
-/// A file of a table, which is named by the range that it holds.
-struct FileId {
-    std::string table;
-    /// Empty for the base file, which every table has: it gives the schema, and all rows of a table without positions.
-    Range range;
-
-    auto operator<=>(const FileId&) const = default;
-};
-
-/// The files that one commit adds and removes.
-struct Delta {
-    std::map<FileId, os::File> added;
-    std::set<FileId> removed;
-};
-
 /// A layer's folder of tables, which changes only by whole deltas.
 ///
-/// Beside it, in `.chainkeep/`, is a twin made of hard links. A delta goes into the twin, the two folders are swapped,
-/// and the delta goes into the new twin. A stamp says whether that last step finished, and which commit it was.
+/// Beside it, in `.chainkeep/`, is its twin. A stamp says whether the last commit finished, and which commit it was.
 class Folder {
   public:
-    Folder(const std::string& root, std::string_view layer);
+    Folder(const std::string& root, Layer layer);
 
+    Layer layer() const { return layer_; }
     const std::string& path() const { return live_; }
     const std::string& root() const { return root_; }
     /// For files that are no table. `prepare` creates it.
     const std::string& private_path() const { return private_; }
     /// Throws, leaving nothing behind, unless the file system can do all that a commit needs.
-    void check_file_system() const;
-    void prepare() const;
+    void check_file_system(const Tables& tables);
+    /// It comes before any delta, and tells which folders are tables.
+    void prepare(const Tables& tables);
+    /// Makes each commit of a worker of format 1 fail before its swap.
+    void lock_out_format_1() const;
 
     /// Holds the folder still, against other threads and processes.
     class Lock {
@@ -55,6 +44,9 @@ class Folder {
 
         /// Makes the whole delta visible and durable, or none of it. Its files must be synced. Needs an exclusive lock.
         void publish(const Delta& delta) const;
+        /// Finishes a commit that was cut short, which may have left a user's folder in the twin, and frees the room of
+        /// files that were replaced long ago. Needs an exclusive lock.
+        void tidy() const;
 
       private:
         Folder& folder_;
@@ -71,19 +63,18 @@ class Folder {
 
     const Index& index(const std::string& table);
     void update_index(const Delta& delta);
-    void apply_to_twin(const Delta& delta) const;
 
+    Layer layer_;
     std::string root_;
     std::string live_;
     std::string private_;
-    std::string twin_;
     std::string stamp_path_;
 
     std::mutex mutex_;
     /// The stamp under which `indexes_` were listed.
     std::string stamp_;
     std::map<std::string, Index> indexes_;
-    bool twin_checked_ = false;
+    Twin twin_;
 };
 
 /// Runs `read` on a file, and says in any Unreadable which rows are lost with it.

@@ -8,6 +8,7 @@
 #include "store/parquet/duckdb_views.hpp"
 #include "store/parquet/file_search.hpp"
 #include "store/parquet/state_files.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep {
 namespace {
@@ -57,9 +58,10 @@ class ParquetDraft : public Draft {
     std::map<std::string, ParquetWriter> writers_;
 };
 
-class ParquetStore : public Store {
+class ParquetStore : public Store, private Upgradable {
   public:
-    ParquetStore(const std::string& root, Layer layer) : root_(root), layer_(layer), folder_(root, name_of(layer)) {}
+    ParquetStore(const StoreOptions& options, Layer layer)
+        : Upgradable(options.stop), root_(options.location), layer_(layer), folder_(root_, layer) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return root_; }
@@ -96,6 +98,7 @@ class ParquetStore : public Store {
 
     void replace_whole(std::span<const Rows> tables) override {
         Edit edit(folder_);
+        StateFiles(edit.lock(), layer_).check_format();
         for (const Rows& rows : tables) edit.write(rows, {});
         edit.publish();
     }
@@ -125,14 +128,14 @@ class ParquetStore : public Store {
         return found;
     }
 
-    void check_writable() override { folder_.check_file_system(); }
+    void check_writable(const Tables& tables) override { folder_.check_file_system(with_state_tables(tables)); }
 
     std::vector<std::string> lost_records(const Tables& tables) override {
         return unreadable_records(read_lock(), tables) | std::views::values | std::ranges::to<std::vector>();
     }
 
     void drop_lost_records(const Tables& tables) override {
-        folder_.prepare();
+        folder_.prepare(with_state_tables(tables));
         Edit edit(folder_);
         for (const auto& [file, cause] : unreadable_records(edit.lock(), tables)) {
             const auto& [table, range] = file;
@@ -154,11 +157,9 @@ class ParquetStore : public Store {
         visit_spans(loader.name, range, [&](const Span& span) {
             if (span.completed(Stage::load)) covered.add(span.range.clip(range));
         });
-        for (const Range run : covered.ranges()) {
-            for (const Range piece : split_on_grid(run, cell_size)) {
-                for (const Table* table : loader.tables()) merge_files(folder_, *table, piece, largest_piece, stop);
-            }
-        }
+        std::vector<Range> pieces;
+        for (const Range run : covered.ranges()) pieces.append_range(split_on_grid(run, cell_size));
+        for (const Table* table : loader.tables()) merge_files(folder_, *table, pieces, largest_piece, stop);
     }
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
@@ -167,7 +168,7 @@ class ParquetStore : public Store {
 
   protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
-        folder_.prepare();
+        folder_.prepare(with_state_tables(tables));
         Edit edit(folder_);
         const StateTables& state = state_tables(layer_);
         std::vector<Setting> all = StateFiles(edit.lock(), layer_).settings();
@@ -176,26 +177,55 @@ class ParquetStore : public Store {
             std::ranges::sort(all);
             edit.write(state.store_info.rows_of(all), {});
         }
-        for (const Tables& group : {tables, state.all()}) {
-            for (const Table* table : group) {
-                if (table != &state.store_info && !edit.lock().has_base(table->name)) edit.write(Rows(*table), {});
-            }
+        for (const Table* table : with_state_tables(tables)) {
+            if (table != &state.store_info && !edit.lock().has_base(table->name)) edit.write(Rows(*table), {});
         }
         edit.publish();
+        edit.lock().tidy();
         write_duckdb_views(root_, folder_.private_path());
     }
 
+    Upgradable& upgradable() override { return *this; }
+
   private:
     static constexpr uint64_t chunks_a_file = 100;
+    static constexpr std::string_view claims_suffix = ".claims";
+
+    bool has_live_claims() override {
+        return std::ranges::any_of(os::list(folder_.private_path()) | std::views::keys, [&](const std::string& name) {
+            return name.ends_with(claims_suffix) &&
+                   os::File::open(os::join(folder_.private_path(), name)).find_locked_bytes(all_positions);
+        });
+    }
+
+    void change_settings(const std::function<void(SettingMap&)>& change) override {
+        Edit edit(folder_);
+        const std::vector<Setting> before = StateFiles(edit.lock(), layer_).settings();
+        const std::vector<Setting> after = changed_settings(before, change);
+        if (after != before) edit.write(state_tables(layer_).store_info.rows_of(after), {});
+        edit.publish();
+    }
+
+    void lock_out_format_1() override {
+        const Folder::Lock lock(folder_, /*exclusive=*/true);
+        folder_.lock_out_format_1();
+    }
+
+    /// `create` keeps the views up to date, and each file says for itself which of its columns may be NULL.
+    void redefine(const Tables& /*tables*/) override {}
+
+    Tables with_state_tables(Tables tables) const {
+        tables.append_range(state_tables(layer_).all());
+        return tables;
+    }
 
     Folder::Lock read_lock() { return {folder_, /*exclusive=*/false}; }
 
     /// Why each cannot be read, of the files that hold no chain data: the state tables', and every base file.
     std::map<std::pair<const Table*, Range>, std::string> unreadable_records(const Folder::Lock& lock,
-                                                                             Tables tables) const {
-        tables.append_range(state_tables(layer_).all());
+                                                                             const Tables& tables) const {
         std::map<std::pair<const Table*, Range>, std::string> found;
-        for (const Table* table : tables) {
+        for (const Table* table : with_state_tables(tables)) {
             std::vector<FileId> files = lock.files(table->name, table->by_position ? Range{} : all_positions);
             if (lock.has_base(table->name)) files.push_back({table->name});
             for (const FileId& file : files) {
@@ -210,7 +240,7 @@ class ParquetStore : public Store {
     }
 
     std::string claims_path(std::string_view loader) const {
-        return fmt::format("{}/{}.claims", folder_.private_path(), loader);
+        return fmt::format("{}/{}{}", folder_.private_path(), loader, claims_suffix);
     }
 
     /// A process that is stopped keeps its locks, so a claim that has stood in the way for a lease's time is ignored.
@@ -230,8 +260,8 @@ class ParquetStore : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> open_parquet_store(const std::string& root, Layer layer) {
-    return std::make_unique<ParquetStore>(root, layer);
+std::unique_ptr<Store> open_parquet_store(const StoreOptions& options, Layer layer) {
+    return std::make_unique<ParquetStore>(options, layer);
 }
 
 }  // namespace chainkeep

@@ -4,7 +4,7 @@
 
 namespace chainkeep {
 
-/// The store in `<root>/<layer>/<table>/*.parquet`.
-std::unique_ptr<Store> open_parquet_store(const std::string& root, Layer layer);
+/// The store in `<location>/<layer>/<table>/*.parquet`.
+std::unique_ptr<Store> open_parquet_store(const StoreOptions& options, Layer layer);
 
 }  // namespace chainkeep

@@ -46,7 +46,9 @@ std::vector<int> columns_in(parquet::arrow::FileReader& reader, const Table& tab
     for (const auto& field : wanted->fields()) {
         columns.push_back(schema->GetFieldIndex(field->name()));
         if (columns.back() < 0) throw parquet::ParquetException("it has no column ", field->name());
-        if (const auto& found = schema->field(columns.back()); !found->Equals(field))
+        // A file may be from before its column could be NULL.
+        if (const auto& found = schema->field(columns.back());
+            !found->WithNullable(found->nullable() || field->nullable())->Equals(field))
             throw parquet::ParquetException("it has '", found->ToString(), "' where chainkeep writes '",
                                             field->ToString(), "'");
     }

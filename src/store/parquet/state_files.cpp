@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "store/parquet/reader.hpp"
+#include "store/upgrade.hpp"
 #include "table/derivation.hpp"
 
 namespace chainkeep {
@@ -26,6 +27,10 @@ auto read_all(const Folder::Lock& lock, const Table& table, Range name, Parse pa
 std::vector<Setting> StateFiles::settings() const {
     if (!lock_.has_base(tables_.store_info.name)) return {};
     return read_all(lock_, tables_.store_info, {}, read_setting);
+}
+
+void StateFiles::check_format() const {
+    chainkeep::check_format(format_in(settings()));
 }
 
 std::vector<Checkpoint> StateFiles::checkpoints() const {
@@ -58,6 +63,7 @@ std::optional<Span> StateFiles::last_completed(std::string_view loader, Stage st
 }
 
 void StateFiles::record(const Commit& commit, uint64_t chunk_size, Edit& edit) const {
+    check_format();
     const std::string_view loader = commit.loader->name;
     const SpanReader read = [&](Range range) {
         std::vector<Span> spans;

@@ -13,6 +13,8 @@ class StateFiles {
     StateFiles(const Folder::Lock& lock, Layer layer) : lock_(lock), tables_(state_tables(layer)) {}
 
     std::vector<Setting> settings() const;
+    /// Throws unless the layer has the format that we write.
+    void check_format() const;
     std::vector<Checkpoint> checkpoints() const;
     void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) const;
     std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;

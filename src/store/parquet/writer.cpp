@@ -120,7 +120,8 @@ void ParquetWriter::write(const Rows& rows) {
 void ParquetWriter::copy(const os::File& source, Range range, const std::stop_token& stop) {
     ParquetReader(source).read(state_->table, range, [&](const BatchPointer& batch) {
         throw_if_stopped(stop);
-        state_->add(batch);
+        // An older file may have as required a column that can now be NULL.
+        state_->add(arrow::RecordBatch::Make(state_->schema, batch->num_rows(), batch->column_data()));
     });
 }
 

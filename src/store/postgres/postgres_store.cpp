@@ -4,6 +4,7 @@
 #include "store/postgres/copy_format.hpp"
 #include "store/postgres/leases.hpp"
 #include "store/postgres/state.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep {
 namespace {
@@ -14,10 +15,10 @@ using postgres::Connection;
 const std::string begin_transaction = fmt::format(
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; ", lease_seconds);
 
-class PostgresStore : public Store {
+class PostgresStore : public Store, private Upgradable {
   public:
     PostgresStore(const StoreOptions& options, Layer layer)
-        : layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
+        : Upgradable(options.stop), layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return fmt::format("{} (schema {})", pool_.label(), schema_.name()); }
@@ -45,7 +46,8 @@ class PostgresStore : public Store {
 
     void replace_whole(std::span<const Rows> tables) override {
         pool_.with([&](Connection& connection) {
-            connection.run(begin_transaction + schema_.lock("state"));
+            connection.run(begin_transaction);
+            state(connection).lock();
             for (const Rows& rows : tables) {
                 connection.run("DELETE FROM " + schema_.qualified(rows.table->name));
                 schema_.insert(connection, rows);
@@ -90,7 +92,7 @@ class PostgresStore : public Store {
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
 
-    void check_writable() override {
+    void check_writable(const Tables& /*tables*/) override {
         pool_.with([&](Connection& connection) { schema_.check_rights(connection, location()); });
     }
 
@@ -116,7 +118,40 @@ class PostgresStore : public Store {
         });
     }
 
+    Upgradable& upgradable() override { return *this; }
+
   private:
+    bool has_live_claims() override {
+        bool found = false;
+        pool_.with([&](Connection& connection) {
+            found = !connection.run(fmt::format("SELECT FROM {} WHERE expires_at > now()", schema_.leases())).empty();
+        });
+        return found;
+    }
+
+    void change_settings(const std::function<void(SettingMap&)>& change) override {
+        const TableOf<Setting>& table = state_tables(layer_).store_info;
+        pool_.with([&](Connection& connection) {
+            connection.run(fmt::format("{}{}; {}", begin_transaction, schema_.lock("ddl"), schema_.lock("state")));
+            const std::vector<Setting> changed = changed_settings(state(connection).settings(), change);
+            connection.run("DELETE FROM " + schema_.qualified(table.name));
+            schema_.insert(connection, table.rows_of(changed));
+            connection.run("COMMIT");
+        });
+    }
+
+    void lock_out_format_1() override {
+        pool_.with([&](Connection& connection) {
+            connection.run(begin_transaction + schema_.lock("ddl"));
+            schema_.lock_out_format_1(connection);
+            connection.run("COMMIT");
+        });
+    }
+
+    void redefine(const Tables& tables) override {
+        pool_.with([&](Connection& connection) { schema_.allow_nulls(connection, tables); });
+    }
+
     /// Rows wait in temporary files, so that the transaction waits for no node, and can be sent again.
     class Spooled : public Draft {
       public:

@@ -1,5 +1,6 @@
 #include "store/postgres/schema.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <ranges>
 
@@ -133,6 +134,42 @@ void Schema::create_missing(Connection& connection, const Tables& tables, std::s
             leases(), ownership_mark);
     }
     if (!ddl.empty()) connection.run(ddl);
+}
+
+void Schema::allow_nulls(Connection& connection, const Tables& tables) const {
+    const auto required = connection.run(
+        fmt::format("SELECT relname, attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n "
+                    "ON n.oid = relnamespace WHERE nspname = '{}' AND attnotnull AND NOT relispartition",
+                    name_));
+    for (const Table* table : tables) {
+        std::vector<std::string> changes;
+        for (const Column& column : table->columns) {
+            if (column.nullable && std::ranges::contains(required, std::vector{table->name, column.name}))
+                changes.push_back(fmt::format(R"(ALTER "{}" DROP NOT NULL)", column.name));
+        }
+        // While it waits for a long query, every later reader waits for it. So it gives way, and is tried again.
+        if (!changes.empty()) {
+            connection.run(fmt::format("SET LOCAL lock_timeout = '2s'; ALTER TABLE {} {}", qualified(table->name),
+                                       fmt::join(changes, ", ")));
+        }
+    }
+}
+
+/// Every commit that changes rows adds to `changes`.
+void Schema::lock_out_format_1(Connection& connection) const {
+    const std::string changes = qualified("changes");
+    if (!connection
+             .run(fmt::format("SELECT FROM pg_trigger WHERE tgrelid = '{}'::regclass AND tgname = 'chainkeep_format'",
+                              changes))
+             .empty())
+        return;
+    connection.run(
+        fmt::format("CREATE OR REPLACE FUNCTION {0}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF "
+                    "coalesce(current_setting('chainkeep.format', true), '') = '' THEN RAISE 'the store has been "
+                    "upgraded to a newer "
+                    "format; upgrade chainkeep'; END IF; RETURN NULL; END $$; "
+                    "CREATE TRIGGER chainkeep_format BEFORE INSERT ON {1} EXECUTE FUNCTION {0}()",
+                    qualified("chainkeep_check_format"), changes));
 }
 
 void Schema::check_rights(Connection& connection, std::string_view place) const {

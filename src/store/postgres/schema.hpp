@@ -21,6 +21,11 @@ class Schema {
     std::map<std::string, std::string> comments(Connection& connection) const;
     /// Creates the schema and those of `tables` that it lacks. The caller holds a transaction and the `ddl` lock.
     void create_missing(Connection& connection, const Tables& tables, std::string_view place) const;
+    /// Lets each column be NULL that `tables` allow to be. It changes only the catalogue.
+    void allow_nulls(Connection& connection, const Tables& tables) const;
+    /// Refuses the commits of sessions that have not named their format. The caller holds a transaction and the `ddl`
+    /// lock.
+    void lock_out_format_1(Connection& connection) const;
     /// Throws unless the session may write, and create tables in the schema or else create the schema.
     void check_rights(Connection& connection, std::string_view place) const;
     /// Makes sure that `table` can take rows in `range`, without blocking its readers.

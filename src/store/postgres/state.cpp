@@ -1,6 +1,7 @@
 #include "store/postgres/state.hpp"
 
 #include "store/bookkeeping.hpp"
+#include "store/upgrade.hpp"
 
 namespace chainkeep::postgres {
 
@@ -50,9 +51,16 @@ uint64_t State::extend_log(const TableOf<Entry>& table, std::vector<Entry> entri
     return first;
 }
 
+void State::lock() const {
+    const auto format = connection_.run(
+        fmt::format("{}; SET LOCAL chainkeep.format = {}; SELECT value FROM {} WHERE name = 'format_version'",
+                    schema_.lock("state"), format_version, schema_.qualified(tables_.store_info.name)));
+    check_format(parse_uint64(format.empty() ? "0" : format.front().at(0)));
+}
+
 void State::record(const Commit& commit, uint64_t chunk_size) const {
     const std::string_view loader = commit.loader->name;
-    connection_.run(schema_.lock("state"));
+    lock();
     const SpanReader read = [&](Range range) {
         std::vector<Span> spans;
         for (const Stage stage : stages) {

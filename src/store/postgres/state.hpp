@@ -18,6 +18,9 @@ class State {
                       const RowVisitor& visit) const;
     std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
 
+    /// Keeps other commits out until the caller's transaction ends. Throws unless the layer has the format that we
+    /// write.
+    void lock() const;
     /// Writes what `commit` changes in these tables, in the caller's transaction. Throws Conflict.
     void record(const Commit& commit, uint64_t chunk_size) const;
 

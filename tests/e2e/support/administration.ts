@@ -2,7 +2,8 @@
 
 import { askClickHouse } from "../../../tools/databases/clickhouse-client.ts";
 import { psql } from "./postgres.ts";
-import { kindOf, schemaName } from "./stores.ts";
+import { tamperWith } from "./store-files.ts";
+import { kindOf, type Schema, schemaName } from "./stores.ts";
 
 /** Makes the store's consensus schema, with a table of someone else's in it. */
 export async function createForeignTable(store: string, table: string): Promise<void> {
@@ -19,9 +20,13 @@ export async function createForeignTable(store: string, table: string): Promise<
 export const FOREIGN_ROWS = [{ note: "precious" }];
 
 /** As a later chainkeep would leave it. */
-export async function setFormatVersion(store: string, version: number): Promise<void> {
-  const schema = schemaName(store);
+export async function setFormatVersion(store: string, version: number, layer: Schema = "consensus"): Promise<void> {
+  const schema = schemaName(store, layer);
   const row = "name = 'format_version'";
+  if (kindOf(store) === "parquet") {
+    const select = `SELECT name, if(${row}, '${version}', value) AS value FROM original`;
+    return tamperWith(store, "store_info", select, layer);
+  }
   await (kindOf(store) === "postgres"
     ? psql(store, `UPDATE ${schema}.store_info SET value = '${version}' WHERE ${row}`)
     : askClickHouse(store, `ALTER TABLE ${schema}_data.ledger UPDATE value = '${version}' WHERE ${row}`, {

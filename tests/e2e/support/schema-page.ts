@@ -53,7 +53,16 @@ export function documented(schema: Schema, table: string): DocumentedTable {
 }
 
 /** As the store's engine spells it. DuckDB does not tell whether a file's column can be NULL. */
-export function typeIn(kind: StoreKind, schema: Schema, { name, type, nullable }: DocumentedColumn): string {
+export function typeIn(
+  kind: StoreKind,
+  schema: Schema,
+  table: string,
+  { name, type, nullable }: DocumentedColumn,
+): string {
+  if (kind === "clickhouse" && schema === "consensus") {
+    if (name === "slashed") return "UInt8";
+    if (/^(raw_|load_state_chunks|transformer_progress)/.test(table) && name.endsWith("_at")) return "DateTime('UTC')";
+  }
   const isListed = schema === "consensus" && type === "uint256" && CONSENSUS_STRINGS_IN_CLICKHOUSE.includes(name);
   const isString = kind === "clickhouse" && isListed;
   const plain = TYPES[isString ? "text" : type]?.[kind] ?? assert.fail(`${name} has the unknown type ${type}`);

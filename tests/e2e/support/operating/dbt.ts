@@ -6,6 +6,24 @@ import { select, sourceOf } from "../tables.ts";
 
 const BY_DATE = ["attestations", "blob_commitments", "blocks", "deposits", "rewards", "validators", "withdrawals"];
 
+/** With beacon-indexer's types, `slashed` is a condition, and the difference of two times is a whole number. */
+export async function assertOldTypesWork(store: string, validators: Row[]): Promise<void> {
+  const sql = `
+    SELECT countIf(slashed) AS counted, sum(if(slashed, 1, 0)) AS summed, countIf(NOT slashed) AS others
+    FROM ${sourceOf(store, "validators")} FINAL`;
+  const slashed = validators.filter((row) => row.slashed === 1).length;
+  assert.ok(validators.length > 0);
+  assert.deepEqual(await select(store, sql), [
+    { counted: slashed, summed: slashed, others: validators.length - slashed },
+  ]);
+
+  const times = { raw_blocks: "retrieved_at", load_state_chunks: "updated_at", transformer_progress: "processed_at" };
+  for (const [table, time] of Object.entries(times)) {
+    const ages = `SELECT DISTINCT toTypeName(now() - ${time}) AS type FROM ${sourceOf(store, table)}`;
+    assert.deepEqual(await select(store, ages), [{ type: "Int32" }], table);
+  }
+}
+
 /** `expected` holds the oracles' rows of all slots that the store has, and `dayOf` gives a slot's date. */
 export async function assertModelsWork(
   store: string,
@@ -23,6 +41,8 @@ export async function assertModelsWork(
     const counts = [...days].map(([date, rows]) => ({ date, rows: rows.length }));
     assert.deepEqual(await select(store, sql), counts, table);
   }
+
+  await assertOldTypesWork(store, expected.validators ?? []);
 
   const deposits = `
     SELECT slot, JSONExtractString(request, 'pubkey') AS pubkey, toUInt64(JSONExtractString(request, 'amount')) AS amount

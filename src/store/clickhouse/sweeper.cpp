@@ -1,0 +1,116 @@
+#include "store/clickhouse/sweeper.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/ranges.h>
+
+#include "base/log.hpp"
+#include "base/stop.hpp"
+#include "codec/number.hpp"
+
+namespace chainkeep::clickhouse {
+namespace {
+
+constexpr size_t marks_between_sweeps = 64;
+/// Each entry of the ledger repeats the marks, so past this many they are swept whatever is running.
+constexpr size_t most_waiting_marks = 10'000;
+/// A server parses 256 KiB of a statement, and a range that was stored slot by slot leaves thousands of marks.
+constexpr size_t marks_a_statement = 2000;
+/// How old a query is taken to be where we cannot see them all.
+constexpr uint64_t unseen_query_microseconds = 600'000'000;
+constexpr uint64_t short_query_microseconds = 5'000'000;
+/// How long a sweep waits for short queries to end, and for those that are just starting to read the ledger.
+constexpr double pause_seconds = 1;
+constexpr double postponement_seconds = 600;
+
+std::string is_marked(const Table& table, std::span<const Mark> marks) {
+    std::map<std::string, std::vector<uint64_t>> attempts_by_range;
+    for (const Mark& mark : marks) attempts_by_range[in_range(table, mark.range)].push_back(mark.attempt);
+    std::vector<std::string> conditions;
+    conditions.reserve(attempts_by_range.size());
+    for (const auto& [range, attempts] : attempts_by_range)
+        conditions.push_back(fmt::format("(attempt IN ({}) AND {})", fmt::join(attempts, ","), range));
+    return fmt::to_string(fmt::join(conditions, " OR "));
+}
+
+}  // namespace
+
+bool Sweeper::is_due(size_t superseded) const {
+    return superseded > left_by_last_sweep_ + marks_between_sweeps;
+}
+
+uint64_t Sweeper::oldest_query_start(const Head& head) {
+    const uint64_t unseen = head.now_microseconds - unseen_query_microseconds;
+    if (replicas_.exist()) return unseen;
+    try {
+        // This query is among them, so there is always one.
+        return parse_uint64(
+            client_
+                .run("SELECT toUnixTimestamp64Micro(now64(6)) - toInt64(max(elapsed) * 1e6) FROM system.processes "
+                     "WHERE query_kind IN ('Select', 'Insert', 'Create')")
+                .at(0)
+                .at(0));
+    } catch (const Refusal& refusal) {
+        if (refusal.code != Refusal::access_denied) throw;
+        return unseen;
+    }
+}
+
+std::vector<Mark> Sweeper::marks_to_sweep(const Head& head) {
+    std::vector<Mark> marks = head.superseded;
+    if (!marks.empty() && marks.size() <= most_waiting_marks) {
+        const auto oldest = [&] { return client_.persistence().run([&] { return oldest_query_start(head); }); };
+        uint64_t start = oldest();
+        const auto may_be_read = [&](const Mark& mark) { return mark.seen_at > start; };
+        if (std::ranges::any_of(marks, may_be_read) && start + short_query_microseconds > head.now_microseconds) {
+            sleep_seconds(pause_seconds, client_.persistence().stop());
+            start = oldest();
+        }
+        std::erase_if(marks, may_be_read);
+    }
+    left_by_last_sweep_ = head.superseded.size() - marks.size();
+    std::ranges::copy_if(head.open, std::back_inserter(marks),
+                         [&](const Mark& mark) { return head.age_seconds(mark.attempt) > 3 * attempt_seconds; });
+    return marks;
+}
+
+void Sweeper::delete_rows(const Table& table, std::span<const Mark> marks) {
+    const std::string rows = fmt::format("FROM {} WHERE {}", schema_.data(table.name), is_marked(table, marks));
+    replicas_.catch_up(table.name);
+    // Rows that are deleted here count too, as another replica may not have deleted them yet.
+    const auto found = client_.run(fmt::format("SELECT swept_through {} LIMIT 1", rows), {{"apply_deleted_mask", "0"}});
+    if (found.empty()) return;
+    const uint64_t last_entry = std::ranges::max(marks, {}, &Mark::sequence).sequence;
+    if (parse_uint64(found.front().at(0)) < last_entry)
+        client_.run(schema_.set_swept_through(table, last_entry), {{"alter_sync", "2"}});
+    // A profile may have it return before the rows are gone, and they would show again with their marks.
+    client_.run("DELETE " + rows, {{"lightweight_deletes_sync", "2"}});
+}
+
+void Sweeper::sweep(const Tables& tables) {
+    const std::unique_lock lock(sweeping_, std::try_to_lock);
+    if (!lock || steady_seconds() < postponed_until_) return;
+    const std::vector<Mark> marks = marks_to_sweep(client_.persistence().run([&] { return ledger_.head(); }));
+    if (marks.empty()) return;
+    try {
+        for (const auto& [table, some] :
+             std::views::cartesian_product(tables, std::views::chunk(marks, marks_a_statement)))
+            client_.persistence().run([&] { delete_rows(*table, some); });
+    } catch (const Refusal& refusal) {
+        if (refusal.code != Refusal::unfinished) throw;
+        postponed_until_ = steady_seconds() + postponement_seconds;
+        return log::warning("replaced rows stay hidden until every replica can delete them: {}", refusal.what());
+    }
+    // A query that is just starting may have taken its parts before the deletion, and not yet have read the marks.
+    sleep_seconds(pause_seconds, client_.persistence().stop());
+    const auto is_done = [&](const Mark& mark) {
+        return std::ranges::any_of(
+            marks, [&](const Mark& swept) { return swept.attempt == mark.attempt && swept.range == mark.range; });
+    };
+    ledger_.update([&](Entry& entry) {
+        return std::erase_if(entry.head.open, is_done) + std::erase_if(entry.head.superseded, is_done) > 0;
+    });
+}
+
+}  // namespace chainkeep::clickhouse

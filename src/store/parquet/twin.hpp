@@ -1,0 +1,55 @@
+#pragma once
+
+#include "store/parquet/retired_folders.hpp"
+#include "store/parquet/user_files.hpp"
+
+namespace chainkeep {
+
+/// A second copy of a layer's folder, made of hard links. A delta goes into the twin, the two folders are swapped, and
+/// the delta goes into the new twin. Whatever a user has put in the layer's folder, or set on it, goes along.
+class Twin {
+  public:
+    /// `working` is the layer's folder of working files.
+    Twin(const std::string& live, const std::string& working);
+
+    /// A folder of any other name is a user's.
+    void add_table(const std::string& name) { table_names_.insert(name); }
+    /// Throws if a folder that has to be swapped is a symbolic link or a mount point.
+    void check_folders() const;
+
+    /// Another process has committed.
+    void forget_backlogs() { retired_.forget_backlogs(); }
+    /// The twin may differ from the live folder in any way, so the next swap compares every file.
+    void distrust() { is_trusted_ = false; }
+    void remove_unused_copies() { retired_.remove_unused(no_end); }
+
+    /// Makes the whole delta visible and durable, or none of it. `parent` is the folder that holds the live one.
+    void publish(const Delta& delta, const os::File& parent);
+
+  private:
+    struct TableChange;
+    using Changes = std::map<std::string, TableChange>;
+
+    /// One for each table of the layer, whether or not `delta` touches it.
+    Changes changes_of(const Delta& delta) const;
+    /// The entries of the live folder that are no table, once it has got back any that were left in the twin.
+    std::vector<std::string> gather_users_entries(const Changes& tables) const;
+    /// Makes the twin's copy of `table` hold our files of the live one.
+    void level(const std::string& table);
+    void before_swap(const std::string& table, TableChange& change);
+    void after_swap(const std::string& table, const TableChange& change);
+    void add_files(const std::string& table, const TableChange& change) const;
+
+    std::string live_;
+    std::string path_;
+    std::string spare_;
+    RetiredFolders retired_;
+    std::set<std::string> table_names_;
+    /// False at first, as a power loss, a copy or a user may have changed either folder.
+    bool is_trusted_ = false;
+};
+
+/// A free name in a layer's working folder, for a file on its way to replace another.
+std::string spare_name_in(const std::string& working);
+
+}  // namespace chainkeep
