@@ -184,13 +184,14 @@ std::string Schema::progress_table(std::string_view family) const {
 /// by then. The conditions are compared with `throwIf` as one, so that no order of evaluation can leave it out.
 /// Positions are compared only in the few rows of an attempt that is partly superseded.
 std::string Schema::data_view(const Table& table) const {
+    // An alias hides any column of its name, and no column starts with an underscore.
     return fmt::format(
         "WITH assumeNotNull((SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayMap(mark -> mark[1], "
-        "superseded), superseded, last_attempt, sequence), sequence) FROM {0} WHERE entry = 'head')) AS head "
-        "SELECT {1} FROM {2} WHERE (attempt <= head.4 AND if(empty(head.1), 1, NOT has(head.1, attempt)) "
-        "AND if(empty(head.2), 1, NOT has(head.2, attempt) "
-        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], head.3))) "
-        "> throwIf(swept_through > head.5, 'chainkeep has replaced rows that this query needs: run it again')",
+        "superseded), superseded, last_attempt, sequence), sequence) FROM {0} WHERE entry = 'head')) AS _head "
+        "SELECT {1} FROM {2} WHERE (attempt <= _head.4 AND if(empty(_head.1), 1, NOT has(_head.1, attempt)) "
+        "AND if(empty(_head.2), 1, NOT has(_head.2, attempt) "
+        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], _head.3))) "
+        "> throwIf(swept_through > _head.5, 'chainkeep has replaced rows that this query needs: run it again')",
         ledger(), shown_columns(table), data(table.name), position_of(table));
 }
 
