@@ -93,7 +93,7 @@ void upgrade(Store& store, Upgradable& layout, const Tables& tables) {
     wait_for_workers(store, layout);
     log::info("upgrading the {} layer in {} to format {}", name_of(store.layer()), store.location(), format_version);
     // New tables do an older chainkeep no harm, so if a name is taken or a right is lacking, it can still go on.
-    layout.create(tables, {});
+    layout.add_tables(tables);
     record_progress(layout, first);
     for (size_t step = first; step < steps.size(); ++step) {
         throw_if_stopped(layout.stop());

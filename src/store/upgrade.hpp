@@ -11,24 +11,20 @@ using SettingMap = std::map<std::string, std::string>;
 /// What an upgrade asks of a kind of store. Each call is safe to repeat, also by two processes at once.
 class Upgradable {
   public:
-    explicit Upgradable(std::stop_token stop) : stop_(std::move(stop)) {}
     virtual ~Upgradable() = default;
 
-    const std::stop_token& stop() const { return stop_; }
-
+    /// Ends a wait, or the upgrade between two steps.
+    virtual const std::stop_token& stop() const = 0;
     /// Whether a worker holds a claim, of any loader.
     virtual bool has_live_claims() = 0;
-    /// Adds whichever of `tables`, the state tables and `settings` the layer lacks.
-    virtual void create(const Tables& tables, const std::vector<Setting>& settings) = 0;
+    /// Adds whichever of `tables` and the state tables the layer lacks.
+    virtual void add_tables(const Tables& tables) = 0;
     /// Stores what `change` makes of the settings, in one step between commits. It may be called more than once.
     virtual void change_settings(const std::function<void(SettingMap&)>& change) = 0;
     /// Workers of format 1 check the format only when they start, so the store itself must refuse their commits.
     virtual void lock_out_format_1() = 0;
     /// Brings views, and which columns may be NULL, up to date with `tables`. It rewrites no row.
     virtual void redefine(const Tables& tables) = 0;
-
-  private:
-    std::stop_token stop_;
 };
 
 /// Whether a layer with these settings has an older format, or an upgrade that was cut short.

@@ -21,7 +21,7 @@ StoreOptions with_database(StoreOptions options, const std::string& from_url) {
 class ClickHouseStore : public Store, private Upgradable {
   public:
     ClickHouseStore(const StoreOptions& options, Layer layer)
-        : Upgradable(options.stop),
+        : stop_(options.stop),
           client_(options, clickhouse::Client::Role::store),
           schema_(schema_name(with_database(options, client_.database()), layer), layer) {}
 
@@ -117,6 +117,10 @@ class ClickHouseStore : public Store, private Upgradable {
     Upgradable& upgradable() override { return *this; }
 
   private:
+    const std::stop_token& stop() const override { return stop_; }
+
+    void add_tables(const Tables& tables) override { create(tables, {}); }
+
     bool has_live_claims() override { return has_live_leases(client_, schema_); }
 
     void change_settings(const std::function<void(SettingMap&)>& change) override {
@@ -181,6 +185,7 @@ class ClickHouseStore : public Store, private Upgradable {
         return created_ = retry([&] { return schema_.has_ledger(client_); });
     }
 
+    std::stop_token stop_;
     clickhouse::Client client_;
     clickhouse::Schema schema_;
     clickhouse::Replicas replicas_{client_, schema_.name() + "_data"};

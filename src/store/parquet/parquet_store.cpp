@@ -61,7 +61,7 @@ class ParquetDraft : public Draft {
 class ParquetStore : public Store, private Upgradable {
   public:
     ParquetStore(const StoreOptions& options, Layer layer)
-        : Upgradable(options.stop), root_(options.location), layer_(layer), folder_(root_, layer) {}
+        : stop_(options.stop), root_(options.location), layer_(layer), folder_(root_, layer) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return root_; }
@@ -191,6 +191,10 @@ class ParquetStore : public Store, private Upgradable {
     static constexpr uint64_t chunks_a_file = 100;
     static constexpr std::string_view claims_suffix = ".claims";
 
+    const std::stop_token& stop() const override { return stop_; }
+
+    void add_tables(const Tables& tables) override { create(tables, {}); }
+
     bool has_live_claims() override {
         return std::ranges::any_of(os::list(folder_.private_path()) | std::views::keys, [&](const std::string& name) {
             return name.ends_with(claims_suffix) &&
@@ -250,6 +254,7 @@ class ParquetStore : public Store, private Upgradable {
         return steady_seconds() > refused->second + lease_seconds;
     }
 
+    std::stop_token stop_;
     std::string root_;
     Layer layer_;
     Folder folder_;

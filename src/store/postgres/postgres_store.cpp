@@ -18,7 +18,7 @@ const std::string begin_transaction = fmt::format(
 class PostgresStore : public Store, private Upgradable {
   public:
     PostgresStore(const StoreOptions& options, Layer layer)
-        : Upgradable(options.stop), layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
+        : stop_(options.stop), layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return fmt::format("{} (schema {})", pool_.label(), schema_.name()); }
@@ -121,6 +121,10 @@ class PostgresStore : public Store, private Upgradable {
     Upgradable& upgradable() override { return *this; }
 
   private:
+    const std::stop_token& stop() const override { return stop_; }
+
+    void add_tables(const Tables& tables) override { create(tables, {}); }
+
     bool has_live_claims() override {
         bool found = false;
         pool_.with([&](Connection& connection) {
@@ -209,6 +213,7 @@ class PostgresStore : public Store, private Upgradable {
         connection.run("COMMIT");
     }
 
+    std::stop_token stop_;
     Layer layer_;
     postgres::Pool pool_;
     postgres::Schema schema_;
