@@ -69,6 +69,13 @@ class JsonParser {
 
     bool is_escaped(std::string_view raw) const { return has_escapes_ && raw.contains('\\'); }
 
+    /// simdjson refuses an integer that passes 64 bits, as a total difficulty does.
+    static bool is_long_integer(std::string_view token) {
+        constexpr size_t digits_of_64_bits = 20;
+        return token.size() >= digits_of_64_bits && !token.starts_with('0') &&
+               token.find_first_not_of("0123456789") == std::string_view::npos;
+    }
+
     /// What simdjson unescapes lasts only until its next document.
     std::string_view keep(std::string_view unescaped) {
         char* copy = static_cast<char*>(memory_.allocate(unescaped.size(), 1));
@@ -89,7 +96,9 @@ class JsonParser {
                 return leaf(Kind::text, token.substr(1, token.size() - 2));
             case ondemand::json_type::object: return read_object(take(value.get_object()), token, depth + 1);
             case ondemand::json_type::array: return read_array(take(value.get_array()), token, depth + 1);
-            case ondemand::json_type::number: take(value.get_number()); return leaf(Kind::number, token);
+            case ondemand::json_type::number:
+                if (depth == 0 || !is_long_integer(token)) take(value.get_number());
+                return leaf(Kind::number, token);
             default:
                 if (token != "null" && token != "true" && token != "false") refuse(simdjson::TAPE_ERROR);
                 token == "null" ? take(value.is_null()) : take(value.get_bool());

@@ -85,6 +85,12 @@ describe("from a source with faults", () => {
   };
   const damaged = (slot: number, later = 0) =>
     edited(original("blocks", slot), /"graffiti": "\w+"/, `"graffiti": "0x${"ee".repeat(32)}"`, later);
+  /** Other amounts, which still add up. */
+  const disputing = (reward: Reply): Reply => {
+    const { total, attestations } = JSON.parse(reward.payload).data;
+    const amounts = `"total": "${Number(total) + 1}", "attestations": "${Number(attestations) + 1}"`;
+    return edited(reward, /"total": "\d+", "attestations": "\d+"/, amounts, 60);
+  };
 
   const [ONLY_DAMAGED, ABSENT, HOLDS_PREVIOUS, DISPUTED] = [70, 80, 90, 30];
   /** The block before one that is absent has no child to vouch for it. */
@@ -105,7 +111,7 @@ describe("from a source with faults", () => {
       damaged(ONLY_DAMAGED),
       { ...original("blocks", HOLDS_PREVIOUS - 1), slot: HOLDS_PREVIOUS },
       ...rewards,
-      edited(original("rewards", DISPUTED), /("total": "\d+)(", "attestations": "\d+)/, "$10$20", 60),
+      disputing(original("rewards", DISPUTED)),
       edited(original("rewards", 33), /"finalized": true/, '"finalized": false', 60),
       edited(original("rewards", 35), /"proposer_index": "\d+"/, '"proposer_index": "9999"', 60),
     ]);

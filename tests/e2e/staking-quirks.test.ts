@@ -229,8 +229,7 @@ test("B28: a node's own few columns, in any order, are stored under their indexe
 });
 
 test("B29: an aggregate of several committees is split among their members, across chunks too", async () => {
-  const withNextEpoch = within([ELECTRA[0], ELECTRA[1] + 8]);
-  const store = await sync(devnet, { ...withNextEpoch, loaders: "attestation_duties", "chunk-size": 8 });
+  const store = await sync(devnet, { ...within(ELECTRA), loaders: "attestation_duties", "chunk-size": 8 });
   const namesSeveral = (bits: unknown) => Number(bits).toString(2).replaceAll("0", "").length > 1;
   assert.ok((await readTable(store, "attestations")).some(({ committee_bits }) => namesSeveral(committee_bits)));
   await assertStakingRows(devnet, store, ["attestation_duties"], ELECTRA);

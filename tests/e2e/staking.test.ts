@@ -7,7 +7,7 @@ import { runSuccessfully } from "./support/chainkeep.ts";
 import { checksum } from "./support/checksum.ts";
 import { load, sync, within } from "./support/commands.ts";
 import { expectedTables } from "./support/oracle.ts";
-import { assertSameTables, type Row } from "./support/rows.ts";
+import { assertSameTables } from "./support/rows.ts";
 import { ALL_LOADERS, isStartSlotOfEpoch } from "./support/staking/checks.ts";
 import { keepDevnet, nodeWhere } from "./support/staking/nodes.ts";
 import { expectedStakingTables } from "./support/staking/oracle.ts";
@@ -22,16 +22,10 @@ const [devnet, { databases }] = await Promise.all([keepDevnet({ gloas: true }), 
 const endSlot = devnet.finalizedSlot;
 const everything = { ...within([0, endSlot]), loaders: ALL_LOADERS, "validator-mode": "epoch" };
 
-/** The last epoch's votes may be in blocks that are not finalized. */
-const isSettled = ({ slot }: Row) => Number(slot) < endSlot - SLOTS_PER_EPOCH;
-
-const staking = await expectedStakingTables(devnet, { endSlot, snapshots: isStartSlotOfEpoch });
 const expected = {
-  ...(await expectedTables(devnet, { endSlot })),
-  ...staking,
-  attestation_duties: staking.attestation_duties.filter(isSettled),
-  attestation_rewards: staking.attestation_rewards.filter(isSettled),
-  ideal_attestation_rewards: staking.ideal_attestation_rewards.filter(isSettled),
+  // The last epoch's votes may be in the blocks of the next, which are stored for them.
+  ...(await expectedTables(devnet, { endSlot: endSlot + SLOTS_PER_EPOCH })),
+  ...(await expectedStakingTables(devnet, { endSlot, snapshots: isStartSlotOfEpoch })),
 };
 
 async function assertOraclesRows(store: string): Promise<void> {

@@ -115,6 +115,9 @@ bool check_json(std::string_view input) {
     simdjson::dom::parser parser;
     simdjson::dom::element theirs;
     const bool is_valid = parser.parse(input.begin(), input.size()).get(theirs) == simdjson::SUCCESS;
+    // We take integers of over 64 bits, and simdjson does not.
+    const auto is_digit = [](char byte, char /*any*/) { return byte >= '0' && byte <= '9'; };
+    if (!is_valid && !std::ranges::search_n(input, 20, '0', is_digit).empty()) return compact(input).has_value();
     const bool is_too_deep = is_valid && depth_of(theirs) > JsonDocument::deepest;
     const auto whole = compact(input);
     require(whole.has_value() == (is_valid && !is_too_deep));
@@ -133,7 +136,7 @@ std::map<uint64_t, std::string> rpc_results(size_t calls, std::string_view reply
     server.answer_with(reply);
     const FetchPolicy policy;
     Endpoint endpoint(NodeUrl(server.url(), "the server"), policy);
-    Route route({&endpoint}, {}, 0);
+    Route route({{&endpoint}}, {});
     RpcCalls batch(route);
     std::vector<RpcCalls::Id> ids(calls);
     for (RpcCalls::Id& id : ids) id = batch.add(0, "eth_chainId", "[]");

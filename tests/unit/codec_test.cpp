@@ -97,7 +97,7 @@ TEST(Text, FromTheChainIsMadeValid) {
 }
 
 TEST(Json, NamesWhatIsMissingOrMistyped) {
-    const JsonDocument document(R"({"a": 1, "b": null})");
+    const JsonDocument document(R"({"a": true, "b": null})");
     EXPECT_FALSE(document.root().find("b"));
     EXPECT_REFUSED(document.root()["c"], BadData, "c: missing");
     EXPECT_REFUSED(document.root().read("a", parse_uint64), BadData, "a: expected a string");

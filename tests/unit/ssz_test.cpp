@@ -77,7 +77,8 @@ TEST(Ssz, ALongJsonListGetsRoomOnlyAsItsItemsAreRead) {
 
 TEST(Ssz, BadJsonIsRefusedWithItsPath) {
     EXPECT_REFUSED(root_of_json(R"({"texts": [], "bits": "0x01"})"), BadData, "number: missing");
-    EXPECT_REFUSED(root_of_json(R"({"number": 7, "texts": [], "bits": "0x01"})"), BadData, "number: expected a string");
+    EXPECT_REFUSED(root_of_json(R"({"number": true, "texts": [], "bits": "0x01"})"), BadData,
+                   "number: expected a string");
     EXPECT_REFUSED(root_of_json(R"({"number": "7", "texts": ["0x", "0xzz"], "bits": "0x01"})"), BadData,
                    "texts[1]: hex has");
 }
