@@ -38,7 +38,7 @@ void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& p
     std::optional<ChainView> view;
     if (pipeline.source != nullptr) {
         view = catch_up_with_reorgs(pipeline, {}, pipeline.source->view(), effort,
-                                    may_replace ? target.bounds.range().begin : no_end);
+                                    may_replace ? target.bounds.range() : Range{});
     }
     const Position settled_end = view ? view->settled_end() : no_end;
     Shortfalls shortfalls;

@@ -46,13 +46,13 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
 /// One look at how the stored chain stands to the nodes'.
 class Inspection {
   public:
-    Inspection(const Pipeline& pipeline, const ChainView& view, const Effort& effort, Position forced_from)
+    Inspection(const Pipeline& pipeline, const ChainView& view, const Effort& effort, Range forced)
         : pipeline_(pipeline),
           info_(pipeline.loader.info()),
           store_(pipeline.store),
           view_(view),
           effort_(effort),
-          forced_from_(forced_from) {
+          forced_(forced) {
         const auto checkpoint = store_.checkpoint(info_.name);
         if (checkpoint) mark_ = checkpoint->finalized;
         if (checkpoint && view.finalized_position() > mark_) {
@@ -107,7 +107,7 @@ class Inspection {
 
     std::optional<Reorg> compare_unjudged(Position below, Tie tie) const {
         std::optional<Reorg> reorg;
-        const Comparing how{below, std::min(floor(), forced_from_), tie};
+        const Comparing how{below, forced_.empty() ? floor() : std::min(floor(), forced_.begin), tie};
         pipeline_.source->read_headers([&](ChainReader& node) { reorg = find_reorg(store_, info_, node, how); },
                                        effort_);
         return reorg;
@@ -115,7 +115,7 @@ class Inspection {
 
     std::optional<Reorg> compare(Position below, Tie tie) const {
         auto reorg = compare_unjudged(below, tie);
-        if (!reorg || reorg->range.begin >= forced_from_) return reorg;
+        if (!reorg || forced_.contains(reorg->range.begin)) return reorg;
         const Position wrong = reorg->range.begin;
         const std::string_view unit = unit_of(info_.layer);
         if (wrong < floor()) {
@@ -168,7 +168,7 @@ class Inspection {
     Store& store_;
     const ChainView& view_;
     const Effort& effort_;
-    Position forced_from_;
+    Range forced_;
     /// The last position that the store has as finalized.
     std::optional<Position> mark_;
     std::optional<Span> top_;
@@ -200,11 +200,10 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
     log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
 }
 
-void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort,
-               Position forced_from) {
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort, Range forced) {
     metrics::note_head(pipeline.store.layer(), view.head.position + view.distance);
     for (bool has_mended = false;; has_mended = true) {
-        Inspection inspection(pipeline, view, effort, forced_from);
+        Inspection inspection(pipeline, view, effort, forced);
         const auto reorg = inspection.find_orphans();
         if (!reorg) return inspection.record_finality();
         if (has_mended) throw Conflict("the stored blocks have left the chain again");
@@ -213,11 +212,11 @@ void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, co
 }
 
 ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort,
-                               Position forced_from) {
+                               Range forced) {
     for (Retry tries(effort, /*ways=*/3);; view = pipeline.source->survey(effort)) {
         try {
             mend_last_payload(pipeline, view, effort);
-            reconcile(pipeline, view, bounds.safe_end(view), effort, forced_from);
+            reconcile(pipeline, view, bounds.safe_end(view), effort, forced);
             return view;
         } catch (const Conflict& conflict) {
             tries.after_failure(conflict);

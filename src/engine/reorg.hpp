@@ -11,12 +11,11 @@ void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const Ef
 
 /// Makes the stored blocks part of the nodes' chain. After a reorg, one commit replaces the orphaned rows with the
 /// new chain's, as far as the old ones went and no further than `end`. Then it records what `view` has finalized.
-/// Throws ChainParted where no reorg can explain the difference, unless the chains part at `forced_from` or later.
-void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort,
-               Position forced_from = no_end);
+/// Throws ChainParted where no reorg can explain the difference, unless the chains part within `forced`.
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const Effort& effort, Range forced = {});
 
 /// Both of those, again for as long as the chain or the store moves meanwhile. Gives the view that it ended with.
 ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view, const Effort& effort,
-                               Position forced_from = no_end);
+                               Range forced = {});
 
 }  // namespace chainkeep

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, describe, type TestContext, test } from "node:test";
 import { startDevnet } from "../../tools/devnet/devnet.ts";
-import { runSuccessfully } from "./support/chainkeep.ts";
+import { runChainkeep, runSuccessfully } from "./support/chainkeep.ts";
 import {
   assertFailed,
   type Flags,
@@ -210,6 +210,8 @@ describe("orphans that are stored when the chain finalizes past them", () => {
   test("and that a node had called finalized are replaced only by force", async (context) => {
     const { chain, store, assertCanonical } = await storeWithOrphans(context, 12);
     assertFailed(await trySync(chain, { ...within(STORED), store }), /maintain fix --force --start-slot 8 --store /);
+    const elsewhere = fetchArguments(chain, { ...within([8, 10]), store });
+    assertFailed(await runChainkeep(["maintain", "fix", "--force", ...elsewhere]), /nothing was changed/);
     await runSuccessfully(["maintain", "fix", "--force", ...fetchArguments(chain, { "start-slot": 9, store })]);
     await assertCanonical();
     await sync(chain, { ...within(STORED), store });
