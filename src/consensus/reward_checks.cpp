@@ -71,7 +71,7 @@ class AttestationRewardCheck : public StreamCheck {
             const auto [ideal, balance] = best;
             if (balance < increment_) continue;
             for (const int64_t amount : amounts) {
-                if (!is_in_proportion(amount, ideal, balance))
+                if (!is_in_proportion(static_cast<double>(amount), static_cast<double>(ideal), balance))
                     throw BadData("a {} reward of {} does not fit the ideal, {} for {}", vote, amount, ideal, balance);
             }
         }
@@ -79,12 +79,13 @@ class AttestationRewardCheck : public StreamCheck {
 
   private:
     /// Each of the two amounts was rounded, by up to 1 gwei.
-    bool is_in_proportion(int64_t amount, int64_t ideal, uint64_t balance) const {
+    bool is_in_proportion(double amount, double ideal, uint64_t balance) const {
         if (ideal <= 0) return false;
-        const auto increments_of = [&](uint64_t gwei) { return std::floor(double(gwei) / double(increment_)); };
-        const double least = std::ceil(increments_of(balance) * double(amount - 1) / (double(ideal) + 1));
-        const double most = increments_of(balance) * (double(amount) + 1) / double(ideal - 1);
-        return least <= std::min(most, increments_of(largest_balance_));
+        const uint64_t increments = balance / increment_;
+        const uint64_t most_increments = largest_balance_ / increment_;
+        const double least = std::ceil(static_cast<double>(increments) * (amount - 1) / (ideal + 1));
+        const double most = static_cast<double>(increments) * (amount + 1) / (ideal - 1);
+        return least <= std::min(most, static_cast<double>(most_increments));
     }
 
     uint64_t increment_;

@@ -35,9 +35,9 @@ void add_span(LoaderReport& report, const Span& span) {
 }
 
 /// The version of the execution layer's blocks depends on the chain.
-const LoaderInfo& versioned_for(Store& store, const LoaderInfo& loader) {
-    const auto chain = &loader == &execution::blocks_info() ? stored_chain(store) : std::nullopt;
-    return chain ? execution::blocks_info(*chain) : loader;
+const LoaderInfo* versioned_for(Store& store, const LoaderInfo* loader) {
+    const auto chain = loader == &execution::blocks_info() ? stored_chain(store) : std::nullopt;
+    return chain ? &execution::blocks_info(*chain) : loader;
 }
 
 RangeSet pending_of(const LoaderReport& report) {
@@ -66,7 +66,7 @@ Range LoaderReport::extent() const {
 
 LoaderReport report(Store& store, const LoaderInfo& loader, const Requests& requests) {
     // In this order, what is committed meanwhile is seen as claimed or as done, and never as a gap.
-    LoaderReport made{.loader = &versioned_for(store, loader), .checkpoint = store.checkpoint(loader.name)};
+    LoaderReport made{.loader = versioned_for(store, &loader), .checkpoint = store.checkpoint(loader.name)};
     Claims claims = store.claims(loader.name);
     store.visit_spans(loader.name, all_positions, [&](const Span& span) { add_span(made, span); });
     made.claimed = std::move(claims.live);

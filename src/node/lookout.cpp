@@ -44,8 +44,7 @@ void Lookout::identify(Route& route, const Link& head) {
                             Range{last_->head.position + 1, last_->head.position + usual_step}.contains(head.position);
     if (!is_routine) {
         const auto genesis = api_.genesis_hash(route, found);
-        if (!first_genesis_) first_genesis_ = genesis;
-        was_reset_ = genesis && genesis != first_genesis_;
+        was_reset_ = genesis && first_genesis_.try_emplace(found.network, *genesis).first->second != genesis;
         next_sync_question_ = 0;
     }
     outages_ = outages;

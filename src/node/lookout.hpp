@@ -41,7 +41,8 @@ class Lookout {
     const NodeApi& api_;
 
     std::optional<Identity> identity_;
-    std::optional<Hash> first_genesis_;
+    /// For each network that it has been of.
+    std::map<std::string, Hash> first_genesis_;
     bool was_reset_ = false;
     uint64_t outages_ = 0;
     std::optional<ChainView> last_;

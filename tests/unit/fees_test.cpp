@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "codec/fastlz.hpp"
 #include "execution/derived_fields.hpp"
 #include "support.hpp"
@@ -13,8 +15,8 @@ TEST(FastLz, LongRunsShrinkAsInOtherClients) {
 }
 
 TEST(FastLz, BytesThatNeverRepeatGrowByOneInThirtyTwo) {
-    std::vector<uint8_t> bytes;
-    for (uint8_t byte = 0; byte < 65; ++byte) bytes.push_back(byte);
+    std::vector<uint8_t> bytes(65);
+    std::ranges::iota(bytes, uint8_t{0});
     EXPECT_EQ(fastlz_size(ByteView(bytes).first(64)), 66);
     EXPECT_EQ(fastlz_size(bytes), 68);
 }
