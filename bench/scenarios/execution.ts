@@ -14,12 +14,14 @@ export const execution: Scenario = async (nodes, options) => {
   const etlPeer = short.length ? await ethereumEtl(short) : undefined;
   // A ratio is only taken over one range, so without cryo we run on ethereum-etl's.
   const ours = cryoPeer || !etlPeer ? range : short;
+  // The peers take senders from the node, so the ratios are of runs that do the same.
   const results = await race(
     {
-      noRaw: sync(ours, ["--no-raw"]),
-      raw: sync(ours),
+      noRaw: sync(ours, ["--no-raw", "--skip-senders"]),
+      raw: sync(ours, ["--skip-senders"]),
+      withSenders: sync(ours),
       cryo: cryoPeer,
-      besideEtl: etlPeer && ours.length !== short.length ? sync(short) : undefined,
+      besideEtl: etlPeer && ours.length !== short.length ? sync(short, ["--skip-senders"]) : undefined,
       etl: etlPeer,
     },
     options,
@@ -31,7 +33,7 @@ export const execution: Scenario = async (nodes, options) => {
     results: Object.values(results).filter((result) => result !== undefined),
     targets: [
       {
-        work: "Execution to Parquet, checks on, `--no-raw`",
+        work: "Execution to Parquet, `--no-raw --skip-senders`",
         aim: "at most 1/3 of cryo's CPU and 1/2 of its wall time",
         ratios: peer
           ? [
