@@ -35,6 +35,14 @@ describe("with a .env file", () => {
       await assertHolds(join(cwd, "parquet_data"), [0, end]);
     });
   }
+
+  test("a value takes in variables of the environment and of earlier lines", async () => {
+    const cwd = scratchDirectory();
+    const { hostname, port } = new URL(devnet.url);
+    writeFileSync(join(cwd, ".env"), `HOST=${hostname}\nBEACON_NODE_URL=http://\${HOST}:\${PORT}\n`);
+    await runSuccessfully(["sync", "--loaders", "blocks", "--end-slot", "2"], { cwd, env: { PORT: port } });
+    await assertHolds(join(cwd, "parquet_data"), [0, 2]);
+  });
 });
 
 const KEY_PLACES: Record<string, { url: (base: string) => string; env?: Record<string, string> }> = {
