@@ -75,8 +75,11 @@ void check_links(const std::vector<Span>& stored, const Commit& commit) {
 
 std::optional<Position> finalized_after(const Commit& commit, const std::optional<Checkpoint>& old) {
     std::optional<Position> finalized = old ? old->finalized : std::nullopt;
-    if (commit.reorg && commit.reorg->range.begin <= finalized)
-        finalized = commit.reorg->range.begin > 0 ? std::optional(commit.reorg->range.begin - 1) : std::nullopt;
+    if (commit.reorg && commit.reorg->range.begin <= finalized) {
+        // The mark has proved false, so only what this node has finalized stays so.
+        const Position end = std::min(commit.reorg->range.begin, commit.unfinalized_from);
+        finalized = end > 0 ? std::optional(end - 1) : std::nullopt;
+    }
     return std::max(finalized, commit.finalized);
 }
 
