@@ -33,9 +33,12 @@ describe("an endpoint that drips", SIDE_BY_SIDE, () => {
       test(`${what} of the ${layer.schema} layer leaves a backfill to the healthy one`, async () => {
         const chain = await main();
         const slow = await drippingNode(chain, drips);
-        const { store } = await syncFrom(layer, [slow, chain], { ...IMPATIENT, "retry-for": 60 });
-        await assertStored(chain, store, [0, FINALIZED + 1]);
-        assert.ok(slow.requests.some(drips));
+        // On a busy machine an endpoint may be late for the survey, and a short run then never asks it for blocks.
+        for (let runs = 0; !slow.requests.some(drips); runs++) {
+          assert.ok(runs < 5, "the endpoint was never made to drip");
+          const { store } = await syncFrom(layer, [slow, chain], { ...IMPATIENT, "retry-for": 60 });
+          await assertStored(chain, store, [0, FINALIZED + 1]);
+        }
       });
 
       test(`${what} of the ${layer.schema} layer leaves the head to the healthy one`, async () => {

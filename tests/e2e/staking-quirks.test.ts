@@ -104,8 +104,9 @@ test("integers without quotes give the same rows, with all 64 bits", async () =>
   const store = await sync(await nodeWhere(devnet, /^(?!.*\/events)/, withoutQuotes), {
     ...within(ELECTRA),
     loaders: tables.join(),
+    "validator-mode": "all_slots",
   });
-  await assertStakingRows(devnet, store, tables, ELECTRA);
+  await assertStakingRows(devnet, store, tables, ELECTRA, { snapshots: () => true });
   assertSameTables(
     await readTables(store),
     await expectedTables(devnet, { startSlot: ELECTRA[0], endSlot: ELECTRA[1] }),
