@@ -5,7 +5,11 @@
 #include <random>
 
 #include <gtest/gtest.h>
+// RapidCheck uses std::aligned_storage, which C++23 deprecates.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <rapidcheck/gtest.h>
+#pragma GCC diagnostic pop
 
 #include "api/cursor.hpp"
 #include "api/parameters.hpp"

@@ -42,7 +42,7 @@ void check_head_reward(int64_t ideal_of_32, int64_t earned) {
 
 TEST(AttestationRewards, FitTheIdealOfAnyEffectiveBalanceThoughOnlyOneIsListed) {
     // By the spec, increments * base reward per increment * weight * participation, rounded down once.
-    const auto by_spec = [](int64_t increments) { return increments * 343 * 14 * 987 / (1000 * 64); };
+    const auto by_spec = [](int64_t increments) { return increments * 343 * 14 * 987 / (int64_t{1000} * 64); };
     for (int64_t increments = 1; increments <= 2048; ++increments)
         EXPECT_NO_THROW(check_head_reward(by_spec(32), by_spec(increments))) << increments;
     for (const int64_t wrong : {by_spec(32) + 5, by_spec(32) - 5, by_spec(2100)})
