@@ -92,7 +92,7 @@ class Datasets {
     Scope scope_;
     uint32_t workers_;
 
-    /// The head's tasks then come back for what a node has not yet.
+    /// While following, a reply that a node does not have yet is no failure, as it is asked for again.
     bool is_following_ = false;
 
     std::mutex mutex_;

@@ -126,7 +126,7 @@ class Follower {
         }
     }
 
-    /// Of the blocks, which may have a margin for the datasets.
+    /// Where the stored blocks end: at the end that was asked for, plus any margin that a dataset needs.
     Position end() const {
         Position last = asked_end_;
         if (pipeline_.datasets != nullptr && first_asked_ < last)
@@ -218,7 +218,7 @@ class Follower {
     const LoaderInfo& info_;
     Bounds bounds_;
     double retry_seconds_;
-    /// Of the blocks, and of what was asked for.
+    /// Blocks are stored from `start_`, which is before `first_asked_` where a dataset needs a margin.
     Position start_ = 0;
     Position first_asked_ = 0;
     std::atomic<Position> asked_end_ = no_end;

@@ -39,7 +39,7 @@ struct Job {
     Range changes;
     /// No later job will link its blocks to those that follow.
     bool ends_range = false;
-    /// It copies no stored reply.
+    /// The first reply comes from the node, even where the stored one before it could be reused.
     bool asks_afresh = false;
     /// Takes the rows in place of the store. BadData then ends the job, and is not mended.
     Draft* audit = nullptr;

@@ -19,7 +19,7 @@ class ProvisionalRows {
 
   private:
     std::mutex mutex_;
-    /// It has dealt with the subjects before this.
+    /// The subjects before this position are confirmed.
     Position next_ = 0;
 };
 

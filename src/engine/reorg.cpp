@@ -57,8 +57,7 @@ class Inspection {
         if (checkpoint) mark_ = checkpoint->finalized;
         if (checkpoint && view.finalized_position() > mark_) {
             newly_final_.range = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
-            newly_final_.loaded = completed_within(store_.spans(info_.name, newly_final_.range), newly_final_.range);
-            std::erase_if(newly_final_.loaded, [](const Span& span) { return span.stage != Stage::load; });
+            newly_final_.loaded = loaded_within(store_.spans(info_.name, newly_final_.range), newly_final_.range);
         }
         top_ = store_.last_completed(info_.name, Stage::load, no_end);
     }

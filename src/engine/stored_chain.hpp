@@ -13,7 +13,8 @@ std::map<Position, Hash> stored_hashes(Store& store, const LoaderInfo& loader, R
 /// The completed spans that overlap `range`, whole.
 RangeSet completed(Store& store, std::string_view loader, Stage stage, Range range);
 
-/// The stored beacon blocks of `range`, from their tables or else from their replies. `operations` is a dataset's.
+/// The stored beacon blocks of `range`, from their tables or else from their replies.
+/// Each block also tells which of the tables in `operations` it has rows in.
 std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::ChainSpec& spec, Range range,
                                                  std::span<const std::string_view> operations);
 

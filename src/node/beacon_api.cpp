@@ -47,7 +47,11 @@ ChainView BeaconApi::view(Route& route, const Identity& /*identity*/, const std:
     if (!trusted || trusted->optimistic) throw Retryable("it {}", optimistic);
 
     ChainView view{trusted->link};
-    finalized ? void(view.finalized = finalized->link) : void(view.why_not_finalized = "HTTP 404");
+    if (finalized) {
+        view.finalized = finalized->link;
+    } else {
+        view.why_not_finalized = "HTTP 404";
+    }
     if (head.optimistic && !lags) {
         view.state = NodeState::optimistic;
         view.why_behind = optimistic;

@@ -85,11 +85,8 @@ std::optional<Position> finalized_after(const Commit& commit, const std::optiona
 
 /// Another process may have stored blocks, or finalized them, since this one looked.
 void check_finality(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& old) {
-    if (const auto& checked = commit.checked) {
-        std::vector<Span> loaded = completed_within(read(checked->range), checked->range);
-        std::erase_if(loaded, [](const Span& span) { return span.stage != Stage::load; });
-        if (loaded != checked->loaded) throw StaleBasis();
-    }
+    const auto& checked = commit.checked;
+    if (checked && loaded_within(read(checked->range), checked->range) != checked->loaded) throw StaleBasis();
     const auto finalized = finalized_after(commit, old);
     if (finalized && commit.written().overlaps({commit.unfinalized_from, *finalized + 1}))
         throw BehindFinality(*finalized);

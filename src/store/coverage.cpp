@@ -52,4 +52,10 @@ std::vector<Span> completed_within(std::vector<Span> spans, Range range) {
     return spans;
 }
 
+std::vector<Span> loaded_within(const std::vector<Span>& spans, Range range) {
+    std::vector<Span> loaded = completed_within(spans, range);
+    std::erase_if(loaded, [](const Span& span) { return span.stage != Stage::load; });
+    return loaded;
+}
+
 }  // namespace chainkeep

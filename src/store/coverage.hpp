@@ -137,6 +137,8 @@ struct Commit {
 
 /// The completed ones among `spans` that overlap `range`, in a fixed order: a commit's basis.
 std::vector<Span> completed_within(std::vector<Span> spans, Range range);
+/// The same, of the load stage alone.
+std::vector<Span> loaded_within(const std::vector<Span>& spans, Range range);
 
 /// A commit was refused, as it does not fit what the store now holds.
 struct Conflict : Error {
