@@ -55,9 +55,11 @@ layer(table USES codec)
 layer(execution USES table)
 layer(consensus USES execution)
 layer(monitor USES table LIBRARIES prometheus-cpp::core)
-layer(node USES consensus monitor LIBRARIES CURL::libcurl)
-layer(store USES node LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgConfig::libzstd PostgreSQL::PostgreSQL)
-layer(engine USES store)
+layer(net USES monitor LIBRARIES CURL::libcurl)
+layer(source USES net)
+layer(node USES consensus source)
+layer(store USES net LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgConfig::libzstd PostgreSQL::PostgreSQL)
+layer(engine USES node store)
 layer(api USES engine)
 layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv)
 
@@ -73,7 +75,7 @@ file(CONFIGURE OUTPUT include/api/page_files.inc CONTENT "@page_literals@" @ONLY
 
 # These loops are written for the vectorizer and the unroller, which -O2 holds back.
 set_source_files_properties(src/codec/checksum.cpp src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
-set_property(SOURCE src/cli/parser.cpp src/api/openapi.cpp PROPERTY COMPILE_DEFINITIONS CHAINKEEP_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/cli/settings/parser.cpp src/api/routes/openapi.cpp PROPERTY COMPILE_DEFINITIONS CHAINKEEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(chainkeep src/cli/main.cpp)
 target_link_libraries(chainkeep PRIVATE cli)

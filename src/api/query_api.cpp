@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "api/openapi.hpp"
-#include "api/status_page.hpp"
+#include "api/routes/openapi.hpp"
+#include "api/routes/status_page.hpp"
 #include "codec/hash.hpp"
 #include "codec/text.hpp"
-#include "node/url.hpp"
+#include "net/url.hpp"
 
 namespace chainkeep::api {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/monitor_routes.hpp"
-#include "api/route.hpp"
-#include "api/turns.hpp"
+#include "api/http/turns.hpp"
+#include "api/routes/monitor_routes.hpp"
+#include "api/routes/route.hpp"
 
 namespace chainkeep::api {
 

@@ -32,6 +32,11 @@ struct Range {
 
 inline constexpr Range all_positions{0, no_end};
 
+/// The position that is `distance` earlier, or 0 if there is none.
+inline Position back_from(Position position, uint64_t distance) {
+    return position - std::min(position, distance);
+}
+
 /// The cell that holds `position`, on a grid of cells `size` wide.
 inline Range cell_of(Position position, uint64_t size) {
     const Position begin = position - position % size;

@@ -5,12 +5,12 @@
 
 #include <unistd.h>
 
-#include "cli/command_line.hpp"
-#include "cli/dotenv.hpp"
-#include "cli/finding_output.hpp"
-#include "cli/logging.hpp"
-#include "cli/trust_store.hpp"
-#include "node/url.hpp"
+#include "cli/output/finding_output.hpp"
+#include "cli/output/logging.hpp"
+#include "cli/settings/command_line.hpp"
+#include "cli/settings/dotenv.hpp"
+#include "cli/settings/trust_store.hpp"
+#include "net/url.hpp"
 
 namespace {
 

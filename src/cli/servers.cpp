@@ -1,6 +1,6 @@
 #include "cli/servers.hpp"
 
-#include "node/url.hpp"
+#include "net/url.hpp"
 
 namespace chainkeep::cli {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/nodes.hpp"
-#include "cli/selection.hpp"
-#include "engine/maintenance.hpp"
+#include "cli/settings/selection.hpp"
+#include "engine/repair/maintenance.hpp"
 
 namespace chainkeep::cli {
 

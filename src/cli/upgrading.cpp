@@ -1,6 +1,6 @@
 #include "cli/upgrading.hpp"
 
-#include "cli/finding_output.hpp"
+#include "cli/output/finding_output.hpp"
 #include "engine/catalog.hpp"
 
 namespace chainkeep::cli {

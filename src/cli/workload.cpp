@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "cli/progress_display.hpp"
+#include "cli/output/progress_display.hpp"
 #include "engine/datasets.hpp"
 #include "monitor/health.hpp"
 
@@ -22,7 +22,7 @@ void run_pipelines(const std::vector<Pipeline>& pipelines, Run run,
                    const std::stop_token& stop) {
     std::deque<Progress> of_blocks(pipelines.size());
     std::vector<Meter> meters;
-    std::vector<std::string> shortfalls(pipelines.size());
+    std::vector<std::string> failures(pipelines.size());
     std::atomic<size_t> running = pipelines.size();
     std::vector<Task> tasks;
     for (size_t i = 0; i < pipelines.size(); ++i) {
@@ -37,16 +37,16 @@ void run_pipelines(const std::vector<Pipeline>& pipelines, Run run,
             try {
                 work(pipelines[i], of_blocks[i], group);
             } catch (const GaveUp& error) {
-                shortfalls[i] = error.what();
+                failures[i] = error.what();
             }
             // The others may be following, and never end.
-            if (--running > 0 && !shortfalls[i].empty()) log::warning("{}; the other layer goes on", shortfalls[i]);
+            if (--running > 0 && !failures[i].empty()) log::warning("{}; the other layer goes on", failures[i]);
         });
     }
     ProgressDisplay display(meters);
     run_together(tasks, stop);
-    std::erase(shortfalls, "");
-    if (!shortfalls.empty()) throw GaveUp("{}", fmt::join(shortfalls, "; "));
+    std::erase(failures, "");
+    if (!failures.empty()) throw GaveUp("{}", fmt::join(failures, "; "));
     if (!display.finish() && run != Run::again_and_again) log::info("nothing was due");
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/settings/options.hpp"
 #include "engine/pipeline.hpp"
-#include "engine/progress.hpp"
+#include "engine/run/progress.hpp"
 
 namespace chainkeep::cli {
 

@@ -7,7 +7,7 @@
 #include <openssl/evp.h>
 
 #include "base/error.hpp"
-#include "codec/hash_lanes.hpp"
+#include "codec/kernels/kernels.hpp"
 
 namespace chainkeep {
 
@@ -52,9 +52,9 @@ Hash keccak256(std::initializer_list<ByteView> parts) {
 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
     // Lanes cost the same however few are filled.
     constexpr size_t fewest_for_lanes = 4;
-    while (pairs.size() >= fewest_for_lanes && lanes::available()) {
-        const size_t count = std::min(pairs.size(), lanes::sha256_width);
-        lanes::sha256_pairs(pairs.first(count), nodes);
+    while (pairs.size() >= fewest_for_lanes && vector_kernels().sha256_pairs != nullptr) {
+        const size_t count = std::min(pairs.size(), VectorKernels::sha256_width);
+        vector_kernels().sha256_pairs(pairs.first(count), nodes);
         pairs = pairs.subspan(count);
     }
     for (const HashPair& pair : pairs) {
@@ -64,8 +64,8 @@ void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
 
 std::vector<Hash> keccak256_each(std::span<const ByteView> messages) {
     std::vector<Hash> digests(messages.size());
-    if (!messages.empty() && lanes::available()) {
-        lanes::keccak256_each(messages, digests);
+    if (!messages.empty() && vector_kernels().keccak256_each != nullptr) {
+        vector_kernels().keccak256_each(messages, digests);
     } else {
         std::ranges::transform(messages, digests.begin(), [](ByteView message) { return keccak256(message); });
     }

@@ -1,11 +1,7 @@
 #include "codec/hex.hpp"
 
 #include "base/error.hpp"
-#include "codec/hash_lanes.hpp"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "codec/kernels/kernels.hpp"
 
 // The plain loops have no branches, so the compiler vectorizes them; the loader picks the widest clone that runs.
 // Under TSan it would do so before the runtime is up, and crash.
@@ -48,49 +44,6 @@ VECTORIZED bool decode_plainly(const char* __restrict digits, size_t size, uint8
     return seen < 16;
 }
 
-#ifdef __x86_64__
-// Most values are one hash or address, which the loops above would leave to their scalar ends. With masks each is a
-// single step.
-#define AVX512 [[gnu::target("avx512f,avx512bw,avx512vl")]]
-
-__mmask32 first_of_32(size_t count) {
-    return count >= 32 ? ~0U : (1U << count) - 1;
-}
-
-AVX512 void encode_masked(const uint8_t* bytes, size_t size, char* digits) {
-    const __m512i table = _mm512_set4_epi32(0x66656463, 0x62613938, 0x37363534, 0x33323130);
-    for (size_t done = 0; done < size; done += 32) {
-        const __mmask32 mask = first_of_32(size - done);
-        const __m512i wide = _mm512_cvtepu8_epi16(_mm256_maskz_loadu_epi8(mask, bytes + done));
-        const __m512i nibbles = (_mm512_srli_epi16(wide, 4) | _mm512_slli_epi16(wide, 8)) & _mm512_set1_epi8(0xf);
-        _mm512_mask_storeu_epi16(digits + 2 * done, mask, _mm512_shuffle_epi8(table, nibbles));
-    }
-}
-
-AVX512 bool decode_masked(const char* digits, size_t size, uint8_t* bytes) {
-    __mmask64 valid = ~__mmask64{};
-    for (size_t done = 0; done < size; done += 32) {
-        const __mmask32 mask = first_of_32(size - done);
-        const __m512i text = _mm512_mask_loadu_epi16(_mm512_set1_epi8('0'), mask, digits + 2 * done);
-        const __m512i decimal = _mm512_sub_epi8(text, _mm512_set1_epi8('0'));
-        const __m512i letter = _mm512_sub_epi8(text | _mm512_set1_epi8(0x20), _mm512_set1_epi8('a'));
-        const __mmask64 is_letter = _mm512_cmplt_epu8_mask(letter, _mm512_set1_epi8(6));
-        valid &= is_letter | _mm512_cmplt_epu8_mask(decimal, _mm512_set1_epi8(10));
-        const __m512i nibbles = _mm512_mask_add_epi8(decimal, is_letter, letter, _mm512_set1_epi8(10));
-        _mm512_mask_cvtepi16_storeu_epi8(bytes + done, mask, _mm512_maddubs_epi16(nibbles, _mm512_set1_epi16(0x0110)));
-    }
-    return valid == ~__mmask64{};
-}
-#else
-constexpr auto encode_masked = encode_plainly;
-constexpr auto decode_masked = decode_plainly;
-#endif
-
-bool has_masks() {
-    static const bool available = lanes::available();
-    return available;
-}
-
 size_t byte_count(std::string_view text) {
     if (!text.starts_with("0x")) throw BadData("hex does not start with 0x");
     if (text.size() % 2 != 0) throw BadData("hex has an odd number of digits");
@@ -105,7 +58,8 @@ void append_hex(std::string& out, ByteView bytes) {
     out.resize_and_overwrite(total, [&](char* text, size_t /*capacity*/) {
         text[start] = '0';
         text[start + 1] = 'x';
-        (has_masks() ? encode_masked : encode_plainly)(bytes.data(), bytes.size(), text + start + 2);
+        (vector_kernels().encode_hex != nullptr ? vector_kernels().encode_hex : encode_plainly)(
+            bytes.data(), bytes.size(), text + start + 2);
         return total;
     });
 }
@@ -120,7 +74,8 @@ void read_hex(std::string_view text, std::span<uint8_t> out) {
     if (const size_t size = byte_count(text); size != out.size()) {
         throw BadData("expected {} bytes, got {}", out.size(), size);
     }
-    if (!(has_masks() ? decode_masked : decode_plainly)(text.begin() + 2, out.size(), out.data()))
+    if (!(vector_kernels().decode_hex != nullptr ? vector_kernels().decode_hex : decode_plainly)(
+            text.begin() + 2, out.size(), out.data()))
         throw BadData("hex has a character that is no digit");
 }
 

@@ -5,7 +5,7 @@
 #include <secp256k1_recovery.h>
 
 #include "codec/hash.hpp"
-#include "codec/signature_lanes/recovery.hpp"
+#include "codec/kernels/kernels.hpp"
 
 namespace chainkeep {
 namespace {
@@ -48,12 +48,12 @@ std::vector<std::optional<Address>> recover_signers(std::span<const SignedDigest
     std::vector<std::optional<Address>> signers(batch.size());
     // Lanes cost the same however few are filled: as much as three signatures, if the processor must first wake them.
     constexpr size_t fewest_for_lanes = 4;
-    if (batch.size() < fewest_for_lanes || !signature_lanes::available()) {
+    if (batch.size() < fewest_for_lanes || vector_kernels().recover_keys == nullptr) {
         for (size_t i = 0; i < batch.size(); ++i) signers[i] = recover_signer(batch[i].digest, batch[i].signature);
         return signers;
     }
 
-    std::vector<std::optional<PublicKey>> keys = signature_lanes::recover_keys(batch);
+    std::vector<std::optional<PublicKey>> keys = vector_kernels().recover_keys(batch);
     std::vector<ByteView> messages(batch.size());
     for (size_t i = 0; i < batch.size(); ++i) {
         if (!keys[i]) keys[i] = recover_key(batch[i].digest, batch[i].signature);

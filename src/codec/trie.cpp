@@ -36,10 +36,12 @@ size_t shared_nibbles(const Leaf& first, const Leaf& second) {
     return std::ranges::mismatch(first.key, second.key).in1 - first.key.begin();
 }
 
+enum class NodeKind : uint8_t { leaf, extension };
+
 /// The hex-prefix encoding.
-void append_path(std::string& out, std::string_view nibbles, bool is_leaf) {
+void append_path(std::string& out, std::string_view nibbles, NodeKind kind) {
     const size_t odd = nibbles.size() % 2;
-    std::string packed{static_cast<char>((is_leaf ? 0x20 : 0) | (odd != 0 ? 0x10 | nibbles[0] : 0))};
+    std::string packed{static_cast<char>((kind == NodeKind::leaf ? 0x20 : 0) | (odd != 0 ? 0x10 | nibbles[0] : 0))};
     for (size_t i = odd; i < nibbles.size(); i += 2) packed += static_cast<char>(nibbles[i] << 4 | nibbles[i + 1]);
     rlp::append_bytes(out, as_bytes(packed));
 }
@@ -47,7 +49,7 @@ void append_path(std::string& out, std::string_view nibbles, bool is_leaf) {
 /// The list's size is worked out first, which saves moving the value to make room for it.
 void append_leaf(std::string& out, std::string_view nibbles, ByteView value) {
     std::string start;
-    append_path(start, nibbles, /*is_leaf=*/true);
+    append_path(start, nibbles, NodeKind::leaf);
     out += rlp::list_header(start.size() + rlp::encoded_size(value));
     out += start;
     rlp::append_bytes(out, value);
@@ -70,7 +72,7 @@ void append_inner(std::string& out, std::span<const Leaf> leaves, size_t depth) 
         for (char nibble = 0; nibble <= 16; ++nibble)
             groups.emplace_back(std::ranges::equal_range(leaves, nibble, {}, nibble_of));
     } else {
-        append_path(out, std::string_view(leaves.front().key).substr(depth, shared - depth), /*is_leaf=*/false);
+        append_path(out, std::string_view(leaves.front().key).substr(depth, shared - depth), NodeKind::extension);
         groups.push_back(leaves);
     }
 

@@ -27,11 +27,11 @@ std::string ValidatorFilter::to_json() const {
     return "[" + items + "]";
 }
 
-RawTable raw_table(std::string_view loader, bool has_parts) {
+RawTable raw_table(std::string_view loader, LongReplies long_replies) {
     using Row = const SubjectItem<RawReply>&;
     RawTable table = slot_table<Subject, RawReply>(fmt::format("raw_{}", loader),
                                                    fmt::format("The node's replies for `{}`.", loader), {}, {});
-    if (has_parts) {
+    if (long_replies == LongReplies::in_parts) {
         table.add_fields({{"payload", "The reply, byte for byte; NULL if it is long, and so kept in parts.", [](Row r) {
                                return r.item.payload.transform([](std::string_view bytes) { return Payload{bytes}; });
                            }}});

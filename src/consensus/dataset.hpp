@@ -151,8 +151,10 @@ struct RawReply {
 using RawTable = TableOf<SubjectItem<RawReply>>;
 using RawPartsTable = TableOf<SubjectItem<std::string_view>>;
 
+enum class LongReplies : uint8_t { whole, in_parts };
+
 /// Declares `raw_<loader>`.
-RawTable raw_table(std::string_view loader, bool has_parts = false);
+RawTable raw_table(std::string_view loader, LongReplies long_replies = LongReplies::whole);
 /// Declares where that table's long replies go.
 RawPartsTable raw_parts_table(std::string_view name);
 

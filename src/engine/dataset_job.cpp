@@ -4,9 +4,9 @@
 
 #include "base/log.hpp"
 #include "consensus/reply_reader.hpp"
-#include "engine/backfill.hpp"
 #include "engine/repeated_replies.hpp"
-#include "engine/stored_chain.hpp"
+#include "engine/run/backfill.hpp"
+#include "engine/run/stored_chain.hpp"
 #include "engine/subjects.hpp"
 #include "node/dataset_fetch.hpp"
 
@@ -26,7 +26,7 @@ class Footing {
         // A missed slot's state hangs on the block before it, and only the block after it proves that it was missed.
         const uint64_t epoch = plan.spec.slots_per_epoch();
         const Position first = std::max(range.begin, plan.settled_end);
-        range_ = {first - std::min(first, epoch), std::max(range.end, last_slot_) + epoch};
+        range_ = {back_from(first, epoch), std::max(range.end, last_slot_) + epoch};
         hashes_ = stored_hashes(store_, consensus::blocks_info(), range_);
     }
 
@@ -85,18 +85,18 @@ std::optional<std::string> lack_of(DatasetFetch& fetch, size_t index, const Data
 
 }  // namespace
 
-Position DatasetJobs::run(const Job& job, const Effort& effort) const {
+Position DatasetJobs::run(const Job& job, const RetryBudget& budget) const {
     if (job.from == Job::From::node && plan.dataset.asks_a_node()) {
-        for (Retry tries(effort, nodes->endpoint_count());;) {
+        for (Retry tries(budget, nodes->endpoint_count());;) {
             try {
-                return fetch(job, tries.failures(), effort);
+                return fetch(job, tries.failures(), budget);
             } catch (const Retryable& error) {
                 tries.after_failure(error);
             }
         }
     }
     try {
-        plan.dataset.asks_a_node() ? replay(job, effort.stop) : derive(job, effort.stop);
+        plan.dataset.asks_a_node() ? replay(job, budget.stop) : derive(job, budget.stop);
         return job.range.end;
     } catch (const BadData& damage) {
         if (job.audit != nullptr) throw;
@@ -107,7 +107,7 @@ Position DatasetJobs::run(const Job& job, const Effort& effort) const {
         log::warning("{}; fetching it again", damage.what());
         return run(
             {.from = Job::From::node, .range = job.range, .scope = widened(job.scope, job.basis), .basis = job.basis},
-            effort);
+            budget);
     }
 }
 
@@ -117,7 +117,7 @@ Position DatasetJobs::fresh_from() const {
     return end - std::min(end, fresh_slots + plan.dataset.reach(plan.spec));
 }
 
-Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort) const {
+Position DatasetJobs::fetch(const Job& job, size_t attempt, const RetryBudget& budget) const {
     const Footing footing(plan, job.range);
     const Subjects subjects(plan, job.range, job.scope);
     RowWriter writer(plan.store, plan.dataset.info, job);
@@ -127,10 +127,10 @@ Position DatasetJobs::fetch(const Job& job, size_t attempt, const Effort& effort
         return job.range.end;
     }
     const Route::Check covers = nodes->covering(footing.last_slot(), footing.anchor());
-    Route route = nodes->route_to({job.range.begin, footing.last_slot() + 1}, attempt, effort, covers);
+    Route route = nodes->route_to({job.range.begin, footing.last_slot() + 1}, attempt, budget, covers);
     const auto confirm = [&] {
         footing.check();
-        nodes->confirm(route.nodes_asked(), effort, covers);
+        nodes->confirm(route.nodes_asked(), budget, covers);
         footing.check();
     };
     std::optional<DatasetFetch> fetch(std::in_place, *nodes, route, plan.dataset, subjects.list);
@@ -200,7 +200,7 @@ void DatasetJobs::derive(const Job& job, const std::stop_token& stop) const {
     writer.commit(job);
 }
 
-std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort) const {
+std::optional<std::string> DatasetJobs::probe(Range range, const RetryBudget& budget) const {
     // One reply can be missing by itself, which says nothing of those before it.
     constexpr size_t sample = 2;
     Subjects subjects(plan, plan.units_of(range), plan.scope);
@@ -209,7 +209,7 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
     const Position last_slot = subjects.list.back().position + plan.dataset.reach(plan.spec);
     const Route::Check covers = nodes->covering(last_slot, std::nullopt);
     try {
-        Route route = nodes->route_to({range.begin, last_slot + 1}, 0, effort, covers);
+        Route route = nodes->route_to({range.begin, last_slot + 1}, 0, budget, covers);
         std::optional<std::string> why;
         // One at a time, as a request that is dropped still costs the node its state.
         for (const Subject& subject : subjects.list) {
@@ -217,7 +217,7 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
             why = lack_of(fetch, 0, plan, subject);
             if (!why) return why;
         }
-        nodes->confirm(route.nodes_asked(), effort, covers);
+        nodes->confirm(route.nodes_asked(), budget, covers);
         return why;
     } catch (const Retryable&) {
         // The jobs will tell.
@@ -225,13 +225,13 @@ std::optional<std::string> DatasetJobs::probe(Range range, const Effort& effort)
     }
 }
 
-std::optional<std::string> DatasetJobs::probe(const Link& block, const Effort& effort) const {
+std::optional<std::string> DatasetJobs::probe(const Link& block, const RetryBudget& budget) const {
     const consensus::BlockFacts facts{block.position, block.hash};
     const Subject subject{block.position, plan.spec, plan.filters.of(plan.scope.validators), just(facts)};
-    Route route = nodes->route_to_head(effort);
+    Route route = nodes->route_to_head(budget);
     DatasetFetch fetch(*nodes, route, plan.dataset, just(subject));
     auto why = lack_of(fetch, 0, plan, subject);
-    if (why) nodes->confirm(route.nodes_asked(), effort);
+    if (why) nodes->confirm(route.nodes_asked(), budget);
     return why;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/stored_chain.hpp"
+#include "engine/run/stored_chain.hpp"
 
 namespace chainkeep {
 
@@ -27,7 +27,7 @@ RangeSet DatasetPlan::possible(Range range) const {
     const uint64_t unit = dataset.unit(spec);
     // The units that begin in a range and end, with all that they reach, before its end.
     const auto whole_within = [&](Range known, uint64_t reach) {
-        const Position end = known.end - std::min(known.end, reach);
+        const Position end = back_from(known.end, reach);
         return Range{cell_of(known.begin + unit - 1, unit).begin, end == 0 ? 0 : cell_of(end - 1, unit).end};
     };
     if (has_node && dataset.asks_a_node() && range.end + dataset.reach(spec) > settled_end) {

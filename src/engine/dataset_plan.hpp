@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/filters.hpp"
-#include "engine/plan.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace chainkeep {
 

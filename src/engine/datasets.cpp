@@ -6,8 +6,8 @@
 
 #include "base/log.hpp"
 #include "consensus/datasets/all.hpp"
-#include "engine/backfill.hpp"
-#include "engine/shortfalls.hpp"
+#include "engine/run/backfill.hpp"
+#include "engine/run/failures.hpp"
 #include "engine/snapshot_changes.hpp"
 
 namespace chainkeep {
@@ -64,11 +64,11 @@ uint64_t Datasets::piece_size(const Dataset& dataset, Snapshots snapshots) const
 }
 
 std::optional<std::string> Datasets::why_not_served(const Dataset& dataset, const Link& newest,
-                                                    const Effort& effort) const {
+                                                    const RetryBudget& budget) const {
     const DatasetPlan plan = plan_of(dataset, no_end, /*retry_unavailable=*/false);
     const auto ask = [&](double seconds) -> std::optional<std::string> {
         try {
-            return DatasetJobs{plan, nodes_}.probe(newest, {std::min(effort.retry_seconds, seconds), effort.stop});
+            return DatasetJobs{plan, nodes_}.probe(newest, {std::min(budget.retry_seconds, seconds), budget.stop});
         } catch (const GaveUp& error) {
             return error.what();
         } catch (const Retryable& error) {
@@ -77,21 +77,21 @@ std::optional<std::string> Datasets::why_not_served(const Dataset& dataset, cons
     };
     if (!ask(1)) return std::nullopt;
     // An outage says nothing of this loader, so it is waited out.
-    nodes_->survey(effort);
+    nodes_->survey(budget);
     constexpr double longer_than_a_hiccup = 10;
     auto why = ask(longer_than_a_hiccup);
-    if (why) nodes_->survey(effort);
+    if (why) nodes_->survey(budget);
     return why;
 }
 
-void Datasets::prepare(Range range, const std::optional<Link>& newest, const Effort& effort) {
+void Datasets::prepare(Range range, const std::optional<Link>& newest, const RetryBudget& budget) {
     std::vector<std::string_view> left_out;
     std::erase_if(chosen_, [&](const ChosenDataset& chosen) {
         const Dataset& dataset = *chosen.dataset;
         if (chosen.named || !newest) return false;
         if (!dataset.asks_a_node()) return std::ranges::find_first_of(dataset.inputs, left_out) != dataset.inputs.end();
         if (plan_of(dataset, no_end, /*retry_unavailable=*/false).lacking(range).empty()) return false;
-        const auto why = why_not_served(dataset, *newest, effort);
+        const auto why = why_not_served(dataset, *newest, budget);
         if (!why) return false;
         log::info("leaving out {}, which the node cannot serve: {}", dataset.info.name, *why);
         left_out.push_back(dataset.info.name);
@@ -113,7 +113,7 @@ Work Datasets::work_of(const DatasetJobs& jobs) const {
             workers_,
             piece_size(jobs.plan.dataset, jobs.plan.scope.snapshots),
             [&](Range piece) { return jobs.plan.next_job(piece); },
-            [&](const Job& job, const Effort& effort) { return jobs.run(job, effort); }};
+            [&](const Job& job, const RetryBudget& budget) { return jobs.run(job, budget); }};
 }
 
 void Datasets::with_work(const Dataset& dataset, const Scope& scope, Redo redo, Position settled_end,
@@ -131,20 +131,20 @@ void Datasets::with_work(const Dataset& dataset, const Scope& scope, Redo redo, 
     if (message) log::warning("{}", *message);
 }
 
-void Datasets::fill_changes(const Effort& effort) const {
+void Datasets::fill_changes(const RetryBudget& budget) const {
     const SnapshotChanges changes(store_, spec_, filters_, Redo::nothing);
     if (changes.due().empty()) return;
     const Work work = changes.work(spec_.slots_a_day());
     store_.draft()->commit({.loader = &work.loader, .start = changes.start()});
     Progress uncounted;
-    backfill(work, changes.due(), uncounted, effort);
+    backfill(work, changes.due(), uncounted, budget);
 }
 
 /// Nodes prune from the oldest on, so a bisection saves asking for each. What it leaves, the jobs find one by one.
-void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const {
+void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const RetryBudget& budget) const {
     const uint64_t size = piece_size(jobs.plan.dataset, jobs.plan.scope.snapshots);
     const auto lack_at = [&](uint64_t piece) {
-        return jobs.probe(Range{std::max(piece * size, due.front().begin), (piece + 1) * size}, effort);
+        return jobs.probe(Range{std::max(piece * size, due.front().begin), (piece + 1) * size}, budget);
     };
     Range pieces{due.front().begin / size, due.back().end / size};
     if (pieces.size() < 3) return;
@@ -165,21 +165,21 @@ void Datasets::set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Ef
 }
 
 std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range range, Position settled_end,
-                                              bool asked, const Effort& effort) {
+                                              bool asked, const RetryBudget& budget) {
     const DatasetPlan plan = plan_of(*chosen.dataset, settled_end, asked);
     const LoaderInfo& info = chosen.dataset->info;
     Losses losses;
     const DatasetJobs jobs{plan, nodes_, std::bind_front(&Losses::add, &losses)};
-    confirm_provisional(jobs, effort);
+    confirm_provisional(jobs, budget);
     RangeSet due = plan.due(range);
     if (due.empty()) return std::nullopt;
     // It begins where it can: a derived one, not before its inputs do.
     const RangeSet reachable = chosen.dataset->asks_a_node() ? due : plan.possible(plan.units_of(range));
     if (!reachable.empty()) store_.draft()->commit({.loader = &info, .start = reachable.front().begin});
 
-    if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, effort);
+    if (nodes_ != nullptr && chosen.dataset->asks_a_node()) set_aside_pruned(jobs, due, budget);
     try {
-        backfill(work_of(jobs), std::move(due), progress, effort);
+        backfill(work_of(jobs), std::move(due), progress, budget);
     } catch (const NotYet&) {
         if (!is_following_) throw;
     }
@@ -190,17 +190,17 @@ std::optional<std::string> Datasets::fill_one(const ChosenDataset& chosen, Range
     return std::nullopt;
 }
 
-void Datasets::fill(Range range, Position settled_end, bool asked, const Effort& effort) {
-    Shortfalls shortfalls;
+void Datasets::fill(Range range, Position settled_end, bool asked, const RetryBudget& budget) {
+    Failures failures;
     for (const ChosenDataset& chosen : chosen_) {
         if (!is_wanted(*chosen.dataset)) continue;
-        shortfalls.collect(chosen.dataset->info.name, [&] {
-            if (compares_snapshots(*chosen.dataset)) return fill_changes(effort);
-            if (auto shortfall = fill_one(chosen, range, settled_end, asked, effort))
-                shortfalls.add(std::move(*shortfall));
+        failures.collect(chosen.dataset->info.name, [&] {
+            if (compares_snapshots(*chosen.dataset)) return fill_changes(budget);
+            if (auto shortfall = fill_one(chosen, range, settled_end, asked, budget))
+                failures.add(std::move(*shortfall));
         });
     }
-    shortfalls.throw_if_any();
+    failures.throw_if_any();
 }
 
 std::vector<std::string> Datasets::waiting(Range range, Position settled_end) const {

@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "engine/backfill.hpp"
 #include "engine/dataset_job.hpp"
-#include "engine/progress.hpp"
-#include "engine/provisional.hpp"
+#include "engine/follow/provisional.hpp"
+#include "engine/run/backfill.hpp"
+#include "engine/run/progress.hpp"
 
 namespace chainkeep {
 
@@ -38,10 +38,10 @@ class Datasets {
     Range blocks_needed(Range range) const;
     /// Drops those that nobody named and that no node can serve for `newest`, the last to be pruned of `range`. Records
     /// that the store has the rest.
-    void prepare(Range range, const std::optional<Link>& newest, const Effort& effort);
+    void prepare(Range range, const std::optional<Link>& newest, const RetryBudget& budget);
     /// Fills what can be filled of `range`, one dataset after another. `asked` is as for the blocks. Throws GaveUp with
-    /// all shortfalls, after doing the rest.
-    void fill(Range range, Position settled_end, bool asked, const Effort& effort);
+    /// all failures, after doing the rest.
+    void fill(Range range, Position settled_end, bool asked, const RetryBudget& budget);
     /// Names each dataset for which `fill` had to leave a part of `range` for later.
     std::vector<std::string> waiting(Range range, Position settled_end) const;
     void compact(Range range, uint64_t largest_piece, const std::stop_token& stop) const;
@@ -74,15 +74,15 @@ class Datasets {
     /// `load` leaves out those that only derive.
     bool is_wanted(const consensus::Dataset& dataset) const { return scope_.derived || dataset.asks_a_node(); }
     std::optional<std::string> why_not_served(const consensus::Dataset& dataset, const Link& newest,
-                                              const Effort& effort) const;
+                                              const RetryBudget& budget) const;
     std::optional<std::string> fill_one(const ChosenDataset& chosen, Range range, Position settled_end, bool asked,
-                                        const Effort& effort);
-    void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const Effort& effort) const;
-    void confirm_provisional(const DatasetJobs& jobs, const Effort& effort);
+                                        const RetryBudget& budget);
+    void set_aside_pruned(const DatasetJobs& jobs, RangeSet& due, const RetryBudget& budget) const;
+    void confirm_provisional(const DatasetJobs& jobs, const RetryBudget& budget);
     /// Nothing more is written there until the result is dropped.
     std::unique_ptr<Claim> clear(const consensus::Dataset& dataset, Range range, const std::stop_token& stop) const;
-    void fill_changes(const Effort& effort) const;
-    void keep_up(const consensus::Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort);
+    void fill_changes(const RetryBudget& budget) const;
+    void keep_up(const consensus::Dataset& dataset, const std::function<bool()>& keep_going, const RetryBudget& budget);
 
     Store& store_;
     const consensus::ChainSpec& spec_;

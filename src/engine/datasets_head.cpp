@@ -27,7 +27,7 @@ void Datasets::note_head(Range recent, Position settled_end) {
     ++commits_;
 }
 
-void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep_going, const Effort& effort) {
+void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep_going, const RetryBudget& budget) {
     const std::atomic<uint64_t>& news = dataset.asks_a_node() ? heads_ : commits_;
     health::Activity activity(Layer::consensus, fmt::format("the head of {}", dataset.info.name));
     double retry_at = 0;
@@ -40,7 +40,7 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
             goes_on ? log::Level::debug : log::Level::warning,
             fmt::format("{} is unavailable for {}: {}", dataset.info.name, describe(Layer::consensus, gone), why));
     };
-    for (uint64_t seen = 0; keep_going(); sleep_seconds(news_poll_seconds, effort.stop)) {
+    for (uint64_t seen = 0; keep_going(); sleep_seconds(news_poll_seconds, budget.stop)) {
         const uint64_t now = news;
         if (std::exchange(seen, now) == now && (retry_at == 0 || steady_seconds() < retry_at)) continue;
         retry_at = 0;
@@ -52,11 +52,11 @@ void Datasets::keep_up(const Dataset& dataset, const std::function<bool()>& keep
         bool has_failed = false;
         try {
             const DatasetJobs jobs{plan, nodes_, warn};
-            confirm_provisional(jobs, effort);
+            confirm_provisional(jobs, budget);
             Work work = work_of(jobs);
             work.workers = 1;
             Progress uncounted;
-            backfill(work, plan.due(recent), uncounted, effort);
+            backfill(work, plan.due(recent), uncounted, budget);
         } catch (const NotYet& wait) {
             log::debug("{}", wait.what());
             retry_at = steady_seconds() + head_retry_seconds;
@@ -84,7 +84,7 @@ std::vector<Task> Datasets::head_tasks(const std::function<bool()>& keep_going, 
 
 Range Datasets::hanging_on(const Dataset& dataset, Range blocks) const {
     const uint64_t unit = dataset.unit(spec_);
-    return {cell_of(blocks.begin - std::min(blocks.begin, dataset.reach(spec_)) + unit - 1, unit).begin,
+    return {cell_of(back_from(blocks.begin, dataset.reach(spec_)) + unit - 1, unit).begin,
             std::min(no_end, cell_of(blocks.end - 1, unit).end)};
 }
 
@@ -124,7 +124,7 @@ std::vector<std::unique_ptr<Claim>> Datasets::roll_back(Range changed, const std
     return claims;
 }
 
-void Datasets::confirm_provisional(const DatasetJobs& jobs, const Effort& effort) {
+void Datasets::confirm_provisional(const DatasetJobs& jobs, const RetryBudget& budget) {
     if (nodes_ == nullptr) return;
     const LoaderInfo& info = jobs.plan.dataset.info;
     const auto replace = [&](Range replaced, const std::function<void()>& commit) {
@@ -133,16 +133,16 @@ void Datasets::confirm_provisional(const DatasetJobs& jobs, const Effort& effort
         for (const Dataset* other : consensus::all_datasets()) {
             if (!store_.checkpoint(other->info.name)) continue;
             for (const Range range : dependents_of(info, RangeSet(replaced), other->info).ranges())
-                claims.push_back(clear(*other, range, effort.stop));
+                claims.push_back(clear(*other, range, budget.stop));
         }
         commit();
     };
     std::unique_lock lock(mutex_);
     ProvisionalRows& rows = provisional_[&jobs.plan.dataset];
     lock.unlock();
-    for (Retry tries(effort, /*ways=*/3);;) {
+    for (Retry tries(budget, /*ways=*/3);;) {
         try {
-            return rows.confirm(jobs, replace, effort);
+            return rows.confirm(jobs, replace, budget);
         } catch (const StaleBasis& conflict) {
             tries.after_failure(conflict.what());
         }

@@ -3,7 +3,7 @@
 #include "base/log.hpp"
 #include "codec/hex.hpp"
 #include "consensus/blocks/loader.hpp"
-#include "engine/stored_chain.hpp"
+#include "engine/run/stored_chain.hpp"
 #include "execution/loader.hpp"
 
 namespace chainkeep {

@@ -81,7 +81,7 @@ void check_same_network(const ChainSpec& spec, const execution::Chain& chain) {
 }
 
 void check_same_chain(Source& beacon, Source& rpc, const std::stop_token& stop) {
-    const Effort once{.stop = stop};
+    const RetryBudget once{.stop = stop};
     std::optional<ExecutionBlockId> payload;
     std::optional<Link> block;
     try {

@@ -2,7 +2,7 @@
 
 #include "consensus/chain_spec.hpp"
 #include "execution/rules.hpp"
-#include "node/source.hpp"
+#include "source/source.hpp"
 #include "store/store.hpp"
 
 /// Keeps a store, and the nodes that fill it, to one network.

@@ -4,9 +4,9 @@
 
 #include "base/log.hpp"
 #include "engine/datasets.hpp"
-#include "engine/raw_replay.hpp"
-#include "engine/stored_chain.hpp"
-#include "engine/writer.hpp"
+#include "engine/run/raw_replay.hpp"
+#include "engine/run/stored_chain.hpp"
+#include "engine/run/writer.hpp"
 #include "store/bookkeeping.hpp"
 
 namespace chainkeep {
@@ -84,14 +84,14 @@ std::optional<Job> Pipeline::plan(const Goal& goal, Range piece) const {
     return plan_job(goal, piece, store.spans(loader.info().name, cells_over(piece, chunk_size)));
 }
 
-void Pipeline::run(Job job, OnConflict on_conflict, const Effort& effort) const {
-    if (job.from == Job::From::raw_table) return derive(job, effort);
+void Pipeline::run(Job job, OnConflict on_conflict, const RetryBudget& budget) const {
+    if (job.from == Job::From::raw_table) return derive(job, budget);
     // No more than a neighbour on each side: a node on another chain must not rewrite the whole store.
     const uint64_t margin = std::max(chunk_size, most_loose_orphans);
-    const Range reach{job.range.begin - std::min(job.range.begin, margin), job.range.end + margin};
-    for (Retry tries(effort, source->endpoint_count());;) {
+    const Range reach{back_from(job.range.begin, margin), job.range.end + margin};
+    for (Retry tries(budget, source->endpoint_count());;) {
         try {
-            return fetch(job, tries.failures(), effort);
+            return fetch(job, tries.failures(), budget);
         } catch (const LinkConflict& conflict) {
             if (on_conflict == OnConflict::refuse && (job.reorg || !conflict.only_payloads)) throw;
             if (!conflict.only_payloads) metrics::note_failed_check();
@@ -117,20 +117,20 @@ Work Pipeline::work(const Goal& goal) const {
             workers,
             chunk_size,
             [this, goal](Range piece) { return plan(goal, piece); },
-            [this](const Job& job, const Effort& effort) {
-                run(job, OnConflict::fetch_both, effort);
+            [this](const Job& job, const RetryBudget& budget) {
+                run(job, OnConflict::fetch_both, budget);
                 return job.range.end;
             },
             source != nullptr ? source->round_trip_seconds() : 0};
 }
 
-void Pipeline::derive(const Job& job, const Effort& effort) const {
+void Pipeline::derive(const Job& job, const RetryBudget& budget) const {
     if (!std::ranges::any_of(job.basis, [](const Span& span) { return span.scope.raw; })) {
         throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
     }
     try {
-        write(job, effort.stop, [&](const RecordVisitor& visit) {
-            return replay_raw(store, loader, job.input, job.edges, job.range, visit, effort.stop);
+        write(job, budget.stop, [&](const RecordVisitor& visit) {
+            return replay_raw(store, loader, job.input, job.edges, job.range, visit, budget.stop);
         });
     } catch (const BadData& damage) {
         if (job.audit != nullptr) throw;
@@ -138,18 +138,18 @@ void Pipeline::derive(const Job& job, const Effort& effort) const {
         metrics::note_failed_check();
         if (source == nullptr) throw GaveUp("{}; sync or maintain fix will fetch it again", damage.what());
         log::warning("{}; fetching it again", damage.what());
-        run(refetch(job.scope, job.range), OnConflict::refuse, effort);
+        run(refetch(job.scope, job.range), OnConflict::refuse, budget);
     }
 }
 
-void Pipeline::fetch(const Job& job, size_t attempt, const Effort& effort) const {
-    write(job, effort.stop, [&](const RecordVisitor& visit) {
+void Pipeline::fetch(const Job& job, size_t attempt, const RetryBudget& budget) const {
+    write(job, budget.stop, [&](const RecordVisitor& visit) {
         const auto ancestor = job.reorg ? job.reorg->ancestor : std::nullopt;
         if (job.range.empty()) return Edges{ancestor.value_or(Hash{})};
         const Range next{job.range.end, job.range.end + 1};
         const bool is_open =
             job.reorg || (job.ends_range && completed(store, loader.info().name, Stage::load, next).empty());
-        const Edges edges = source->fetch(job.range, is_open ? Tie::far : Tie::near, attempt, visit, effort);
+        const Edges edges = source->fetch(job.range, is_open ? Tie::far : Tie::near, attempt, visit, budget);
         // A cut through a span has no stored edge to be checked against.
         const bool cuts =
             std::ranges::any_of(job.basis, [&](const Span& span) { return span.range.begin < job.range.begin; });

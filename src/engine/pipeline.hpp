@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/backfill.hpp"
 #include "engine/layer_check.hpp"
-#include "node/source.hpp"
+#include "engine/run/backfill.hpp"
+#include "source/source.hpp"
 
 namespace chainkeep {
 
@@ -35,7 +35,7 @@ struct Pipeline {
     enum class OnConflict : uint8_t { refuse, fetch_both };
 
     /// Does one job. Throws GaveUp, or a Conflict if the store no longer fits the plan.
-    void run(Job job, OnConflict on_conflict, const Effort& effort) const;
+    void run(Job job, OnConflict on_conflict, const RetryBudget& budget) const;
     Work work(const Goal& goal) const;
     Job refetch(const Scope& wanted, Range range) const;
     /// Writes the records that `produce` gives, and commits them with the edges that it returns.
@@ -43,8 +43,8 @@ struct Pipeline {
                const std::function<Edges(const RecordVisitor&)>& produce) const;
 
   private:
-    void derive(const Job& job, const Effort& effort) const;
-    void fetch(const Job& job, size_t attempt, const Effort& effort) const;
+    void derive(const Job& job, const RetryBudget& budget) const;
+    void fetch(const Job& job, size_t attempt, const RetryBudget& budget) const;
 };
 
 }  // namespace chainkeep

@@ -1,7 +1,7 @@
 #include "engine/repeated_replies.hpp"
 
 #include "consensus/blocks/loader.hpp"
-#include "engine/stored_chain.hpp"
+#include "engine/run/stored_chain.hpp"
 
 namespace chainkeep {
 

@@ -2,7 +2,7 @@
 
 #include "base/stop.hpp"
 #include "consensus/datasets/all.hpp"
-#include "engine/writer.hpp"
+#include "engine/run/writer.hpp"
 
 namespace chainkeep {
 namespace {
@@ -59,8 +59,8 @@ Work SnapshotChanges::work(uint64_t piece_size) const {
                    .scope = {.derived = true},
                    .basis = completed_within(store_.spans(info_.name, left.front()), left.front())};
     };
-    return {store_, info_, /*workers=*/1, piece_size, plan, [this](const Job& job, const Effort& effort) {
-                write(job, effort.stop);
+    return {store_, info_, /*workers=*/1, piece_size, plan, [this](const Job& job, const RetryBudget& budget) {
+                write(job, budget.stop);
                 return job.range.end;
             }};
 }

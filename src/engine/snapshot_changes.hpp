@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/backfill.hpp"
 #include "engine/filters.hpp"
+#include "engine/run/backfill.hpp"
 
 namespace chainkeep {
 

@@ -1,6 +1,6 @@
 #include "engine/subjects.hpp"
 
-#include "engine/stored_chain.hpp"
+#include "engine/run/stored_chain.hpp"
 
 namespace chainkeep {
 

@@ -124,7 +124,7 @@ void note_coverage(const LoaderInfo& loader, std::optional<Position> loaded, std
                    Position head) {
     OfLayer& own = of(loader.layer);
     const auto set_lag = [&](const std::string& stage, std::string_view name, Position last) {
-        own.lag.Add({{"stage", stage}, {"name", text(name)}}).Set(real(head - std::min(head, last)));
+        own.lag.Add({{"stage", stage}, {"name", text(name)}}).Set(real(back_from(head, last)));
     };
     // A counter that starts at its first event hides that event from rate().
     for (const char* status : {"completed", "failed"}) note_chunks(loader, status, 0);

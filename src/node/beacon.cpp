@@ -153,8 +153,8 @@ BeaconNodes::BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& po
 }
 
 /// A node that missed a fork falls behind, and its schedule with it, so the spec comes from the furthest.
-consensus::ChainSpec BeaconNodes::ask_spec(const Effort& effort) {
-    Route route = route_to_head(effort);
+consensus::ChainSpec BeaconNodes::ask_spec(const RetryBudget& budget) {
+    Route route = route_to_head(budget);
     return route.retry("the spec", [&] {
         HttpReply reply = route.ask(json_query("/eth/v1/config/spec"));
         if (reply.status != 200) route.endpoint().reject(reply);
@@ -189,7 +189,7 @@ void BeaconNodes::give_way(Route& route) {
 uint64_t BeaconNodes::lag_behind_clock(Route& route) {
     constexpr uint64_t near_slots = 64;
     const Position now = std::to_underlying(spec_.first_slot_from({Timestamp::now().unix_seconds + 1}));
-    const auto lag_of = [&](Position head) { return now - std::min(now, head + 1); };
+    const auto lag_of = [&](Position head) { return back_from(now, head + 1); };
     {
         const std::scoped_lock lock(lags_mutex_);
         const auto known = lags_.find(&route.endpoint());
@@ -211,11 +211,11 @@ Position BeaconNodes::ask_oldest(Route& route, Position from) {
     return find_oldest(*read(route, {}), from, route.view().head);
 }
 
-std::optional<Position> BeaconNodes::first_from(Timestamp time, const Effort& /*effort*/) {
+std::optional<Position> BeaconNodes::first_from(Timestamp time, const RetryBudget& /*budget*/) {
     return std::to_underlying(spec_.first_slot_from(time));
 }
 
-std::optional<Timestamp> BeaconNodes::time_of(Position position, const Effort& /*effort*/) {
+std::optional<Timestamp> BeaconNodes::time_of(Position position, const RetryBudget& /*budget*/) {
     return spec_.time_of(consensus::Slot{position});
 }
 

@@ -15,8 +15,8 @@ class BeaconNodes : public ChainSource {
     const consensus::ChainSpec& spec() const { return spec_; }
     const consensus::BlocksLoader& blocks() const { return blocks_; }
 
-    std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
-    std::optional<Timestamp> time_of(Position position, const Effort& effort) override;
+    std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
+    std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
     std::unique_ptr<Watch> watch() override;
 
     /// Asked about a slot past its head, a node may play empty slots and answer as if they were real. This check holds
@@ -35,7 +35,7 @@ class BeaconNodes : public ChainSource {
         uint64_t slots = 0;
     };
 
-    consensus::ChainSpec ask_spec(const Effort& effort);
+    consensus::ChainSpec ask_spec(const RetryBudget& budget);
     uint64_t lag_behind_clock(Route& route);
 
     consensus::Wire wire_;

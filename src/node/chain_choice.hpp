@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "node/chain_view.hpp"
+#include "source/chain_view.hpp"
 
 namespace chainkeep {
 

@@ -47,18 +47,20 @@ void ChainSource::check_chain(Route& route) const {
     throw Retryable("it no longer has the finalized block, {}", to_hex(finalized->hash));
 }
 
-Route ChainSource::route_over(std::vector<Route::Node> nodes, const Effort& effort, const Route::Check& check) const {
-    return {std::move(nodes), effort, survey_.policy().retry_seconds, [this, check](Route& route) {
+Route ChainSource::route_over(std::vector<Route::Node> nodes, const RetryBudget& budget,
+                              const Route::Check& check) const {
+    return {std::move(nodes), budget, survey_.policy().retry_seconds, [this, check](Route& route) {
                 check_identity(route);
                 check_chain(route);
                 if (check) check(route);
             }};
 }
 
-void ChainSource::confirm(const std::vector<Route::Node>& nodes, const Effort& effort, const Route::Check& check) {
+void ChainSource::confirm(const std::vector<Route::Node>& nodes, const RetryBudget& budget, const Route::Check& check) {
     const bool alone = endpoint_count() == 1;
     for (const Route::Node& node : nodes) {
-        Route route({node}, alone ? effort : Effort{std::min(effort.retry_seconds, brief_retry_seconds), effort.stop},
+        Route route({node},
+                    alone ? budget : RetryBudget{std::min(budget.retry_seconds, brief_retry_seconds), budget.stop},
                     survey_.policy().retry_seconds);
         try {
             route.retry("proof of its chain", [&] { check ? check(route) : check_chain(route); });
@@ -69,15 +71,15 @@ void ChainSource::confirm(const std::vector<Route::Node>& nodes, const Effort& e
     }
 }
 
-void ChainSource::with_each(const std::vector<Route::Node>& nodes, const Effort& effort,
+void ChainSource::with_each(const std::vector<Route::Node>& nodes, const RetryBudget& budget,
                             const std::function<void(Route&)>& work) const {
     const bool alone = nodes.size() == 1;
-    const Effort brief{std::min(effort.retry_seconds, brief_retry_seconds), effort.stop};
-    for (Retry rounds({alone ? 0 : effort.retry_seconds, effort.stop}, 1);;) {
+    const RetryBudget brief{std::min(budget.retry_seconds, brief_retry_seconds), budget.stop};
+    for (Retry rounds({alone ? 0 : budget.retry_seconds, budget.stop}, 1);;) {
         std::vector<std::string> causes;
         for (const Route::Node& node : nodes) {
             try {
-                Route route = alone ? route_over({node}, effort) : Route({node}, brief);
+                Route route = alone ? route_over({node}, budget) : Route({node}, brief);
                 if (!alone && rounds.failures() == 0) route.limit_timeout(brief_timeout_seconds);
                 work(route);
             } catch (const GaveUp& error) {
@@ -92,7 +94,7 @@ void ChainSource::with_each(const std::vector<Route::Node>& nodes, const Effort&
     }
 }
 
-Position ChainSource::oldest(Position from, const Effort& effort) {
+Position ChainSource::oldest(Position from, const RetryBudget& budget) {
     constexpr double fresh_seconds = 0.5;
     if (const std::scoped_lock lock(mutex_);
         steady_seconds() < last_oldest_.good_until && (from == last_oldest_.from || from == last_oldest_.oldest))
@@ -101,7 +103,7 @@ Position ChainSource::oldest(Position from, const Effort& effort) {
     if (nodes.empty()) throw GaveUp("no node is on the chain");
     prefer(nodes, [&](const Route::Node& node) { return node.view.head.position < from; });
     Position oldest = no_end;
-    with_each(nodes, effort, [&](Route& route) {
+    with_each(nodes, budget, [&](Route& route) {
         const Position found = ask_oldest(route, from);
         if (found > from) route.retry("proof of its chain", [&] { check_chain(route); });
         route.endpoint().oldest = found > from ? found : std::min<Position>(route.endpoint().oldest, from);
@@ -112,17 +114,17 @@ Position ChainSource::oldest(Position from, const Effort& effort) {
     return oldest;
 }
 
-Route ChainSource::route_to_head(const Effort& effort) {
+Route ChainSource::route_to_head(const RetryBudget& budget) {
     std::vector<Route::Node> nodes = survey_.nodes();
     const Hash head = view().head.hash;
     std::erase_if(nodes, [&](const Route::Node& node) { return node.view.head.hash != head; });
     if (nodes.empty()) throw Retryable("no node has the chain's head any more");
     std::ranges::stable_partition(nodes, std::not_fn(is_shunned));
-    return route_over(std::move(nodes), effort);
+    return route_over(std::move(nodes), budget);
 }
 
-Route ChainSource::route_to(Range range, size_t attempt, const Effort& effort, const Route::Check& check) {
-    if (attempt > 0) survey_.refresh(effort.stop);
+Route ChainSource::route_to(Range range, size_t attempt, const RetryBudget& budget, const Route::Check& check) {
+    if (attempt > 0) survey_.refresh(budget.stop);
     std::vector<Route::Node> nodes = survey_.nodes();
     std::erase_if(nodes, [&](const Route::Node& node) { return node.view.head.position + 1 < range.end; });
     if (nodes.empty())
@@ -134,15 +136,15 @@ Route ChainSource::route_to(Range range, size_t attempt, const Effort& effort, c
     const size_t turn = (settled ? range.begin / std::max<uint64_t>(range.size(), 1) : 0) + attempt;
     std::ranges::rotate(nodes, nodes.begin() + static_cast<ptrdiff_t>(turn % nodes.size()));
     if (attempt == 0) std::ranges::stable_partition(nodes, std::not_fn(is_shunned));
-    return route_over(std::move(nodes), effort, check);
+    return route_over(std::move(nodes), budget, check);
 }
 
-Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const Effort& effort) {
-    Route route = route_to(range, attempt, effort);
+Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) {
+    Route route = route_to(range, attempt, budget);
     try {
         const Edges edges = walk_chain(*read(route, range), range, tie, visit);
         // The blocks link, so the last endpoint vouches for all, unless they end in one that the survey saw.
-        if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, effort);
+        if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, budget);
         return edges;
     } catch (BadData& error) {
         error.prefix_path(route.endpoint().url().label());
@@ -150,8 +152,8 @@ Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisit
     }
 }
 
-void ChainSource::read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) {
-    Route route = route_to_head(effort);
+void ChainSource::read_headers(const std::function<void(ChainReader&)>& work, const RetryBudget& budget) {
+    Route route = route_to_head(budget);
     work(*read(route, all_positions));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "node/source.hpp"
 #include "node/survey.hpp"
+#include "source/source.hpp"
 
 namespace chainkeep {
 
@@ -11,20 +11,20 @@ class ChainSource : public Source {
   public:
     size_t endpoint_count() const override { return survey_.endpoints().size(); }
     double round_trip_seconds() const override;
-    ChainView survey(const Effort& effort) override { return survey_.run(effort); }
+    ChainView survey(const RetryBudget& budget) override { return survey_.run(budget); }
     ChainView view() const override { return survey_.view(); }
-    Position oldest(Position from, const Effort& effort) override;
-    Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const Effort& effort) override;
-    void read_headers(const std::function<void(ChainReader&)>& work, const Effort& effort) override;
+    Position oldest(Position from, const RetryBudget& budget) override;
+    Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) override;
+    void read_headers(const std::function<void(ChainReader&)>& work, const RetryBudget& budget) override;
 
     /// The endpoints whose heads cover `range`, in the order to try them. Throws Retryable if there are none. After an
     /// outage each must pass `check`, and prove that it is still the node that was surveyed.
-    Route route_to(Range range, size_t attempt, const Effort& effort, const Route::Check& check = nullptr);
+    Route route_to(Range range, size_t attempt, const RetryBudget& budget, const Route::Check& check = nullptr);
     /// The endpoints that have the chain's head. Throws the same.
-    Route route_to_head(const Effort& effort);
+    Route route_to_head(const RetryBudget& budget);
     /// A URL can come to serve another node without an outage, so before their answers are stored `nodes` must pass
     /// `check`, which by default is `check_chain`. Throws Retryable if another endpoint may do better.
-    void confirm(const std::vector<Route::Node>& nodes, const Effort& effort, const Route::Check& check = nullptr);
+    void confirm(const std::vector<Route::Node>& nodes, const RetryBudget& budget, const Route::Check& check = nullptr);
 
   protected:
     /// Makes the first survey.
@@ -40,9 +40,10 @@ class ChainSource : public Source {
 
   private:
     void check_identity(Route& route) const;
-    Route route_over(std::vector<Route::Node> nodes, const Effort& effort, const Route::Check& check = nullptr) const;
+    Route route_over(std::vector<Route::Node> nodes, const RetryBudget& budget,
+                     const Route::Check& check = nullptr) const;
     /// Does `work` with each endpoint alone, and throws only if it fails with all.
-    void with_each(const std::vector<Route::Node>& nodes, const Effort& effort,
+    void with_each(const std::vector<Route::Node>& nodes, const RetryBudget& budget,
                    const std::function<void(Route&)>& work) const;
 
     Survey survey_;

@@ -151,8 +151,8 @@ double Endpoint::failing_seconds() const {
     return std::max(0.0, steady_seconds() - failing_since_);
 }
 
-void Endpoint::note_try(bool succeeded) {
-    failing_since_ = succeeded ? never : std::min<double>(failing_since_, steady_seconds());
+void Endpoint::note_try(Outcome outcome) {
+    failing_since_ = outcome == Outcome::succeeded ? never : std::min<double>(failing_since_, steady_seconds());
 }
 
 }  // namespace chainkeep

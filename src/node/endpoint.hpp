@@ -7,11 +7,11 @@
 
 #include "base/error.hpp"
 #include "base/range.hpp"
+#include "net/http.hpp"
+#include "net/retry.hpp"
+#include "net/url.hpp"
 #include "node/adaptive.hpp"
 #include "node/gate.hpp"
-#include "node/http.hpp"
-#include "node/retry.hpp"
-#include "node/url.hpp"
 
 namespace chainkeep {
 
@@ -32,14 +32,6 @@ struct Query {
 /// The node says that it has dropped this position from its history.
 struct Pruned : Retryable {
     explicit Pruned(Position at) : Retryable("it has pruned that"), position(at) {}
-
-    Position position;
-};
-
-/// Every node has, so there is no use in trying again.
-struct Unavailable : Error {
-    explicit Unavailable(Position at)
-        : Error("the nodes have pruned their history up to {} and beyond", at), position(at) {}
 
     Position position;
 };
@@ -92,7 +84,8 @@ class Endpoint {
     uint64_t outages() const { return outages_; }
     /// For how long every try at it has failed, whichever piece of work made it.
     double failing_seconds() const;
-    void note_try(bool succeeded);
+    enum class Outcome : uint8_t { succeeded, failed };
+    void note_try(Outcome outcome);
 
     /// It has no block before this.
     std::atomic<Position> oldest = 0;

@@ -21,15 +21,15 @@ constexpr uint64_t recent_blocks = 16;
 class Examination {
   public:
     Examination(ChainSource& node, Layer layer, const std::string& network, const std::stop_token& stop)
-        : effort{.retry_seconds = 0.5, .stop = stop},
+        : budget{.retry_seconds = 0.5, .stop = stop},
           view(node.view()),
-          route(node.route_to_head(effort)),
+          route(node.route_to_head(budget)),
           node_(node) {
         const auto position = [&](Position at) { return describe(layer, {at, at + 1}); };
         abilities = {{"network", network},
                      {"head", position(view.head.position)},
                      {"finalized", view.finalized ? position(view.finalized->position) : "not told"}};
-        ask("oldest block", [&] { return position(oldest = node.oldest(0, effort)); });
+        ask("oldest block", [&] { return position(oldest = node.oldest(0, budget)); });
     }
 
     void ask(std::string_view name, const std::function<std::string()>& question) {
@@ -43,11 +43,10 @@ class Examination {
     }
 
     void visit_recent(const RecordVisitor& visit) {
-        node_.fetch({std::max(oldest, view.end() - std::min(view.end(), recent_blocks)), view.end()}, Tie::near, 0,
-                    visit, effort);
+        node_.fetch({std::max(oldest, back_from(view.end(), recent_blocks)), view.end()}, Tie::near, 0, visit, budget);
     }
 
-    Effort effort;
+    RetryBudget budget;
     ChainView view;
     Route route;
     Position oldest = 0;
@@ -76,7 +75,7 @@ std::string serves(const consensus::Dataset& dataset, Examination& exam, BeaconN
     const consensus::ValidatorFilter one{RangeSet({0, 1})};
     const Position head = exam.view.end() - 1;
     // What spans epochs is asked about one that is over.
-    const Position slot = cell_of(head - std::min(head, dataset.reach(spec)), dataset.unit(spec)).begin;
+    const Position slot = cell_of(back_from(head, dataset.reach(spec)), dataset.unit(spec)).begin;
     if (slot < spec.start_of(dataset.since)) return "not before its fork";
     std::vector<consensus::Subject> subjects;
     if (dataset.cadence != consensus::Cadence::each_block) subjects.push_back({slot, spec, one, {}});

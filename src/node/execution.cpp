@@ -43,10 +43,10 @@ class ExecutionReader : public ChainReader {
     std::unique_ptr<Record> block_at(Position number) override {
         auto record = route_.retry(fmt::format("block {}", number), [&] {
             fetch_ahead_from(number);
-            calls_->exchange(/*wait=*/false);
+            calls_->exchange(Wait::not_at_all);
             while (!fetches_.at(number).advance()) {
                 for (auto& [later, fetch] : fetches_ | std::views::drop(1)) fetch.advance();
-                calls_->exchange(/*wait=*/true);
+                calls_->exchange(Wait::for_a_reply);
             }
             return fetches_.extract(number).mapped().take();
         });
@@ -58,7 +58,7 @@ class ExecutionReader : public ChainReader {
         return route_.retry(fmt::format("block {}", link.position), [&] {
             RpcCalls calls(route_);
             BlockFetch fetch(calls, route_.endpoint(), chain_, link.position, link.hash, 0);
-            while (!fetch.advance()) calls.exchange(/*wait=*/true);
+            while (!fetch.advance()) calls.exchange(Wait::for_a_reply);
             return fetch.take();
         });
     }
@@ -88,7 +88,7 @@ class ExecutionReader : public ChainReader {
         for (Position number = expected_.begin; number < expected_.end; ++number)
             ids.push_back(calls.add(number, "eth_getBlockByNumber", fmt::format(R"(["{:#x}",false])", number)));
         for (const RpcCalls::Id& id : ids) {
-            while (!calls.is_answered(id)) calls.exchange(/*wait=*/true);
+            while (!calls.is_answered(id)) calls.exchange(Wait::for_a_reply);
             headers_.insert_or_assign(id.first, calls.take(id));
             expected_.begin = id.first + 1;
         }
@@ -146,16 +146,16 @@ Position ExecutionNodes::ask_oldest(Route& route, Position from) {
     return oldest == lowest ? from : oldest;
 }
 
-std::optional<Position> ExecutionNodes::first_from(Timestamp time, const Effort& effort) {
+std::optional<Position> ExecutionNodes::first_from(Timestamp time, const RetryBudget& budget) {
     const Position head = view().head.position;
     const auto time_at = [&](Position number) {
-        const auto found = time_of(number, effort);
+        const auto found = time_of(number, budget);
         if (!found) throw Retryable("the node has fallen back to before block {}", number);
         return *found;
     };
     if (time_at(head) < time) return std::nullopt;
 
-    const Position kept_from = oldest(0, effort);
+    const Position kept_from = oldest(0, budget);
     if (kept_from > 0 && time_at(kept_from) > time) {
         throw Error("this node has no blocks before block {} ({}), so it cannot tell the first from {}", kept_from,
                     to_iso(time_at(kept_from)), to_iso(time));
@@ -163,9 +163,9 @@ std::optional<Position> ExecutionNodes::first_from(Timestamp time, const Effort&
     return bisect({kept_from, head}, [&](Position number) { return time_at(number) >= time; });
 }
 
-std::optional<Timestamp> ExecutionNodes::time_of(Position position, const Effort& effort) {
+std::optional<Timestamp> ExecutionNodes::time_of(Position position, const RetryBudget& budget) {
     if (position > view().head.position) return std::nullopt;
-    Route route = route_to({position, position + 1}, 0, effort);
+    Route route = route_to({position, position + 1}, 0, budget);
     return get_header(route, position, chain_).time;
 }
 

@@ -15,8 +15,8 @@ class ExecutionNodes : public ChainSource {
     const execution::Chain& chain() const { return chain_; }
     const execution::BlocksLoader& blocks() const { return blocks_; }
 
-    std::optional<Position> first_from(Timestamp time, const Effort& effort) override;
-    std::optional<Timestamp> time_of(Position position, const Effort& effort) override;
+    std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
+    std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
 
   protected:
     Position ask_oldest(Route& route, Position from) override;

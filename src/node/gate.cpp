@@ -1,6 +1,6 @@
 #include "node/gate.hpp"
 
-#include "node/http.hpp"
+#include "net/http.hpp"
 
 namespace chainkeep {
 

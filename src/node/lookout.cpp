@@ -59,7 +59,7 @@ void Lookout::add_sync_state(Route& route, ChainView& view) {
         next_sync_question_ = steady_seconds() + seconds_between_sync_questions;
     }
     if (!sync_target_) return;
-    const uint64_t distance = *sync_target_ - std::min(*sync_target_, view.head.position);
+    const uint64_t distance = back_from(*sync_target_, view.head.position);
     view.distance = std::max(view.distance, distance);
     // A node that has found no peer yet knows of no head but its genesis.
     if (view.state != NodeState::in_sync || (distance <= usual_distance && view.head.position > 0)) return;

@@ -33,12 +33,12 @@ void Route::check_after_outage() {
 
 void Route::note_success() {
     nodes_.front().was_asked = true;
-    endpoint().note_try(/*succeeded=*/true);
+    endpoint().note_try(Endpoint::Outcome::succeeded);
 }
 
 void Route::fail_over(Retry& tries, std::string_view what, const Retryable& error) {
     const std::string doing = fmt::format("cannot get {} from {}: ", what, endpoint().url().label());
-    endpoint().note_try(/*succeeded=*/false);
+    endpoint().note_try(Endpoint::Outcome::failed);
     std::ranges::rotate(nodes_, nodes_.begin() + 1);
     const auto least = [&](auto of_endpoint) {
         return std::ranges::min(nodes_ | std::views::transform(&Node::endpoint) | std::views::transform(of_endpoint));

@@ -5,8 +5,9 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "node/chain_view.hpp"
 #include "node/endpoint.hpp"
+#include "source/chain_view.hpp"
+#include "source/source.hpp"
 
 namespace chainkeep {
 
@@ -24,10 +25,10 @@ class Route {
     /// Throws Retryable unless the route's endpoint is still the node that was surveyed.
     using Check = std::function<void(Route&)>;
 
-    /// A node that says when to come back is waited for up to `patient_seconds`, whatever the effort.
-    Route(std::vector<Node> nodes, Effort effort, double patient_seconds = 0, Check after_outage = nullptr)
+    /// A node that says when to come back is waited for up to `patient_seconds`, whatever the budget.
+    Route(std::vector<Node> nodes, RetryBudget budget, double patient_seconds = 0, Check after_outage = nullptr)
         : nodes_(std::move(nodes)),
-          effort_(std::move(effort)),
+          budget_(std::move(budget)),
           patient_seconds_(patient_seconds),
           after_outage_(std::move(after_outage)) {}
 
@@ -36,8 +37,8 @@ class Route {
     const Node& node() const { return nodes_.front(); }
     Endpoint& endpoint() const { return *node().endpoint; }
     const ChainView& view() const { return node().view; }
-    const Effort& effort() const { return effort_; }
-    const std::stop_token& stop() const { return effort_.stop; }
+    const RetryBudget& budget() const { return budget_; }
+    const std::stop_token& stop() const { return budget_.stop; }
     /// Those that have answered, the skipped ones among them.
     std::vector<Node> nodes_asked() const;
 
@@ -55,7 +56,7 @@ class Route {
     /// or Unavailable.
     auto retry(std::string_view what, auto&& attempt) {
         const Endpoint* said_pruned = nullptr;
-        for (Retry tries(effort_, nodes_.size());;) {
+        for (Retry tries(budget_, nodes_.size());;) {
             try {
                 check_after_outage();
                 if constexpr (std::is_void_v<decltype(attempt())>) {
@@ -83,7 +84,7 @@ class Route {
 
     std::vector<Node> nodes_;
     std::vector<Node> skipped_;
-    Effort effort_;
+    RetryBudget budget_;
     double patient_seconds_;
     Check after_outage_;
     uint32_t most_timeout_seconds_ = std::numeric_limits<uint32_t>::max();

@@ -86,17 +86,17 @@ void RpcCalls::forget(Position position) {
     unsent_.erase(unsent_.lower_bound({position, 0}), unsent_.lower_bound({position + 1, 0}));
 }
 
-void RpcCalls::exchange(bool wait) {
+void RpcCalls::exchange(Wait wait) {
     for (;;) {
         while (under_way_.size() < route_.endpoint().window() && send_batch(wait)) {
         }
         Transfer::advance_all(route_.stop());
-        if (receive_finished() || !wait) return;
+        if (receive_finished() || wait == Wait::not_at_all) return;
         Transfer::wait_for_any();
     }
 }
 
-bool RpcCalls::send_batch(bool even_if_short) {
+bool RpcCalls::send_batch(Wait wait) {
     const size_t limit = route_.endpoint().batch_limit();
     std::map<uint64_t, Id> ids;
     std::vector<std::string_view> texts;
@@ -107,7 +107,7 @@ bool RpcCalls::send_batch(bool even_if_short) {
         texts.emplace_back(calls_.at(*next).text);
         bytes += calls_.at(*next).expected_bytes;
     }
-    if (ids.empty() || (!even_if_short && ids.size() < limit && bytes < batch_reply_bytes)) return false;
+    if (ids.empty() || (wait == Wait::not_at_all && ids.size() < limit && bytes < batch_reply_bytes)) return false;
 
     // One call goes bare, as some endpoints take no batch at all.
     std::string body = texts.size() == 1 ? std::string(texts.front()) : fmt::format("[{}]", fmt::join(texts, ","));
@@ -115,7 +115,7 @@ bool RpcCalls::send_batch(bool even_if_short) {
                                  .body = std::move(body),
                                  .calls = texts.size(),
                                  .method = calls_.at(*unsent_.begin()).method},
-                                even_if_short && under_way_.empty() ? WhenFull::wait : WhenFull::skip);
+                                wait == Wait::for_a_reply && under_way_.empty() ? WhenFull::wait : WhenFull::skip);
     if (!transfer) return false;
     under_way_.push_back({std::move(ids), std::move(*transfer)});
     unsent_.erase(unsent_.begin(), next);
@@ -182,7 +182,7 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
 RpcAnswer call(Route& route, std::string_view method, std::string_view params) {
     RpcCalls calls(route);
     const RpcCalls::Id id = calls.add(0, method, params);
-    while (!calls.is_answered(id)) calls.exchange(/*wait=*/true);
+    while (!calls.is_answered(id)) calls.exchange(Wait::for_a_reply);
     return calls.take(id);
 }
 

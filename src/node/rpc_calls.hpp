@@ -24,6 +24,8 @@ struct RpcAnswer {
     SharedJson value() &&;
 };
 
+enum class Wait : uint8_t { not_at_all, for_a_reply };
+
 /// JSON-RPC calls to a route's present endpoint, sent in batches as large as it takes. What it refuses for size is
 /// sent again in smaller ones.
 class RpcCalls {
@@ -39,9 +41,9 @@ class RpcCalls {
     RpcAnswer take(Id id);
     void forget(Position position);
 
-    /// Sends the batches that are full, and reads the replies that have come. With `wait` it sends the rest too, and
-    /// returns only after a reply. Throws Retryable, and then still holds every call.
-    void exchange(bool wait);
+    /// Sends the batches that are full, and reads the replies that have come. If it is to wait, it sends the rest too,
+    /// and returns only after a reply. Throws Retryable, and then still holds every call.
+    void exchange(Wait wait);
 
   private:
     struct Call {
@@ -55,7 +57,7 @@ class RpcCalls {
         Transfer transfer;
     };
 
-    bool send_batch(bool even_if_short);
+    bool send_batch(Wait wait);
     bool receive_finished();
     void receive(Sent sent);
     void settle(const std::map<uint64_t, Id>& ids, HttpReply reply);

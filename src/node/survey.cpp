@@ -36,9 +36,9 @@ Survey::Survey(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, std:
     }
 }
 
-ChainView Survey::run(const Effort& effort) {
+ChainView Survey::run(const RetryBudget& budget) {
     const std::scoped_lock lock(running_);
-    return run_locked(effort);
+    return run_locked(budget);
 }
 
 void Survey::refresh(const std::stop_token& stop) {
@@ -51,11 +51,11 @@ void Survey::refresh(const std::stop_token& stop) {
     }
 }
 
-ChainView Survey::run_locked(const Effort& effort) {
+ChainView Survey::run_locked(const RetryBudget& budget) {
     Patience patience = identity_ ? Patience::none : Patience::brief;
-    for (Retry rounds(effort, 1);; patience = Patience::full) {
-        const Sightings sightings = look(effort, patience);
-        const ChainChoice choice = choose(views_of_network(sightings), effort.stop);
+    for (Retry rounds(budget, 1);; patience = Patience::full) {
+        const Sightings sightings = look(budget, patience);
+        const ChainChoice choice = choose(views_of_network(sightings), budget.stop);
         adopt(sightings, choice);
         report(sightings, choice);
         if (choice.leader) return view();
@@ -72,20 +72,20 @@ ChainView Survey::run_locked(const Effort& effort) {
     }
 }
 
-Survey::Sightings Survey::look(const Effort& effort, Patience patience) {
+Survey::Sightings Survey::look(const RetryBudget& budget, Patience patience) {
     if (lookouts_.size() == 1)
-        return {lookouts_.front().look({{{&endpoints_.front()}}, effort, policy_.retry_seconds})};
+        return {lookouts_.front().look({{{&endpoints_.front()}}, budget, policy_.retry_seconds})};
 
     const bool hurries = patience == Patience::none;
     const uint32_t timeout = patience == Patience::full ? std::numeric_limits<uint32_t>::max() : brief_timeout_seconds;
     std::vector<size_t> awaited;
     for (size_t i = 0; i < looks_.size(); ++i) {
         const bool starts = !looks_[i].valid() && !(hurries && endpoints_[i].is_shunned());
-        if (starts) looks_[i] = lookouts_[i].look_aside(timeout, std::min(effort.retry_seconds, brief_retry_seconds));
+        if (starts) looks_[i] = lookouts_[i].look_aside(timeout, std::min(budget.retry_seconds, brief_retry_seconds));
         if (starts || !hurries) awaited.push_back(i);
     }
     Sightings sightings(looks_.size());
-    for (std::optional<double> deadline;; throw_if_stopped(effort.stop)) {
+    for (std::optional<double> deadline;; throw_if_stopped(budget.stop)) {
         // A look that an earlier survey did not wait for counts once it has ended.
         for (size_t i = 0; i < looks_.size(); ++i) {
             if (!is_ready(looks_[i])) continue;

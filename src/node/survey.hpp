@@ -4,7 +4,7 @@
 
 #include "node/chain_choice.hpp"
 #include "node/lookout.hpp"
-#include "node/source.hpp"
+#include "source/source.hpp"
 
 namespace chainkeep {
 
@@ -19,7 +19,7 @@ class Survey {
 
     /// Asks the endpoints side by side, and chooses the chain. The first call fixes the network, and throws if two
     /// endpoints differ in it. Throws GaveUp if no endpoint is on the chain, and ChainParted.
-    ChainView run(const Effort& effort);
+    ChainView run(const RetryBudget& budget);
     /// The same for a piece of work that has failed, whose next try may find other endpoints. It throws no GaveUp.
     void refresh(const std::stop_token& stop);
     void set_child_decides_from(Position position);
@@ -46,8 +46,8 @@ class Survey {
     using Sightings = std::vector<std::optional<Sighting>>;
     using Views = std::vector<std::optional<ChainView>>;
 
-    ChainView run_locked(const Effort& effort);
-    Sightings look(const Effort& effort, Patience patience);
+    ChainView run_locked(const RetryBudget& budget);
+    Sightings look(const RetryBudget& budget, Patience patience);
     Views views_of_network(const Sightings& sightings);
     ChainChoice choose(const Views& views, const std::stop_token& stop);
     void adopt(const Sightings& sightings, const ChainChoice& choice);

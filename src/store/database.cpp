@@ -36,7 +36,7 @@ bool exists_as_ours(const std::map<std::string, std::string>& comments, const st
         place, table);
 }
 
-void Persistence::pause(Retry& tries, const Retryable& error) {
+void DatabaseRetry::pause(Retry& tries, const Retryable& error) {
     try {
         tries.after_failure(error.what());
     } catch (const GaveUp&) {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <map>
 
-#include "node/retry.hpp"
+#include "net/retry.hpp"
 #include "store/store.hpp"
 
 /// What PostgreSQL and ClickHouse stores share.
@@ -24,9 +24,9 @@ bool exists_as_ours(const std::map<std::string, std::string>& comments, const st
                     std::string_view place);
 
 /// Retries work on a database that is out of reach, restarting or busy.
-class Persistence {
+class DatabaseRetry {
   public:
-    explicit Persistence(StoreOptions options) : options_(std::move(options)) {}
+    explicit DatabaseRetry(StoreOptions options) : options_(std::move(options)) {}
 
     const std::stop_token& stop() const { return options_.stop; }
     void note_contact() { reached_ = true; }

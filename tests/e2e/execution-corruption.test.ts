@@ -21,7 +21,7 @@ const DAMAGE: Record<string, [edit: (fetched: BlockWithReceipts) => unknown, cau
     ({ receipts }) => Object.assign(receipts[1], { status: "0x0" }),
     /receipts root/,
   ],
-  "E15: a receipt with the wrong status and gas, and no logs": [
+  "a receipt with the wrong status and gas, and no logs": [
     ({ receipts }) =>
       Object.assign(receipts[2], { status: "0x0", gasUsed: "0x1", cumulativeGasUsed: "0xea61", logs: [] }),
     /receipts root/,

@@ -50,28 +50,28 @@ describe("mainnet's receipts", async () => {
   const withReceiptFields = (number: number, fields: object) =>
     retoldAt(chain, number, ({ receipts }) => receipts.map((receipt) => Object.assign(receipt, fields)));
 
-  test("E19: have a state root before Byzantium and a status from then on", async () => {
+  test("have a state root before Byzantium and a status from then on", async () => {
     await assertHoldsChain(await index(chain), chain);
   });
 
-  test("E19: with a status alone cannot be verified before Byzantium", async () => {
+  test("with a status alone cannot be verified before Byzantium", async () => {
     const told = withReceiptFields(BYZANTIUM - 1, { root: undefined, status: "0x1" });
     await assertHoldsChain(await index(told), told, { unverified: { [BYZANTIUM - 1]: /without their state root/ } });
   });
 
-  test("E19: with a state root alone are an error from Byzantium on", async () => {
+  test("with a state root alone are an error from Byzantium on", async () => {
     const told = withReceiptFields(BYZANTIUM, { root: zeroHash, status: undefined });
     await assertRefusesBlock(told, BYZANTIUM, /receipts root/);
   });
 
   for (const [what, root] of Object.entries({ zero: zeroHash, "one byte long": "0x01" })) {
-    test(`E20: are checked by their status where a later one has a root that is ${what}`, async () => {
+    test(`are checked by their status where a later one has a root that is ${what}`, async () => {
       await assertHoldsChain(await index(withReceiptFields(BYZANTIUM, { root })), chain);
     });
   }
 });
 
-describe("E21: Gnosis's AuRa seal", async () => {
+describe("Gnosis's AuRa seal", async () => {
   const FIRST = 10_000_000;
   const aura = { step: 317_000_000, signature: hexFromLabel("seal", 65) };
   const chain = await makeChain(CHAIN_IDS.gnosis, [FIRST, FIRST + 2], () => ({ fork: "Frontier", aura }));
@@ -90,7 +90,7 @@ describe("E21: Gnosis's AuRa seal", async () => {
   }
 });
 
-describe("E22: OP-stack deposits", async () => {
+describe("OP-stack deposits", async () => {
   const nonce = { depositNonce: "0x9" } as const;
   const FORMS: [told: object, hashed: Hex[]][] = [
     [{}, []],
@@ -140,7 +140,7 @@ describe("a state sync", async () => {
   }
 });
 
-test("E26: authorizations with a junk y parity are stored as given, with no authority", async () => {
+test("authorizations with a junk y parity are stored as given, with no authority", async () => {
   const parities = [0x6d, 0x1c];
   const signature = { r: hexFromLabel("r", 32), s: "0x05" } as const;
   const entry = await delegation(parities.map((parity) => ({ ...signature, yParity: toHex(parity) })));
@@ -160,12 +160,12 @@ describe("headers", async () => {
   }));
   const withFields = (fields: object) => retold(chain, ({ block }) => Object.assign(block, fields));
 
-  test("E27: of every fork from Frontier to Amsterdam are verified, whatever other keys they carry", async () => {
+  test("of every fork from Frontier to Amsterdam are verified, whatever other keys they carry", async () => {
     await assertHoldsChain(await index(withFields({ l1BlockNumber: "0x1", sealFields: [] })), chain);
   });
 
   for (const [field, value] of Object.entries({ blockAccessListHash: zeroHash, slotNumber: "0x1" })) {
-    test(`E27: of Amsterdam are refused with ${field} changed`, async () => {
+    test(`of Amsterdam are refused with ${field} changed`, async () => {
       const told = retoldAt(chain, RECENT + FORKS.indexOf("Amsterdam"), ({ block }) =>
         Object.assign(block, { [field]: value }),
       );
@@ -173,13 +173,13 @@ describe("headers", async () => {
     });
   }
 
-  test("E28: give the same rows with totalDifficulty as without", async () => {
+  test("give the same rows with totalDifficulty as without", async () => {
     for (const totalDifficulty of ["0xc70d815d562d3cfa955", null, undefined]) {
       await assertHoldsChain(await index(withFields({ totalDifficulty })), chain);
     }
   });
 
-  test("E29: of Amsterdam may count more gas than their receipts", async () => {
+  test("of Amsterdam may count more gas than their receipts", async () => {
     const header = { gasUsed: toHex(4 * GAS_PER_TRANSACTION) };
     const refunded = await makeChain(CHAIN_IDS.mainnet, around(RECENT), () => ({ fork: "Amsterdam", header }));
     await assertHoldsChain(await index(refunded), refunded);

@@ -42,12 +42,12 @@ describe("a batch", () => {
   const tooLarge = refusal(-32003, "response too large");
 
   for (const [what, rewrite] of Object.entries<Rewrite>({
-    "E3: that gets one error with a null id": () =>
+    "that gets one error with a null id": () =>
       jsonReply(200, envelope(null, refusal(-32000, `batch limit ${LIMIT} exceeded`))),
-    "E3: that drops the connection": () => DROP,
-    "E4: that gets one error under its first id": ([{ id }]) =>
+    "that drops the connection": () => DROP,
+    "that gets one error under its first id": ([{ id }]) =>
       jsonReply(200, [envelope(id, refusal(-32600, "batch too large"))]),
-    "E4: whose later replies are too large": (batch) =>
+    "whose later replies are too large": (batch) =>
       jsonReply(
         200,
         batch.map((reply, index) => (index < LIMIT ? reply : envelope(reply.id, tooLarge))),
@@ -58,7 +58,7 @@ describe("a batch", () => {
     });
   }
 
-  test("E5: may be answered in any order", async () => {
+  test("may be answered in any order", async () => {
     await assertCopesWith(onBatchesOver(1, (batch) => jsonReply(200, batch.toReversed())));
   });
 
@@ -66,13 +66,13 @@ describe("a batch", () => {
     "an unknown": () => 987_654,
     "a repeated": ([{ id }]) => id,
   })) {
-    test(`E5: with ${what} id in its reply is refused`, async () => {
+    test(`with ${what} id in its reply is refused`, async () => {
       const quirks = onBatchesOver(1, (batch) => jsonReply(200, batch.with(1, { ...batch[1], id: idOf(batch) })));
       await assertFailsOn(chain, quirks, /an id that was not asked for, or has it twice/);
     });
   }
 
-  test("E6: with one call rate-limited under HTTP 200 has that call alone repeated", async () => {
+  test("with one call rate-limited under HTTP 200 has that call alone repeated", async () => {
     const once = times(1);
     const node = await assertCopesWith(
       { answer: (call) => asksForWholeBlock(call) && call.block === AFFECTED && once() && refusal(429, "slow down") },
@@ -85,7 +85,7 @@ describe("a batch", () => {
   });
 });
 
-describe("E7: a limit", () => {
+describe("a limit", () => {
   const LIMITS = {
     "-32005": refusal(-32005, "You have reached the maximum CUPS limit."),
     "-32007": refusal(-32007, "20/second request limit reached - reduce calls per second"),
@@ -121,7 +121,7 @@ describe("E7: a limit", () => {
   });
 });
 
-describe("E8: behind a balancer,", () => {
+describe("behind a balancer,", () => {
   for (const [which, number] of Object.entries({ "the first block": 1, "a later block": AFFECTED })) {
     test(`a null for ${which} means "not yet"`, async () => {
       const twice = times(2);
@@ -144,7 +144,7 @@ describe("E8: behind a balancer,", () => {
   });
 });
 
-describe("E17: a node that answers", () => {
+describe("a node that answers", () => {
   const OLDEST = 6;
   const expired = refusal(4444, "pruned history unavailable");
   const anything = () => true;

@@ -29,11 +29,11 @@ describe("receipts", () => {
   const losingBlock = { blockHash: hexFromLabel("losing block", 32) };
   const fromAnotherBlock = new RegExp(`block ${AFFECTED} .*receipt of 0x\\w+ is from another block`);
 
-  test("E1: come one by one where eth_getBlockReceipts is missing", async () => {
+  test("come one by one where eth_getBlockReceipts is missing", async () => {
     await assertCopesWith(withoutBlockReceipts(-32601, "the method eth_getBlockReceipts does not exist"));
   });
 
-  test("E1: come one by one where eth_getBlockReceipts is blocked", async () => {
+  test("come one by one where eth_getBlockReceipts is blocked", async () => {
     await assertCopesWith(withoutBlockReceipts(-32001, "rpc method is not whitelisted"));
   });
 
@@ -51,7 +51,7 @@ describe("receipts", () => {
     await assertCopesWith({ ...byNumberOnly, reply });
   });
 
-  test("E2: are asked for by number where a hash is refused", async () => {
+  test("are asked for by number where a hash is refused", async () => {
     const { calls } = await assertCopesWith(byNumberOnly);
     assert.deepEqual(
       calls.filter(({ method }) => method === "eth_getTransactionReceipt"),
@@ -59,16 +59,16 @@ describe("receipts", () => {
     );
   });
 
-  test("E2: that come by number must name the block", async () => {
+  test("that come by number must name the block", async () => {
     const stale = retoldAt(chain, AFFECTED, ({ receipts }) => receipts.map((one) => Object.assign(one, losingBlock)));
     await assertFailsOn(stale, byNumberOnly, fromAnotherBlock);
   });
 
-  test("E12: that are [] for a block with transactions are fetched another way", async () => {
+  test("that are [] for a block with transactions are fetched another way", async () => {
     await assertCopesWith({ answer: (call) => isBlockReceipts(call) && call.block === AFFECTED && { result: [] } });
   });
 
-  test("E12: that no method gives fail the chunk, even on an unknown chain", async () => {
+  test("that no method gives fail the chunk, even on an unknown chain", async () => {
     const emptied = retoldAt(chain, AFFECTED, ({ receipts }) => receipts.splice(0));
     await assertFailsOn(emptied, {}, new RegExp(`block ${AFFECTED} .*transaction 0 has no receipt`));
   });
@@ -77,7 +77,7 @@ describe("receipts", () => {
     "among nulls and repeats": ([a, b, c]) => [null, c, a, a, null, b],
     "with a repeat in the place of one": ([a, , c]) => [a, a, c],
   })) {
-    test(`E13: that come ${how} are paired with their transactions`, async () => {
+    test(`that come ${how} are paired with their transactions`, async () => {
       await assertCopesWith({
         answer: (call) => isBlockReceipts(call) && { result: listOf(chain.blocks[Number(call.block)].receipts) },
       });
@@ -88,13 +88,13 @@ describe("receipts", () => {
     "a receipt": ({ receipts }) => receipts[1],
     "a log": ({ receipts }) => receipts[1].logs[0],
   })) {
-    test(`E14: are refused if ${what} names the losing block of a reorg`, async () => {
+    test(`are refused if ${what} names the losing block of a reorg`, async () => {
       const stale = retoldAt(chain, AFFECTED, (fetched) => Object.assign(pick(fetched), losingBlock));
       await assertFailsOn(stale, {}, fromAnotherBlock);
     });
   }
 
-  test("E16: with wrong log and transaction indexes are numbered by position", async () => {
+  test("with wrong log and transaction indexes are numbered by position", async () => {
     const nonsense = { transactionIndex: "0xffff" };
     const misnumbered = retold(chain, ({ block, receipts }) => {
       for (const item of [...block.transactions, ...receipts]) Object.assign(item, nonsense);

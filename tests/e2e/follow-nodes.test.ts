@@ -39,7 +39,7 @@ for (const [name, startChain] of CHAIN_STARTERS) {
     const [chain, lagging] = [await startChain({ head: HEAD }), await startChain({ head: START + 4 })];
     after(() => Promise.all([chain.close(), lagging.close()]));
 
-    test("E9: a node that is syncing, from below the finalized block on, changes nothing", async () => {
+    test("a node that is syncing, from below the finalized block on, changes nothing", async () => {
       const { node, assertUnchanged, assertRecovers } = await caughtUp(chain);
       node.rule = relayingTo(lagging);
       for (const blocks of [0, 15]) {
@@ -49,7 +49,7 @@ for (const [name, startChain] of CHAIN_STARTERS) {
       await assertRecovers();
     });
 
-    test("E8: a head that goes backwards, and a block under the head that is not there yet, change nothing", async () => {
+    test("a head that goes backwards, and a block under the head that is not there yet, change nothing", async () => {
       const { node, assertUnchanged, assertRecovers } = await caughtUp(chain);
       node.rule = when(asksForHead, relayingTo(lagging));
       await assertUnchanged();
@@ -92,7 +92,7 @@ describe("beacon nodes", async () => {
   const chain = await startBeaconChain({ head: HEAD });
   after(() => chain.close());
 
-  test("B2: a head that gives 404 when asked for by slot is stored, and not as missed", async () => {
+  test("a head that gives 404 when asked for by slot is stored, and not as missed", async () => {
     const { node, store } = await caughtUp(chain);
     await node.atOnce(async () => {
       await chain.grow(1);
@@ -114,7 +114,7 @@ describe("beacon nodes", async () => {
       },
     );
 
-  test("B6: optimistic blocks wait until the node vouches for them", async () => {
+  test("optimistic blocks wait until the node vouches for them", async () => {
     const { node, assertUnchanged, assertRecovers } = await caughtUp(chain);
     const { headSlot } = chain.devnet;
     node.rule = flaggingOptimistic((slot) => slot > headSlot);
@@ -123,7 +123,7 @@ describe("beacon nodes", async () => {
     await assertRecovers();
   });
 
-  test("B6: a block with no execution_optimistic flag is not optimistic", async () => {
+  test("a block with no execution_optimistic flag is not optimistic", async () => {
     const silent = flaggingOptimistic(() => undefined);
     const { store } = follow(await gatewayTo(chain, silent), startingAt(chain, START));
     await assertReaches(chain, store, START);

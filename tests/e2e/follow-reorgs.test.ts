@@ -150,7 +150,7 @@ test("a reorg puts a block into a slot that was stored as missed", async (contex
   assert.equal(slots.find(({ slot }) => slot === 13)?.status, "proposed");
 });
 
-test("B9: reorgs back to back, over missed slots, are mended whatever depth their events give", async (context) => {
+test("reorgs back to back, over missed slots, are mended whatever depth their events give", async (context) => {
   const chain = await startBeaconChain({ head: 12 });
   context.after(() => chain.close());
   const node = await gatewayTo(chain);

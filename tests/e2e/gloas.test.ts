@@ -38,14 +38,14 @@ function firstSlotIn(rows: Row[]): number {
   return Number((rows[0] ?? assert.fail("the devnet has no such row")).slot);
 }
 
-test("B30: requests belong to the slot whose payload made them, not to the child that repeats them", async () => {
+test("requests belong to the slot whose payload made them, not to the child that repeats them", async () => {
   const slot = firstSlotIn(oracle.deposit_requests);
   const range: Range = [slot, slot + 1];
   const stored = await assertHolds(await sync(devnet, { ...blocksOnly, ...within(range) }), range);
   assert.equal(stored.deposit_requests?.length, 2);
 });
 
-test("B31: a payload that no block built on is withheld, and its envelope is not asked for", async () => {
+test("a payload that no block built on is withheld, and its envelope is not asked for", async () => {
   const withheld = oracle.execution_payload_bids?.filter(({ payload_status }) => payload_status === "withheld") ?? [];
   assert.ok(withheld.some(({ slot }) => devnet.chain.bySlot(Number(slot))?.payload?.revealed));
   const node = await nodeWhere(devnet, ENVELOPES, (_, forward) => forward());
@@ -55,7 +55,7 @@ test("B31: a payload that no block built on is withheld, and its envelope is not
   }
 });
 
-test("B31: a 404 for a payload that the next block built on does not pass for a withheld one", async () => {
+test("a 404 for a payload that the next block built on does not pass for a withheld one", async () => {
   const slot = firstSlotIn(oracle.execution_payloads);
   const node = await nodeWhere(devnet, envelopeOf(slot), () => NOT_FOUND);
   const run = await trySync(node, { ...blocksOnly, ...within([slot, slot + 1]) });
@@ -63,7 +63,7 @@ test("B31: a 404 for a payload that the next block built on does not pass for a 
   assert.deepEqual(await readTable(run.store, "execution_payload_bids"), []);
 });
 
-test("B32: votes for a payload, withdrawals of builders and their requests are all stored", async () => {
+test("votes for a payload, withdrawals of builders and their requests are all stored", async () => {
   const stored = await assertHolds(await sync(devnet, { ...blocksOnly, ...within(gloas), wire: "ssz" }), gloas);
   assert.deepEqual(new Set(stored.attestations?.map(({ committee_index }) => committee_index)), new Set([0, 1]));
   assert.ok(stored.withdrawals?.some(({ validator_index }) => Number(validator_index) >= BUILDER_BIT));

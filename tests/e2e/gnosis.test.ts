@@ -10,7 +10,7 @@ const { startTestbed } = await import("./support/testbed.ts");
 const { devnet, finalizedRange, assertHolds } = await startTestbed();
 
 for (const wire of WIRES) {
-  test(`B19: Gnosis's epochs and list limits are taken from the node, over ${wire}`, async () => {
+  test(`Gnosis's epochs and list limits are taken from the node, over ${wire}`, async () => {
     const store = await sync(devnet, { wire });
     await assertHolds(store, finalizedRange);
     assert.equal((await readTable(store, "time_helpers"))[0]?.slots_per_epoch, 16);

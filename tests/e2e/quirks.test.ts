@@ -19,7 +19,7 @@ const { devnet, finalizedRange, assertHolds, assertWhole, blockAt } = await star
 const RANGE: Range = [10, 30];
 const IN_CHUNKS = { ...within(RANGE), "chunk-size": 8 };
 
-describe("B1: a 404 for a block that exists", () => {
+describe("a 404 for a block that exists", () => {
   const places = {
     "the first slot of the range": 10,
     "the last slot of a chunk": 15,
@@ -49,13 +49,13 @@ describe("B1: a 404 for a block that exists", () => {
   });
 });
 
-test("B3: a missed slot that is answered with the block before it is still missed", async () => {
+test("a missed slot that is answered with the block before it is still missed", async () => {
   const repeating = when(blockOrHeader([42, 43, 44]), answeringWith(41));
   const store = await sync(await proxyTo(devnet, repeating), { ...within([40, 48]), "chunk-size": 4 });
   await assertHolds(store, [40, 48]);
 });
 
-describe("B4: an orphan that is served by slot as finalized is not stored", () => {
+describe("an orphan that is served by slot as finalized is not stored", () => {
   const branches = {
     "in place of a block inside a chunk": { parent: 17, slots: [18] },
     "in a missed slot": { parent: 20, slots: [21] },
@@ -74,7 +74,7 @@ describe("B4: an orphan that is served by slot as finalized is not stored", () =
 });
 
 for (const code of [500, 400]) {
-  describe(`B8: HTTP ${code} for a block whose payload cannot be rebuilt`, () => {
+  describe(`HTTP ${code} for a block whose payload cannot be rebuilt`, () => {
     const failing = when(block(idsOf(blockAt(18))), () => jsonReply(code, { code, message: "payload is missing" }));
     const cause = new RegExp(`slot 18 .*HTTP ${code} .*payload is missing`);
 
@@ -101,7 +101,7 @@ for (const code of [500, 400]) {
   });
 }
 
-describe("B10: --wire ssz falls back to JSON", () => {
+describe("--wire ssz falls back to JSON", () => {
   const withoutSsz: Record<string, Rule> = {
     "when the node refuses with 406": when(
       ({ headers }) => /octet-stream/.test(headers.accept ?? ""),
@@ -122,7 +122,7 @@ describe("B10: --wire ssz falls back to JSON", () => {
 });
 
 for (const wire of WIRES) {
-  test(`B11: with no version in the reply, the fork comes from the slot, over ${wire}`, async () => {
+  test(`with no version in the reply, the fork comes from the slot, over ${wire}`, async () => {
     const unversioned = when(anyBlock, async (_, forward) => {
       const { status, headers, body } = await forward();
       return wire === "json"
@@ -137,7 +137,7 @@ async function syncWithSpec(changes: Record<string, unknown>): Promise<string> {
   return sync(await proxyTo(devnet, changingSpec(changes)), within(RANGE));
 }
 
-test("B16: arrays and other JSON values in the configuration are kept as JSON", async () => {
+test("arrays and other JSON values in the configuration are kept as JSON", async () => {
   const values = { BLOB_SCHEDULE: [{ EPOCH: "14" }], GAS_LIMIT_SCHEDULE: [], NESTED: { ON: true }, COUNT: 7 };
   const specs = await readTable(await syncWithSpec(values), "specs");
   for (const [name, value] of Object.entries(values)) {
@@ -145,7 +145,7 @@ test("B16: arrays and other JSON values in the configuration are kept as JSON", 
   }
 });
 
-describe("B17: a slot's length", () => {
+describe("a slot's length", () => {
   const timings = {
     "is SLOT_DURATION_MS when SECONDS_PER_SLOT is gone": { SLOT_DURATION_MS: "5000", SECONDS_PER_SLOT: undefined },
     "is SLOT_DURATION_MS when the two disagree": { SLOT_DURATION_MS: "5000", SECONDS_PER_SLOT: "12" },
@@ -169,7 +169,7 @@ describe("B17: a slot's length", () => {
   });
 });
 
-describe("B18: a fork never comes", () => {
+describe("a fork never comes", () => {
   const schedules = {
     "at epoch 2^64-1": { FULU_FORK_EPOCH: String(2n ** 64n - 1n) },
     "at an epoch whose first slot would wrap round to 0": { FULU_FORK_EPOCH: String(2n ** 61n) },

@@ -57,7 +57,7 @@ async function assertBlobsUnavailable(rule: Rule, range: Range): Promise<string>
   return run.stderr.trimEnd().split("\n").at(-1) ?? "";
 }
 
-test("B13: rewards of pruned states are unavailable, not zero, and a node that has them fills them in", async () => {
+test("rewards of pruned states are unavailable, not zero, and a node that has them fills them in", async () => {
   const pruned = await keepDevnet({ headSlot: 67, keepStates: 27 });
   const flags = { ...within([16, 48]), loaders: "rewards", "chunk-size": 8 };
   const run = await trySync(pruned, flags);
@@ -69,7 +69,7 @@ test("B13: rewards of pruned states are unavailable, not zero, and a node that h
   await assertStakingRows(devnet, run.store, ["rewards"], [16, 48]);
 });
 
-test("B14: phase0 is not asked for rewards, and an epoch that gives 404 is a gap of that loader alone", async () => {
+test("phase0 is not asked for rewards, and an epoch that gives 404 is a gap of that loader alone", async () => {
   const node = await nodeWhere(devnet, /\/rewards\/attestations\/2$/, () => NOT_FOUND);
   const run = await trySync(node, { ...within([0, 32]), loaders: "attestation_rewards,rewards" });
   assertFailed(run, /attestation_rewards is unavailable/);
@@ -80,7 +80,7 @@ test("B14: phase0 is not asked for rewards, and an epoch that gives 404 is a gap
 });
 
 for (const [form, inclusion_delay] of Object.entries({ absent: undefined, empty: "" })) {
-  test(`B15: penalties keep their sign, and an ${form} inclusion_delay is NULL`, async () => {
+  test(`penalties keep their sign, and an ${form} inclusion_delay is NULL`, async () => {
     const rule = rewriting((data: { total_rewards: object[] }) => ({
       ...data,
       total_rewards: data.total_rewards.map((reward) => ({ ...reward, inclusion_delay })),
@@ -144,7 +144,7 @@ test("ideal rewards that start with an inactive validator's zeros, and lack inac
   }
 });
 
-test("B21: a validator list of megabytes is absent if cut short, and else kept whole, in parts", async () => {
+test("a validator list of megabytes is absent if cut short, and else kept whole, in parts", async () => {
   const list = await (await fetch(`${devnet.url}/eth/v1/beacon/states/${SNAPSHOT}/validators`)).text();
   const reply = { status: 200, body: list.replaceAll('{"index"', `${" ".repeat(40_000)}{"index"`) };
 
@@ -165,19 +165,19 @@ test("B21: a validator list of megabytes is absent if cut short, and else kept w
   assert.ok(raw.raw_validator_parts.map(({ payload }) => payload).join("") === reply.body, "the parts differ");
 });
 
-test("B22: more than 64 ids are posted, and a reply out of order that drops one is matched by index", async () => {
+test("more than 64 ids are posted, and a reply out of order that drops one is matched by index", async () => {
   const node = await nodeWhere(devnet, VALIDATORS, reversed);
   await assertSnapshot(await sync(node, { ...oneSnapshot, validators: "3-72,9999" }), slotsIn([3, 73]));
   const methods = node.requests.filter(({ path }) => VALIDATORS.test(path)).map(({ method }) => method);
   assert.deepEqual(new Set(methods), new Set(["POST"]));
 });
 
-test("B24: an empty list for a block with commitments means that its blobs are pruned", async () => {
+test("an empty list for a block with commitments means that its blobs are pruned", async () => {
   const emptied = rewriting(() => []);
   assert.match(await assertBlobsUnavailable(emptied, INTO_DENEB), /none of the block's \d+ blobs/);
 });
 
-test("B25: only blocks with commitments are asked for blobs", async () => {
+test("only blocks with commitments are asked for blobs", async () => {
   const { blob_commitments } = await expectedTables(devnet, { startSlot: INTO_DENEB[0], endSlot: INTO_DENEB[1] });
   const withBlobs = devnet.blocks.filter((block) => blob_commitments.some(({ slot }) => slot === block.slot));
   const node = await nodeWhere(devnet, EITHER_BLOB_ROUTE, (_, forward) => forward());
@@ -212,24 +212,24 @@ test("a node on loopback is asked not to compress, and is understood if it does"
   assert.ok(node.requests.every(({ headers }) => headers["accept-encoding"] === "identity"));
 });
 
-test("B26: a node without blob_sidecars gives blobs, and one without blobs gives sidecars", async () => {
+test("a node without blob_sidecars gives blobs, and one without blobs gives sidecars", async () => {
   await assertLoads(await nodeWhere(devnet, /\/blob_sidecars\//, () => NOT_FOUND), "blob_sidecars", INTO_DENEB);
   const older = await nodeWhere(devnet, BLOBS, () => NOT_FOUND);
   await assertLoads(older, "blob_sidecars", INTO_DENEB, { blobRoute: "blob_sidecars" });
 });
 
 for (const status of [404, 500]) {
-  test(`B27: a ${status} for want of columns leaves blobs unavailable, and the user is told of supernodes`, async () => {
+  test(`a ${status} for want of columns leaves blobs unavailable, and the user is told of supernodes`, async () => {
     const tooFew = refusing(status, "Insufficient data columns to reconstruct blobs");
     assert.match(await assertBlobsUnavailable(tooFew, FULU), /supernode/);
   });
 }
 
-test("B28: a node's own few columns, in any order, are stored under their indexes and no others are", async () => {
+test("a node's own few columns, in any order, are stored under their indexes and no others are", async () => {
   await assertLoads(await nodeWhere(devnet, /\/data_column_sidecars\//, reversed), "data_column_sidecars", FULU);
 });
 
-test("B29: an aggregate of several committees is split among their members, across chunks too", async () => {
+test("an aggregate of several committees is split among their members, across chunks too", async () => {
   const store = await sync(devnet, { ...within(ELECTRA), loaders: "attestation_duties", "chunk-size": 8 });
   const namesSeveral = (bits: unknown) => Number(bits).toString(2).replaceAll("0", "").length > 1;
   assert.ok((await readTable(store, "attestations")).some(({ committee_bits }) => namesSeveral(committee_bits)));

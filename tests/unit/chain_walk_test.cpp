@@ -1,4 +1,4 @@
-#include "node/chain_walk.hpp"
+#include "source/chain_walk.hpp"
 
 #include <ranges>
 #include <set>

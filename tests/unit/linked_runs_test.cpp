@@ -1,4 +1,4 @@
-#include "engine/linked_runs.hpp"
+#include "engine/import/linked_runs.hpp"
 
 #include "support.hpp"
 

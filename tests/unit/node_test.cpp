@@ -1,9 +1,9 @@
+#include "net/retry.hpp"
+#include "net/url.hpp"
 #include "node/adaptive.hpp"
 #include "node/beacon_error.hpp"
 #include "node/gate.hpp"
-#include "node/retry.hpp"
 #include "node/rpc_error.hpp"
-#include "node/url.hpp"
 #include "support.hpp"
 
 namespace chainkeep {
@@ -73,9 +73,9 @@ TEST(Feature, OutlivesARefusalAndIsTriedAgainAfterMany) {
 }
 
 TEST(BatchLimit, ComesBackSoonAfterAFaultAndSlowlyAfterARefusal) {
-    const auto after_ten_batches = [](BatchLimit::Outcome setback) {
+    const auto after_ten_batches = [](BatchLimit::Outcome failed) {
         BatchLimit limit;
-        limit.note(10, setback);
+        limit.note(10, failed);
         for (int batch = 0; batch < 10; ++batch) limit.note(limit.calls(), BatchLimit::Outcome::taken);
         return limit.calls();
     };

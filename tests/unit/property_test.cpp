@@ -11,15 +11,15 @@
 #include <rapidcheck/gtest.h>
 #pragma GCC diagnostic pop
 
-#include "api/cursor.hpp"
-#include "api/parameters.hpp"
+#include "api/http/parameters.hpp"
+#include "api/query/cursor.hpp"
 #include "checks.hpp"
-#include "cli/dotenv.hpp"
-#include "cli/validator_list.hpp"
-#include "cli/values.hpp"
+#include "cli/settings/dotenv.hpp"
+#include "cli/settings/validator_list.hpp"
+#include "cli/settings/values.hpp"
 #include "codec/rlp.hpp"
 #include "execution/loader.hpp"
-#include "node/url.hpp"
+#include "net/url.hpp"
 
 namespace chainkeep::fuzz {
 namespace {

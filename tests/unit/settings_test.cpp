@@ -1,11 +1,11 @@
 #include <fstream>
 
-#include "cli/dotenv.hpp"
-#include "cli/progress_display.hpp"
-#include "cli/text_file.hpp"
-#include "cli/validator_list.hpp"
-#include "cli/values.hpp"
-#include "node/url.hpp"
+#include "cli/output/progress_display.hpp"
+#include "cli/settings/dotenv.hpp"
+#include "cli/settings/text_file.hpp"
+#include "cli/settings/validator_list.hpp"
+#include "cli/settings/values.hpp"
+#include "net/url.hpp"
 #include "support.hpp"
 
 namespace chainkeep::cli {

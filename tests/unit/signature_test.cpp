@@ -11,7 +11,7 @@
 
 #include "codec/hash.hpp"
 #include "codec/hex.hpp"
-#include "codec/signature_lanes/recovery.hpp"
+#include "codec/kernels/kernels.hpp"
 
 namespace chainkeep {
 namespace {
@@ -224,7 +224,7 @@ TEST_F(Signatures, MayMeetSpecialCasesOnTheWayWhenRIsASmallMultipleOfG) {
 }
 
 TEST_F(Signatures, ThatAreOrdinaryNeverLeaveTheLanesWhateverTheirNeighbours) {
-    if (!signature_lanes::available()) GTEST_SKIP() << "this processor has no AVX-512 IFMA";
+    if (vector_kernels().recover_keys == nullptr) GTEST_SKIP() << "this processor has no AVX-512 IFMA";
     const std::array declined{
         SignedDigest{},
         SignedDigest{{}, {0, Uint256::of(5), one_}},
@@ -237,7 +237,7 @@ TEST_F(Signatures, ThatAreOrdinaryNeverLeaveTheLanesWhateverTheirNeighbours) {
     for (size_t i = 0; i < batch.size(); ++i) {
         batch[i] = i % stride == 0 ? declined[i / stride % declined.size()] : ordinary();
     }
-    const auto keys = signature_lanes::recover_keys(batch);
+    const auto keys = vector_kernels().recover_keys(batch);
     for (size_t i = 0; i < batch.size(); ++i) {
         ASSERT_EQ(keys[i], i % stride == 0 ? std::nullopt : expected_key(batch[i])) << describe(batch[i]);
     }

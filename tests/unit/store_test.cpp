@@ -4,7 +4,7 @@
 
 #include "base/stop.hpp"
 #include "codec/hex.hpp"
-#include "engine/writer.hpp"
+#include "engine/run/writer.hpp"
 #include "store/lease.hpp"
 #include "store/state_tables.hpp"
 #include "support.hpp"

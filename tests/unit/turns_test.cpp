@@ -1,4 +1,4 @@
-#include "api/turns.hpp"
+#include "api/http/turns.hpp"
 
 #include <atomic>
 #include <thread>

@@ -33,7 +33,7 @@ TableOf<SubjectItem<Json>> reward_table(std::string_view name, std::string_view 
         key == "validator_index" ? std::vector{key} : std::vector<std::string>());
 }
 
-const auto raw = raw_table("attestation_rewards", /*has_parts=*/true);
+const auto raw = raw_table("attestation_rewards", LongReplies::in_parts);
 const auto raw_parts = raw_parts_table("raw_attestation_reward_parts");
 const auto earned =
     reward_table("attestation_rewards",

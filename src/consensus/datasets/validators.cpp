@@ -11,7 +11,7 @@ uint64_t number(Row row, std::string_view key) {
     return row.item["validator"].read(key, parse_uint64);
 }
 
-const auto raw = raw_table("validators", /*has_parts=*/true);
+const auto raw = raw_table("validators", LongReplies::in_parts);
 const auto raw_parts = raw_parts_table("raw_validator_parts");
 
 const auto table = [] {

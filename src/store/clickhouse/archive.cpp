@@ -18,7 +18,7 @@ std::string Archive::qualified(std::string_view table) const {
 }
 
 std::vector<std::vector<std::string>> Archive::ask(const std::string& sql) {
-    return client_.persistence().run([&] { return client_.run(sql); });
+    return client_.retries().run([&] { return client_.run(sql); });
 }
 
 bool Archive::has(std::string_view table) {
@@ -49,7 +49,7 @@ Range Archive::around(std::string_view table, Range range, size_t count) {
     const std::string sql = fmt::format(
         "(SELECT DISTINCT slot FROM {0} WHERE slot >= {1} AND slot < {2} ORDER BY slot DESC LIMIT {5}) UNION ALL "
         "(SELECT DISTINCT slot FROM {0} WHERE slot >= {3} AND slot < {4} ORDER BY slot LIMIT {5})",
-        qualified(table), range.begin - std::min(range.begin, reach), range.begin, range.end, range.end + reach, count);
+        qualified(table), back_from(range.begin, reach), range.begin, range.end, range.end + reach, count);
     for (const auto& row : ask(sql)) range = range.hull({parse_uint64(row.at(0)), parse_uint64(row.at(0)) + 1});
     return range;
 }

@@ -12,7 +12,7 @@ namespace chainkeep::clickhouse {
 
 void Attempts::replace(const Replacement& replacement, Spools& spools, const std::function<void(Entry&)>& record) {
     // An insert that failed may have landed in part, so the next try is a new attempt and the old one stays hidden.
-    client_.persistence().run([&] {
+    client_.retries().run([&] {
         for (const auto& [table, spool] : spools) nullable_.allow_nulls(*table, spool.columns_with_nulls());
         const uint64_t attempt = open(replacement.written);
         for (auto& [table, spool] : spools)

@@ -176,7 +176,7 @@ class ClickHouseStore : public Store, private Upgradable {
 
     template <class Work>
     std::invoke_result_t<Work> retry(Work work) {
-        return client_.persistence().run(work);
+        return client_.retries().run(work);
     }
 
     bool is_created() {

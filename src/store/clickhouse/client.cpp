@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "codec/text.hpp"
-#include "node/url.hpp"
+#include "net/url.hpp"
 #include "store/lease.hpp"
 #include "store/text_row.hpp"
 
@@ -71,7 +71,7 @@ std::string literal(std::string_view text) {
     return quoted + "'";
 }
 
-Client::Client(const StoreOptions& options, Role role) : role_(role), persistence_(options) {
+Client::Client(const StoreOptions& options, Role role) : role_(role), retries_(options) {
     const std::string_view flag = role == Role::store ? "--store" : "--from";
     const UrlParts url = parse_url(options.location, flag);
     const bool secure = url.scheme == "clickhouses";
@@ -137,7 +137,7 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
     std::string unread;
     Cells cells;
     for (bool done = false; !done;) {
-        Transfer::advance_all(persistence_.stop());
+        Transfer::advance_all(retries_.stop());
         done = transfer.done();
         const std::string received = transfer.take_received();
         size_t searched = unread.size();
@@ -157,10 +157,10 @@ void Client::perform(HttpRequest request, const std::function<void(const Cells&)
         unread.erase(0, start);
         if (!done && received.empty()) Transfer::wait_for_any();
     }
-    HttpReply reply = transfer.wait(persistence_.stop());
+    HttpReply reply = transfer.wait(retries_.stop());
     reply.body = std::move(unread);
     if (reply.status != 200 || !reply.failure.empty() || !reply.body.empty()) fail(reply);
-    persistence_.note_contact();
+    retries_.note_contact();
 }
 
 void Client::check_version() {
@@ -198,11 +198,11 @@ void Client::select(const std::string& sql, const Table& table, const RowVisitor
 void Client::stream(const std::string& sql, const std::function<void(std::string_view)>& feed) {
     Transfer transfer(statement(sql));
     while (!transfer.done()) {
-        Transfer::advance_all(persistence_.stop());
+        Transfer::advance_all(retries_.stop());
         const std::string received = transfer.status() == 200 ? transfer.take_received() : "";
         received.empty() && !transfer.done() ? Transfer::wait_for_any() : feed(received);
     }
-    if (transfer.went_wrong()) fail(transfer.wait(persistence_.stop()));
+    if (transfer.went_wrong()) fail(transfer.wait(retries_.stop()));
 }
 
 void Client::insert(const std::string& sql, Upload data, Settings settings) {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "node/http.hpp"
+#include "net/http.hpp"
 #include "store/database.hpp"
 
 namespace chainkeep::clickhouse {
@@ -34,7 +34,7 @@ class Client {
     const std::string& label() const { return label_; }
     /// Empty if the URL names none.
     const std::string& database() const { return database_; }
-    Persistence& persistence() { return persistence_; }
+    DatabaseRetry& retries() { return retries_; }
 
     /// Throws for a server that is too old to hold a store.
     void check_version();
@@ -62,7 +62,7 @@ class Client {
     std::string database_;
     std::string user_;
     std::string password_;
-    Persistence persistence_;
+    DatabaseRetry retries_;
 };
 
 /// `text` as a constant of SQL.

@@ -12,7 +12,7 @@ std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema
         "GROUP BY id, begin, end HAVING NOT max(released) ORDER BY min(at), id",
         schema.leases(), lease_seconds, literal(loader), range.end, range.begin);
     std::vector<std::pair<uint64_t, Range>> leases;
-    for (const auto& row : client.persistence().run([&] { return client.run(sql); })) {
+    for (const auto& row : client.retries().run([&] { return client.run(sql); })) {
         leases.emplace_back(parse_uint64(row.at(0)), Range{parse_uint64(row.at(1)), parse_uint64(row.at(2))});
     }
     return leases;
@@ -22,7 +22,7 @@ bool has_live_leases(Client& client, const Schema& schema) {
     const std::string sql =
         fmt::format("SELECT id FROM {} WHERE at > now64(6) - INTERVAL {} SECOND GROUP BY id HAVING NOT max(released)",
                     schema.leases(), lease_seconds);
-    return !client.persistence().run([&] { return client.run(sql); }).empty();
+    return !client.retries().run([&] { return client.run(sql); }).empty();
 }
 
 RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader) {
@@ -31,7 +31,7 @@ RangeSet expired_leases(Client& client, const Schema& schema, std::string_view l
         "now64(6) - INTERVAL {} SECOND",
         schema.leases(), literal(loader), lease_seconds);
     RangeSet ranges;
-    for (const auto& row : client.persistence().run([&] { return client.run(sql); }))
+    for (const auto& row : client.retries().run([&] { return client.run(sql); }))
         ranges.add({parse_uint64(row.at(0)), parse_uint64(row.at(1))});
     return ranges;
 }
@@ -55,7 +55,7 @@ std::unique_ptr<Claim> Leases::claim(std::string_view loader, Range range) {
     if (!live_leases(client_, schema_, loader, range).empty()) return nullptr;
     const uint64_t id = random_id();
     const std::string row = fmt::format("{}\t{}\t{}\t{}", id, loader, range.begin, range.end);
-    client_.persistence().run([&] { log(row + "\t0\n"); });
+    client_.retries().run([&] { log(row + "\t0\n"); });
     auto lease = std::make_unique<Lease>([this, id, row] {
         const std::scoped_lock lock(mutex_);
         held_.erase(id);

@@ -158,14 +158,14 @@ void Ledger::update(const std::function<bool(Entry&)>& change) {
         client_.insert(fmt::format("INSERT INTO {} FORMAT JSONEachRow", schema_.ledger()), entry.to_json(), settings);
         if (std::exchange(offered, sequence) != sequence) return true;
         if (token_since == 0) token_since = steady_seconds();
-        sleep_seconds(0.05, client_.persistence().stop());
+        sleep_seconds(0.05, client_.retries().stop());
         if (steady_seconds() > token_since + spent_token_seconds && latest_head().sequence == sequence) {
             ++token;
             token_since = 0;
         }
         return true;
     };
-    while (client_.persistence().run(step)) {
+    while (client_.retries().run(step)) {
     }
 }
 

@@ -27,7 +27,7 @@ void ProgressTable::copy(std::string_view more_rows) const {
         "sequence > (SELECT max(sequence) FROM {0}) {4}",
         schema_.view(table_name), column_list(state_tables(schema_.layer()).transformer_progress), schema_.ledger(),
         table_name, more_rows);
-    client_.persistence().run([&] { client_.run(sql); });
+    client_.retries().run([&] { client_.run(sql); });
 }
 
 void ProgressTable::catch_up() const {
@@ -48,7 +48,7 @@ void ProgressTable::withdraw(const Commit& commit) const {
         "INSERT INTO {} (raw_table_name, {}, {}, status, error_message, processed_at) SETTINGS async_insert = 0 VALUES "
         "{}",
         schema_.view(table_name), tables.start_column, tables.end_column, fmt::join(rows, ", "));
-    client_.persistence().run([&] { client_.run(sql); });
+    client_.retries().run([&] { client_.run(sql); });
 }
 
 void ProgressTable::publish(const Commit& commit) const {
@@ -74,7 +74,7 @@ Requests ProgressTable::differences() const {
         "raw_table_name, {0} FROM {2} FINAL WHERE status = 'completed')",
         tables.start_column, tables.end_column, schema_.view(table_name), schema_.ledger(), table_name);
     Requests found;
-    for (const auto& row : client_.persistence().run([&] { return client_.run(sql); })) {
+    for (const auto& row : client_.retries().run([&] { return client_.run(sql); })) {
         const Position last = std::min(parse_uint64(row.at(2)), no_end - 1);
         found[std::string(loader_of_owner(row.at(0)))].add({parse_uint64(row.at(1)), last + 1});
     }
@@ -86,7 +86,7 @@ Requests ProgressTable::requests() const {
     constexpr double seconds_to_publish = 0.5;
     Requests lasting = differences();
     if (lasting.empty()) return lasting;
-    sleep_seconds(seconds_to_publish, client_.persistence().stop());
+    sleep_seconds(seconds_to_publish, client_.retries().stop());
     Requests later = differences();
     for (auto& [loader, ranges] : lasting) ranges = ranges.clip(later[loader]);
     return lasting;

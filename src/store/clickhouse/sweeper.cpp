@@ -60,11 +60,11 @@ uint64_t Sweeper::oldest_query_start(const Head& head) {
 std::vector<Mark> Sweeper::marks_to_sweep(const Head& head) {
     std::vector<Mark> marks = head.superseded;
     if (!marks.empty() && marks.size() <= most_waiting_marks) {
-        const auto oldest = [&] { return client_.persistence().run([&] { return oldest_query_start(head); }); };
+        const auto oldest = [&] { return client_.retries().run([&] { return oldest_query_start(head); }); };
         uint64_t start = oldest();
         const auto may_be_read = [&](const Mark& mark) { return mark.seen_at > start; };
         if (std::ranges::any_of(marks, may_be_read) && start + short_query_microseconds > head.now_microseconds) {
-            sleep_seconds(pause_seconds, client_.persistence().stop());
+            sleep_seconds(pause_seconds, client_.retries().stop());
             start = oldest();
         }
         std::erase_if(marks, may_be_read);
@@ -91,19 +91,19 @@ void Sweeper::delete_rows(const Table& table, std::span<const Mark> marks) {
 void Sweeper::sweep(const Tables& tables) {
     const std::unique_lock lock(sweeping_, std::try_to_lock);
     if (!lock || steady_seconds() < postponed_until_) return;
-    const std::vector<Mark> marks = marks_to_sweep(client_.persistence().run([&] { return ledger_.head(); }));
+    const std::vector<Mark> marks = marks_to_sweep(client_.retries().run([&] { return ledger_.head(); }));
     if (marks.empty()) return;
     try {
         for (const auto& [table, some] :
              std::views::cartesian_product(tables, std::views::chunk(marks, marks_a_statement)))
-            client_.persistence().run([&] { delete_rows(*table, some); });
+            client_.retries().run([&] { delete_rows(*table, some); });
     } catch (const Refusal& refusal) {
         if (refusal.code != Refusal::unfinished) throw;
         postponed_until_ = steady_seconds() + postponement_seconds;
         return log::warning("replaced rows stay hidden until every replica can delete them: {}", refusal.what());
     }
     // A query that is just starting may have taken its parts before the deletion, and not yet have read the marks.
-    sleep_seconds(pause_seconds, client_.persistence().stop());
+    sleep_seconds(pause_seconds, client_.retries().stop());
     const auto is_done = [&](const Mark& mark) {
         return std::ranges::any_of(
             marks, [&](const Mark& swept) { return swept.attempt == mark.attempt && swept.range == mark.range; });

@@ -150,7 +150,7 @@ std::string Connection::literal(std::string_view text) {
 }
 
 Pool::Pool(const StoreOptions& options)
-    : uri_(options.location), label_(label_of(uri_)), guards_password_(guards_password(uri_)), persistence_(options) {}
+    : uri_(options.location), label_(label_of(uri_)), guards_password_(guards_password(uri_)), retries_(options) {}
 
 void Pool::once(const std::function<void(Connection&)>& work) {
     std::unique_ptr<Connection> connection;
@@ -159,7 +159,7 @@ void Pool::once(const std::function<void(Connection&)>& work) {
         idle_.pop_back();
     }
     if (!connection) connection = std::make_unique<Connection>(uri_, label_, guards_password_);
-    persistence_.note_contact();
+    retries_.note_contact();
     try {
         work(*connection);
     } catch (const Retryable&) {

@@ -56,14 +56,14 @@ class Pool {
     void once(const std::function<void(Connection&)>& work);
     /// The same, again after a lost connection or a deadlock: `work` must be safe to repeat.
     void with(const std::function<void(Connection&)>& work) {
-        persistence_.run([&] { once(work); });
+        retries_.run([&] { once(work); });
     }
 
   private:
     std::string uri_;
     std::string label_;
     bool guards_password_;
-    Persistence persistence_;
+    DatabaseRetry retries_;
     std::mutex mutex_;
     std::vector<std::unique_ptr<Connection>> idle_;
 };

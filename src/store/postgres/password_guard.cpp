@@ -9,7 +9,7 @@
 #include <libpq-fe.h>
 
 #include "base/error.hpp"
-#include "node/url.hpp"
+#include "net/url.hpp"
 
 namespace chainkeep::postgres {
 namespace {

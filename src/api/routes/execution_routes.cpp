@@ -1,0 +1,124 @@
+#include "api/query/row_json.hpp"
+#include "api/routes/json_schema.hpp"
+#include "api/routes/route.hpp"
+#include "execution/loader.hpp"
+
+namespace chainkeep::api {
+namespace {
+
+const Table& table(std::string_view name) {
+    return execution::blocks_info().table(name);
+}
+
+JsonObject rows_schema(std::string_view name) {
+    return schema::list_of(schema::row_of(Layer::execution, table(name)));
+}
+
+const Table& brief_transactions() {
+    static const Table brief =
+        table("transactions").select({"transaction_index", "transaction_hash", "from_address", "to_address"});
+    return brief;
+}
+
+Response block(const Reading& reading, const Arguments& arguments) {
+    const Position number = position_named(reading, arguments.at("id"));
+
+    const Search own{.range = {number, number + 1}};
+    auto found = reading.all_rows(table("blocks"), own);
+    if (found.empty()) throw not_found(fmt::format("block {}", number), RangeSet(own.range));
+    return single(reading, number,
+                  found.front()
+                      .add("transactions", reading.all_rows(brief_transactions(), own))
+                      .add("withdrawals", reading.all_rows(table("withdrawals"), own)));
+}
+
+JsonObject block_schema() {
+    schema::Members members = schema::columns_of(table("blocks"));
+    members.emplace_back("transactions", schema::list_of(schema::object_of(schema::columns_of(brief_transactions()))));
+    members.emplace_back("withdrawals", rows_schema("withdrawals"));
+    return schema::single_of(schema::object_of(members));
+}
+
+constexpr std::array of_a_transaction{"logs", "token_transfers", "authorizations"};
+
+Response transaction(const Reading& reading, const Arguments& arguments) {
+    const std::string hash = parse_hex("hash", arguments.at("hash"), sizeof(Hash));
+    const RangeSet& indexed = reading.coverage_of(execution::blocks_info()).derived;
+    const Table& transactions = table("transactions");
+    const Rows rows =
+        reading.search(transactions, {.range = indexed.hull(), .matches = {{{"transaction_hash"}, {hash}}}}).rows;
+    if (rows.count == 0) throw not_found(hash, indexed);
+    const auto number = rows.columns.front().number<Position>(0);
+    const Search own{.range = {number, number + 1}, .matches = {{{"transaction_index"}, {key_of(rows, 0).at(1)}}}};
+    JsonObject data = row_json(rows, 0);
+    for (const char* name : of_a_transaction) data.add(name, reading.all_rows(table(name), own));
+    return single(reading, number, data);
+}
+
+JsonObject transaction_schema() {
+    schema::Members members = schema::columns_of(table("transactions"));
+    for (const char* name : of_a_transaction) members.emplace_back(name, rows_schema(name));
+    return schema::single_of(schema::object_of(members));
+}
+
+std::vector<Match> log_matches(const Arguments& arguments) {
+    std::vector<Match> matches;
+    for (const std::string name : {"address", "topic0", "topic1", "topic2", "topic3"}) {
+        if (const auto text = arguments.find(name))
+            matches.push_back(
+                {{name}, parse_hex_list(name, *text, name == "address" ? sizeof(Address) : sizeof(Hash))});
+    }
+    return matches;
+}
+
+std::vector<Match> party_matches(const Arguments& arguments) {
+    std::vector<Match> matches{
+        {{"from_address", "to_address"}, {parse_hex("address", arguments.at("address"), sizeof(Address))}}};
+    if (const auto tokens = arguments.find("token"))
+        matches.push_back({{"token_address"}, parse_hex_list("token", *tokens, sizeof(Address))});
+    return matches;
+}
+
+}  // namespace
+
+Routes execution_routes(LayerReader& layer) {
+    const auto one = [&layer](Response (*reply)(const Reading&, const Arguments&)) {
+        return [&layer, reply](const Arguments& arguments) {
+            return layer.read(std::bind_back(reply, std::cref(arguments)));
+        };
+    };
+    const auto list = [&layer](std::string path, std::string summary, std::vector<Parameter> own, std::string_view name,
+                               std::vector<Match> (*matches_of)(const Arguments&)) -> Route {
+        return {std::move(path), std::move(summary), with_paging(std::move(own)),
+                schema::page_of(schema::row_of(Layer::execution, table(name))),
+                [&layer, name, matches_of](const Arguments& arguments) {
+                    const Listing listing{table(name), &execution::blocks_info(), matches_of(arguments)};
+                    return layer.read([&](const Reading& reading) {
+                        return Response{.body = page_of(reading, listing, arguments).to_json().text()};
+                    });
+                }};
+    };
+    const std::string any_of = fmt::format("One value, or any of up to {} with commas.", most_list_items);
+    const Parameter address{"address", "An address, in any letter case."};
+    return {
+        {"/v1/execution/blocks/{id}",
+         "A block, with its withdrawals and the hashes of its transactions.",
+         {{"id", "A number, a hash or `latest`."}},
+         block_schema(),
+         one(block)},
+        {"/v1/execution/transactions/{hash}",
+         "A transaction with its receipt, logs, token transfers and authorizations.",
+         {{"hash", "Its hash."}},
+         transaction_schema(),
+         one(transaction)},
+        list("/v1/execution/logs", "Logs, by contract and topics.",
+             {{"address", any_of}, {"topic0", any_of}, {"topic1", any_of}, {"topic2", any_of}, {"topic3", any_of}},
+             "logs", log_matches),
+        list("/v1/execution/addresses/{address}/transactions", "The transactions from or to an address.", {address},
+             "transactions", party_matches),
+        list("/v1/execution/addresses/{address}/transfers", "The token transfers from or to an address.",
+             {address, {"token", "Only these contracts. " + any_of}}, "token_transfers", party_matches),
+    };
+}
+
+}  // namespace chainkeep::api

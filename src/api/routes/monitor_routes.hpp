@@ -1,0 +1,18 @@
+#pragma once
+
+#include "api/http/http_server.hpp"
+#include "store/store.hpp"
+
+namespace chainkeep::api {
+
+/// `/metrics`, `/health` and `/ready`.
+struct MonitorRoutes {
+    /// They should fail at once, and not wait for a database to come back.
+    std::vector<Store*> stores;
+    double stall_seconds;
+
+    /// Nothing for any other path.
+    std::optional<Response> answer(const Request& request) const;
+};
+
+}  // namespace chainkeep::api

@@ -1,0 +1,82 @@
+#include "api/routes/status_json.hpp"
+
+#include "engine/catalog.hpp"
+
+namespace chainkeep::api {
+namespace {
+
+JsonObject loader_json(const LoaderStatus& status, std::string_view store_flags) {
+    const auto checkpoint_json = [](const Checkpoint& checkpoint) {
+        return JsonObject()
+            .add("start", checkpoint.start)
+            .add("next", checkpoint.next)
+            .add("next_raw", checkpoint.next_to_load)
+            .add("finalized", checkpoint.finalized);
+    };
+    JsonObject json;
+    json.add("name", status.report.loader->name).add("checkpoint", status.report.checkpoint.transform(checkpoint_json));
+    for (const auto& [name, set] : named_sets(status.report)) json.add(name, set);
+    return json.add("findings", status.findings | std::views::transform(std::bind_back(finding_json, store_flags)));
+}
+
+std::optional<JsonObject> newest_block(Store& store) {
+    const Table& blocks = *loaders_of(store.layer()).front()->derived.front();
+    const Table times = blocks.select({blocks.columns[1].name});
+    try {
+        const Rows rows = store.search(times, {.descending = true, .limit = 1}).rows;
+        if (rows.count == 0) return std::nullopt;
+        return JsonObject()
+            .add("position", rows.columns[0].number<Position>(0))
+            .add("timestamp", to_iso({rows.columns[1].number<int64_t>(0) / 1000}));
+    } catch (const Unreadable&) {
+        // Status is what one turns to then.
+        return std::nullopt;
+    }
+}
+
+}  // namespace
+
+std::vector<LoaderStatus> status_of(Store& store, const Bounds& bounds) {
+    const Requests requests = store.requests();
+    std::vector<LoaderStatus> all;
+    for (const LoaderInfo* loader : begun_loaders(store)) {
+        LoaderStatus& one = all.emplace_back(report(store, *loader, requests));
+        one.findings = find_problems(store, one.report, bounds);
+    }
+    return all;
+}
+
+std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport& report) {
+    return {{"loaded", report.loaded},
+            {"derived", report.derived},
+            {"underived", report.underived()},
+            {"claimed", report.claimed},
+            {"pending", report.pending},
+            {"without_raw", report.without_raw},
+            {"without_senders", report.without_senders},
+            {"narrowed", report.narrowed}};
+}
+
+JsonObject finding_json(const Finding& finding, std::string_view store_flags) {
+    const std::string command = finding.command(store_flags);
+    return JsonObject()
+        .add("layer", name_of(finding.layer))
+        .add("loader", finding.loader.empty() ? std::nullopt : std::optional(finding.loader))
+        .add("kind", name_of(finding.problem))
+        .add("start", finding.range.begin)
+        .add("end", finding.range.end)
+        .add("cause", finding.cause)
+        .add("fault", finding.is_fault)
+        .add("command", command.empty() ? std::nullopt : std::optional(command));
+}
+
+JsonObject layer_json(Store& store, const std::vector<LoaderStatus>& loaders, std::string_view store_flags) {
+    const StoreInfo info = *store.info();
+    return JsonObject()
+        .add("network", info.network_name)
+        .add("chunk_size", info.chunk_size)
+        .add("newest", newest_block(store))
+        .add("loaders", loaders | std::views::transform(std::bind_back(loader_json, store_flags)));
+}
+
+}  // namespace chainkeep::api

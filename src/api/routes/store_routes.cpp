@@ -1,0 +1,163 @@
+#include "api/routes/json_schema.hpp"
+#include "api/routes/route.hpp"
+#include "api/routes/status_json.hpp"
+#include "codec/text.hpp"
+#include "engine/catalog.hpp"
+#include "engine/pacing.hpp"
+#include "monitor/metrics.hpp"
+#include "monitor/node_status.hpp"
+#include "store/state_tables.hpp"
+
+namespace chainkeep::api {
+namespace {
+
+using Readers = std::array<LayerReader*, 2>;
+
+std::vector<JsonObject> nodes_json() {
+    std::vector<JsonObject> nodes;
+    for (const Layer layer : layers) {
+        for (const NodeStatus& node : nodes_of(layer)) {
+            nodes.push_back(JsonObject()
+                                .add("layer", name_of(layer))
+                                .add("endpoint", node.endpoint)
+                                .add("state", name_of(node.state))
+                                .add("detail", node.detail.empty() ? std::nullopt : std::optional(node.detail)));
+        }
+    }
+    return nodes;
+}
+
+/// A status reads all of the coverage, so clients share each for a moment.
+class StatusCache {
+  public:
+    explicit StatusCache(Readers readers) : readers_(readers) {}
+
+    Response answer() {
+        const std::scoped_lock lock(mutex_);
+        if (const double started = steady_seconds(); started >= fresh_until_) {
+            body_ =
+                JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).add("nodes", nodes_json()).text();
+            fresh_until_ = steady_seconds() + seconds_between_looks(steady_seconds() - started, 0.2, 30);
+        }
+        return {.body = body_};
+    }
+
+  private:
+    JsonObject read() const {
+        JsonObject data;
+        for (LayerReader* reader : readers_) {
+            Store& store = reader->store();
+            std::optional<JsonObject> layer;
+            if (reader->exists())
+                layer = layer_json(store, status_of(store), "").add("head", metrics::head_of(store.layer()));
+            data.add(name_of(store.layer()), layer);
+        }
+        return data;
+    }
+
+    Readers readers_;
+    std::mutex mutex_;
+    std::string body_;
+    double fresh_until_ = 0;
+};
+
+JsonObject status_schema() {
+    using namespace schema;
+    const JsonObject number = of_type("integer");
+    const JsonObject text = of_type("string");
+    const JsonObject finding = object_of({{"layer", text},
+                                          {"loader", or_null(text)},
+                                          {"kind", text},
+                                          {"start", number},
+                                          {"end", number},
+                                          {"cause", text},
+                                          {"fault", of_type("boolean")},
+                                          {"command", or_null(text)}});
+    Members loader{{"name", text},
+                   {"checkpoint",
+                    or_null(object_of(
+                        {{"start", number}, {"next", number}, {"next_raw", number}, {"finalized", or_null(number)}}))},
+                   {"findings", list_of(finding)}};
+    for (const auto& [name, set] : named_sets({})) loader.emplace_back(name, list_of(range()));
+    const JsonObject layer =
+        or_null(object_of({{"network", text},
+                           {"chunk_size", number},
+                           {"newest", or_null(object_of({{"position", number}, {"timestamp", text}}))},
+                           {"head", or_null(number)},
+                           {"loaders", list_of(object_of(loader))}}));
+    const JsonObject node =
+        object_of({{"layer", text}, {"endpoint", text}, {"state", text}, {"detail", or_null(text)}});
+    return object_of(
+        {{"data", object_of({{"consensus", layer}, {"execution", layer}})}, {"nodes", list_of(node)}, {"now", text}});
+}
+
+Response changes(Readers readers, Arguments arguments) {
+    const bool is_default = !arguments.find("layer");
+    LayerReader& reader =
+        *readers.at(is_default && !readers[0]->exists() ? 1 : arguments.choice("layer", {"consensus", "execution"}));
+    if (const auto after = arguments.number("after")) arguments.values["start"] = std::to_string(*after + 1);
+    const Listing listing{state_tables(reader.store().layer()).changes};
+    return reader.read([&](const Reading& reading) {
+        return Response{.body = page_of(reading, listing, arguments).to_json().text()};
+    });
+}
+
+Listing listing_of(Layer layer, std::string_view name) {
+    for (const LoaderInfo* loader : loaders_of(layer)) {
+        for (const Table* table : loader->tables()) {
+            if (table->name == name) return {*table, loader};
+        }
+    }
+    for (const Table* table : documented_tables(layer)) {
+        if (table->name == name) return {*table};
+    }
+    throw Refusal(404, "no_such_table", "there is no table {}.{}", name_of(layer), excerpt(name));
+}
+
+Response table_rows(Readers readers, const Arguments& arguments) {
+    const std::string name = to_lower(arguments.at("schema"));
+    const auto* layer = std::ranges::find(layers, name, [](Layer one) { return name_of(one); });
+    if (layer == layers.end()) throw Refusal(404, "no_such_table", "the schemas are consensus and execution");
+    const Listing listing = listing_of(*layer, to_lower(arguments.at("table")));
+    const bool as_arrow =
+        arguments.find("format") ? arguments.choice("format", {"json", "arrow"}) == 1 : arguments.wants_arrow;
+    return readers.at(std::to_underlying(*layer))->read([&](const Reading& reading) {
+        const Page page = page_of(reading, listing, arguments);
+        return as_arrow ? page.to_arrow() : Response{.body = page.to_json().text()};
+    });
+}
+
+}  // namespace
+
+Routes store_routes(LayerReader& consensus, LayerReader& execution) {
+    const Readers readers{&consensus, &execution};
+    std::vector<JsonObject> any_change;
+    std::vector<JsonObject> any_row;
+    for (const Layer layer : layers) {
+        any_change.push_back(schema::row_of(layer, state_tables(layer).changes));
+        for (const Table* table : documented_tables(layer)) any_row.push_back(schema::row_of(layer, *table));
+    }
+    std::vector<Parameter> of_changes = with_paging(
+        {{"layer",
+          "`consensus` or `execution`, which each count for themselves. By default, the first that the store has."},
+         {"after", "The last `change_id` that you have seen."}});
+    std::erase_if(of_changes, [](const Parameter& one) { return one.name == "start" || one.name == "end"; });
+    return {
+        {"/v1/status",
+         "What each loader has and lacks, and why. A layer that the store has not is null.",
+         {},
+         status_schema(),
+         [cache = std::make_shared<StatusCache>(readers)](const Arguments& /*none*/) { return cache->answer(); }},
+        {"/v1/changes", "The log of ranges appended, replaced or rolled back.", of_changes,
+         schema::page_of(schema::any_of(any_change)), std::bind_front(changes, readers)},
+        {"/v1/tables/{schema}/{table}", "The rows of any table. For `changes` and `reorgs`, the range is of their ids.",
+         with_paging({{"schema", "`consensus` or `execution`."},
+                      {"table", "Its name."},
+                      {"format",
+                       "`json`, or `arrow` for an IPC stream. That has the rest of the page in the headers "
+                       "X-Finalized, X-Range, X-Gaps, X-Narrowed and X-Next-Cursor."}}),
+         schema::page_of(schema::any_of(any_row)), std::bind_front(table_rows, readers), /*offers_arrow=*/true},
+    };
+}
+
+}  // namespace chainkeep::api

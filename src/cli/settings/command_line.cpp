@@ -1,0 +1,175 @@
+#include "cli/settings/command_line.hpp"
+
+#include "cli/settings/flags.hpp"
+#include "cli/verbs/verbs.hpp"
+
+namespace chainkeep::cli {
+namespace {
+
+/// Declares verbs, each of which sets the command's when it is chosen.
+class Verbs {
+  public:
+    Verbs(const Settings& group, Command& command) : group_(group), command_(command) {}
+
+    Verbs group(const std::string& name, const std::string& help) const { return {group_.group(name, help), command_}; }
+
+    Flags add(const std::string& name, Verb run, const std::string& help, const std::string& example) const {
+        return Flags{group_.verb(name, help, example, [&command = command_, run] { command.verb = run; }),
+                     command_.options}
+            .logging();
+    }
+
+  private:
+    Settings group_;
+    Command& command_;
+};
+
+void declare_indexing(const Verbs& root, Options& options) {
+    const auto filling = [](Flags flags, From range) {
+        return flags.store().fetching().range(range).bounds().scope().selection().workers().metrics();
+    };
+    const Settings syncing =
+        filling(root.add("sync", sync, "Fetch, check and store a range, raw and derived",
+                         "sync --beacon http://localhost:5052 --rpc http://localhost:8545 --follow"),
+                From::flag_or_environment)
+            .senders()
+            .following()
+            .serving()
+            .settings;
+    syncing.flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
+    syncing.flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
+    syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
+    syncing.flag("--serve", "Serve the API and the status page meanwhile", options.serve);
+
+    const Verbs load = root.group("load", "Store replies, and derive nothing");
+    filling(load.add("backfill", load_backfill, "Fetch, check and store the replies of a range",
+                     "load backfill --beacon http://localhost:5052 --start-slot 12M"),
+            From::flag_or_environment);
+    filling(load.add("realtime", load_realtime, "Fetch, check and store replies at the head, through reorgs",
+                     "load realtime --beacon http://localhost:5052 --slot-delay 4"),
+            From::flag)
+        .following();
+
+    const Verbs transform = root.group("transform", "Derive tables from stored replies, with no node");
+    const auto deriving = [](Flags flags) { return flags.store().workers().metrics().batch_size(); };
+    deriving(transform.add("run", transform_run, "Derive all that is loaded and not yet derived",
+                           "transform run --continuous"))
+        .selection()
+        .senders()
+        .settings.flag("--continuous", "Go on, as more is loaded", options.follow);
+    deriving(transform.add("batch", transform_batch, "The same as run, once", "transform batch --store ./parquet_data"))
+        .selection()
+        .senders();
+    deriving(transform.add("reprocess", transform_reprocess,
+                           "Derive a range again, and replace its rows chunk by chunk",
+                           "transform reprocess --start-slot 12M --end-slot 13M --loaders blocks"))
+        .range(From::flag_or_environment)
+        .only_loaders(From::flag_or_environment);
+
+    root.add("import", import, "Fill a store from the raw tables of a beacon-indexer database",
+             "import --from clickhouse://reader@localhost:8123/consensus_old --store "
+             "clickhouse://localhost:8123/consensus")
+        .store()
+        .range(From::flag)
+        .only_loaders(From::flag)
+        .scope()
+        .senders()
+        .workers()
+        .metrics()
+        .settings.text({"--from", "IMPORT_FROM"}, "URL", "The database, as clickhouse://... or clickhouses://...",
+                       options.import_from);
+}
+
+void declare_maintenance(const Verbs& root, Options& options) {
+    root.add("status", status, "Show what a store holds and lacks", "status --json").store().range(From::flag).json();
+    root.add("verify", verify, "With no node, hash the raw data again and compare the tables with it",
+             "verify --start-slot 12M")
+        .store()
+        .range(From::flag)
+        .only_loaders(From::flag)
+        .workers()
+        .json()
+        .settings.list({"--trusted-root"}, "HASH", "A block's root or hash, from elsewhere, that the chain must have",
+                       options.trusted_roots);
+    root.add("doctor", doctor, "Tell what the nodes can serve, and whether the store is usable",
+             "doctor --beacon http://localhost:5052")
+        .store()
+        .fetching()
+        .json();
+
+    const Verbs maintain = root.group("maintain", "Find and mend what a store lacks");
+    maintain
+        .add("check", maintain_check, "List every gap, failure, stale claim and untransformed range",
+             "maintain check --start-slot 12M --end-slot 13M")
+        .store()
+        .range(From::flag)
+        .only_loaders(From::flag)
+        .json()
+        .settings.flag("--detailed", "Also list what is no fault", options.detailed);
+    const Settings fixing = maintain
+                                .add("fix", maintain_fix, "Mend what check finds",
+                                     "maintain fix --force --start-slot 12M --end-slot 12.1M --loaders blocks")
+                                .store()
+                                .fetching()
+                                .range(From::flag)
+                                .only_loaders(From::flag_or_environment)
+                                .workers()
+                                .settings;
+    fixing.flag("--force", "Fetch the whole range again; rows are replaced only by ones that pass every check",
+                options.force);
+    fixing.flag("--dry-run", "Only say what it would do", options.dry_run);
+    using enum Options::Reset;
+    maintain
+        .add("reset", maintain_reset, "Make ranges pending again",
+             "maintain reset --status unavailable --loaders rewards")
+        .store()
+        .fetching()
+        .range(From::flag)
+        .only_loaders(From::flag)
+        .workers()
+        .settings.choice(
+            {"--status"}, "Which (default failed); completed ones are fetched again at once, as by fix --force",
+            options.reset,
+            {{"failed", failed}, {"unavailable", unavailable}, {"claimed", claimed}, {"completed", completed}});
+    maintain
+        .add("refresh-specs", maintain_refresh_specs, "Write the network's tables again from a node",
+             "maintain refresh-specs --beacon http://localhost:5052")
+        .store()
+        .beacon();
+    root.add("migrate", migrate, "Create or upgrade the tables of each layer that the store has, or that has a node",
+             "migrate --store postgres://localhost/chain")
+        .store()
+        .beacon()
+        .rpc();
+}
+
+void declare_reading(const Verbs& root, Options& options) {
+    root.add("serve", serve, "Serve a read-only API and a status page", "serve --listen 127.0.0.1:8080")
+        .store()
+        .serving();
+    const Verbs fork = root.group("fork", "Show the network's forks, from a node or else from the store");
+    fork.add("list", fork_list, "List the forks", "fork list --beacon http://localhost:5052").store().beacon();
+    const Settings asking = fork.add("info", fork_info, "Show the fork of a slot or an epoch", "fork info --slot 12M")
+                                .store()
+                                .beacon()
+                                .settings;
+    asking.count<uint64_t>({"--slot"}, "The slot", options.slot, 0);
+    asking.count<uint64_t>({"--epoch"}, "The epoch", options.epoch, 0);
+    root.add("schema", schema, "Describe the tables, as Markdown", "schema consensus.blocks")
+        .settings.text({"table"}, "NAME", "Only this table", options.table);
+}
+
+}  // namespace
+
+std::optional<Command> parse_command_line(int argc, const char* const* argv) {
+    Command command;
+    const auto declare = [&](const Settings& program) {
+        const Verbs root(program, command);
+        declare_indexing(root, command.options);
+        declare_maintenance(root, command.options);
+        declare_reading(root, command.options);
+    };
+    return parse(argc, argv, declare) ? std::optional(command) : std::nullopt;
+}
+
+}  // namespace chainkeep::cli

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "api/http/http_server.hpp"
+#include "base/log.hpp"
+#include "cli/settings/validator_list.hpp"
+#include "consensus/block.hpp"
+#include "engine/plan/bounds.hpp"
+#include "net/retry.hpp"
+#include "net/url.hpp"
+#include "store/store.hpp"
+
+namespace chainkeep::cli {
+
+/// Every setting, from whichever of flag, environment and `.env` gave it.
+struct Options {
+    std::optional<std::string> store;
+    /// These say where the store is when `store` does not.
+    enum class Backend : uint8_t { parquet, clickhouse, postgres };
+    std::optional<Backend> backend;
+    std::string parquet_folder = "./parquet_data";
+    std::string database_url;
+    struct {
+        std::string host;
+        std::optional<uint16_t> port;
+        std::string user;
+        std::string password;
+        std::string database;
+        bool secure = false;
+    } clickhouse;
+    std::string consensus_schema;
+    std::string execution_schema;
+
+    std::vector<std::string> beacon_urls;
+    std::string beacon_api_key;
+    std::string beacon_api_key_param = "apiKey";
+    std::vector<std::string> rpc_urls;
+
+    std::optional<Position> start_slot;
+    std::optional<Position> end_slot;
+    std::optional<Position> start_block;
+    std::optional<Position> end_block;
+    std::optional<Timestamp> since;
+    std::optional<Timestamp> until;
+
+    bool follow = false;
+    bool finalized_only = false;
+    uint64_t confirmations = 0;
+    uint64_t slot_delay = 0;
+    uint32_t poll_ms = 500;
+
+    std::vector<std::string> loaders;
+    ValidatorList validators;
+    /// These are nothing where they were not given, as the store may remember them.
+    std::optional<Snapshots> snapshots;
+    std::optional<bool> raw;
+    std::optional<bool> senders;
+    bool strict = false;
+    consensus::Wire wire = consensus::Wire::json;
+
+    std::optional<double> retry_seconds;
+    std::optional<uint32_t> workers;
+    std::optional<uint64_t> max_memory;
+    FetchPolicy fetch;
+    std::optional<uint64_t> chunk_size;
+
+    std::optional<bool> metrics;
+    std::string metrics_host = "127.0.0.1";
+    std::optional<uint16_t> metrics_port;
+    uint32_t stall_seconds = 600;
+    bool serve = false;
+    api::ListenAddress listen{.port = 8080};
+    std::string token;
+    bool is_public = false;
+
+    bool force = false;
+    bool dry_run = false;
+    bool detailed = false;
+    enum class Reset : uint8_t { failed, unavailable, claimed, completed };
+    Reset reset = Reset::failed;
+    std::vector<std::string> trusted_roots;
+    std::string import_from;
+    /// Accepted for beacon-indexer's sake.
+    std::optional<uint64_t> batch_size;
+
+    bool json = false;
+    std::optional<uint64_t> slot;
+    std::optional<uint64_t> epoch;
+    std::string table;
+    log::Level log_level = log::Level::info;
+    bool json_logs = false;
+
+    StoreOptions store_options(const std::stop_token& stop) const;
+    /// For each of that many layers, which work side by side.
+    uint32_t worker_count(size_t layer_count) const;
+    FetchPolicy fetch_policy() const;
+    std::vector<NodeUrl> beacon_nodes() const;
+    std::vector<NodeUrl> rpc_nodes() const;
+    /// What to store, with the defaults filled in.
+    Scope scope() const;
+    Bounds bounds(Layer layer) const;
+    /// Throws UsageError if they contradict each other.
+    void check_bounds(Layer layer) const;
+};
+
+/// What `--validator-mode` takes.
+std::vector<std::pair<std::string, Snapshots>> validator_modes();
+
+/// A verb returns its exit code, or throws.
+using Verb = int (*)(const Options&, const std::stop_token&);
+
+}  // namespace chainkeep::cli

@@ -1,0 +1,22 @@
+#include "cli/servers.hpp"
+#include "cli/upgrading.hpp"
+#include "cli/verbs/verbs.hpp"
+#include "monitor/health.hpp"
+
+namespace chainkeep::cli {
+
+int serve(const Options& options, const std::stop_token& stop) {
+    const Layer layer = [&] {
+        const Stores stores(options, stop);
+        require_upgraded(stores, options);
+        return stores.existing().front()->layer();
+    }();
+    const ApiServer server(options, stop);
+    health::Activity serving(layer, "serving");
+    serving.end_pass(/*caught_up=*/true);
+    return until_stopped([&] {
+        for (;;) sleep_seconds(3600, stop);
+    });
+}
+
+}  // namespace chainkeep::cli

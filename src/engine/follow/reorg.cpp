@@ -1,0 +1,228 @@
+#include "engine/follow/reorg.hpp"
+
+#include "base/log.hpp"
+#include "codec/hex.hpp"
+#include "engine/follow/divergence.hpp"
+#include "engine/run/stored_chain.hpp"
+#include "monitor/metrics.hpp"
+
+namespace chainkeep {
+namespace {
+
+/// A node that has pruned the stored blocks cannot speak against them.
+bool can_compare(const Pipeline& pipeline, Position stored_end, const ChainView& view, const RetryBudget& budget) {
+    return view.head.position <= stored_end + longest_walk || pipeline.source->oldest(stored_end, budget) <= stored_end;
+}
+
+void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const RetryBudget& budget) {
+    const LoaderInfo& info = pipeline.loader.info();
+    Range orphaned{reorg.range.begin, no_end};
+    Position first_changed = orphaned.begin;
+    // The ancestor has a new child, which may have decided otherwise about its payload.
+    if (pipeline.loader.depends_on_child(orphaned.begin)) {
+        const auto span = pipeline.store.last_completed(info.name, Stage::load, orphaned.begin);
+        if (span && span->range.end >= orphaned.begin) {
+            const auto before = stored_hashes(pipeline.store, info, {span->range.begin, orphaned.begin});
+            if (!before.empty()) first_changed = before.rbegin()->first;
+            orphaned.begin = span->range.begin;
+        }
+    }
+    Job job{.from = Job::From::node,
+            .range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
+            .basis = completed_within(pipeline.store.spans(info.name, orphaned), orphaned),
+            .reorg = reorg,
+            .changes = {first_changed, no_end}};
+    if (job.basis.empty() ||
+        std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
+        throw StaleBasis();
+    job.scope = widened(pipeline.scope, job.basis);
+
+    pipeline.run(job, Pipeline::OnConflict::refuse, budget);
+    metrics::note_reorg(info.layer);
+    log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
+                 to_hex(reorg.new_head));
+}
+
+/// One look at how the stored chain stands to the nodes'.
+class Inspection {
+  public:
+    Inspection(const Pipeline& pipeline, const ChainView& view, const RetryBudget& budget, Range forced)
+        : pipeline_(pipeline),
+          info_(pipeline.loader.info()),
+          store_(pipeline.store),
+          view_(view),
+          budget_(budget),
+          forced_(forced) {
+        const auto checkpoint = store_.checkpoint(info_.name);
+        if (checkpoint) mark_ = checkpoint->finalized;
+        if (checkpoint && view.finalized_position() > mark_) {
+            newly_final_.range = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
+            newly_final_.loaded = loaded_within(store_.spans(info_.name, newly_final_.range), newly_final_.range);
+        }
+        top_ = store_.last_completed(info_.name, Stage::load, no_end);
+    }
+
+    std::optional<Reorg> find_orphans() {
+        if (!top_) return std::nullopt;
+        if (!can_compare(pipeline_, top_->range.end, view_, budget_)) {
+            // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
+            if (top_->range.end - 1 > mark_) newly_final_ = {};
+            return std::nullopt;
+        }
+        RangeSet runs;
+        for (const Span& span : newly_final_.loaded) runs.add(span.range);
+        // A run that stops short of the finalized block is tied to it by nothing else.
+        for (const Range run : runs.ranges()) {
+            if (run.end > view_.finalized->position || !can_compare(pipeline_, run.end, view_, budget_)) continue;
+            if (auto reorg = compare(run.end, Tie::far)) return reorg;
+        }
+        // The quick way can land on an orphan that the node serves by position.
+        if (!compare_unjudged(no_end, Tie::near)) return std::nullopt;
+        return compare(no_end, Tie::far);
+    }
+
+    void record_finality() const {
+        if (newly_final_.range.empty()) return;
+        check_finalized_block();
+        try {
+            pipeline_.layers.commit_if_agreed(
+                info_.layer, pipeline_.layers.stored(info_.layer, newly_final_.range), [&] {
+                    store_.draft()->commit(
+                        {.loader = &info_, .finalized = view_.finalized_position(), .checked = newly_final_});
+                });
+        } catch (const BadData& disagreement) {
+            throw Error("{}", disagreement.what());
+        }
+    }
+
+  private:
+    /// The first position that may be replaced unasked.
+    Position floor() const {
+        const Position end = top_->range.end;
+        if (!mark_) return back_from(end, ChainView::deepest_reorg);
+        const bool is_loose = end <= *mark_ && view_.finalized_position() >= mark_;
+        return is_loose ? back_from(end, most_loose_orphans) : *mark_ + 1;
+    }
+
+    std::optional<Reorg> compare_unjudged(Position below, Tie tie) const {
+        std::optional<Reorg> reorg;
+        const Comparing how{below, forced_.empty() ? floor() : std::min(floor(), forced_.begin), tie};
+        pipeline_.source->read_headers([&](ChainReader& node) { reorg = find_reorg(store_, info_, node, how); },
+                                       budget_);
+        return reorg;
+    }
+
+    std::optional<Reorg> compare(Position below, Tie tie) const {
+        auto reorg = compare_unjudged(below, tie);
+        if (!reorg || forced_.contains(reorg->range.begin)) return reorg;
+        const Position wrong = reorg->range.begin;
+        const std::string_view unit = unit_of(info_.layer);
+        if (wrong < floor()) {
+            refuse(wrong, mark_ ? fmt::format(", and the store has {} {} as finalized", unit, *mark_)
+                                : fmt::format(", over {} {}s deep", ChainView::deepest_reorg, unit));
+        }
+        if (reorg->ancestor.value_or(Hash{}) == Hash{} && !shares_an_earlier_block(wrong))
+            refuse(wrong, ", and they have no block in common, as when a chain is reset");
+        return reorg;
+    }
+
+    /// A store that began near the head can lose all of its few blocks to an ordinary reorg. After a reset, the node
+    /// has not finalized as much as it had, and does not know the old chain.
+    bool shares_an_earlier_block(Position first_wrong) const {
+        if (first_wrong == 0) return false;
+        const bool is_shallow = top_->range.end - first_wrong <= ChainView::deepest_reorg;
+        if (is_shallow && mark_ && view_.finalized_position() >= mark_) return true;
+        const auto lowest = store_.last_completed(info_.name, Stage::load, first_wrong + 1);
+        if (!lowest) return false;
+        bool is_known = false;
+        pipeline_.source->read_headers(
+            [&](ChainReader& node) { is_known = node.header_of(lowest->edges.parent).has_value(); }, budget_);
+        return is_known;
+    }
+
+    [[noreturn]] void refuse(Position wrong, std::string_view how) const {
+        // The URL may have come to serve another network since the survey, which is no reason to stop for good.
+        const ChainView now = pipeline_.source->survey(budget_);
+        if (now.settled_end() < view_.settled_end()) throw Retryable("the node's chain has changed meanwhile");
+        Position start = 0;
+        pipeline_.source->read_headers([&](ChainReader& node) { start = agreed_before(store_, info_, node, wrong); },
+                                       budget_);
+        throw ChainParted(
+            info_.layer, start,
+            fmt::format("the node's chain differs from the store's at {} {}{}", unit_of(info_.layer), wrong, how));
+    }
+
+    /// Behind a balancer, the head and the finalized block can be of two chains.
+    void check_finalized_block() const {
+        const Link& finalized = *view_.finalized;
+        const Range at{finalized.position, finalized.position + 1};
+        if (completed(store_, info_.name, Stage::load, at).empty()) return;
+        const auto stored = stored_hashes(store_, info_, at);
+        if (stored.empty() || stored.begin()->second != finalized.hash)
+            throw BadData("the node's finalized block, {}, is not on the chain of its head", to_hex(finalized.hash));
+    }
+
+    const Pipeline& pipeline_;
+    const LoaderInfo& info_;
+    Store& store_;
+    const ChainView& view_;
+    const RetryBudget& budget_;
+    Range forced_;
+    /// The last position that the store has as finalized.
+    std::optional<Position> mark_;
+    std::optional<Span> top_;
+    Commit::Checked newly_final_;
+};
+
+}  // namespace
+
+void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const RetryBudget& budget) {
+    const LoaderInfo& info = pipeline.loader.info();
+    auto span = pipeline.store.last_completed(info.name, Stage::load, no_end);
+    if (!span || !pipeline.loader.depends_on_child(span->range.end) || span->range.end > view.head.position ||
+        span->range.end <= pipeline.store.checkpoint(info.name)->finalized ||
+        !can_compare(pipeline, span->range.end, view, budget))
+        return;
+    while (span && span->edges.parent == span->edges.last)
+        span = pipeline.store.last_completed(info.name, Stage::load, span->range.begin);
+    const auto stored = span ? stored_hashes(pipeline.store, info, span->range) : std::map<Position, Hash>();
+    if (stored.empty()) return;
+
+    const Position last = stored.rbegin()->first;
+    PayloadEdges now;
+    const Edges edges = pipeline.source->fetch(
+        {last, last + 1}, Tie::near, 0, [&](Record& record) { now = record.payload_edges(); }, budget);
+    if (edges.last != span->edges.last || now.last == span->edges.payloads.last) return;
+
+    pipeline.run(pipeline.refetch(pipeline.scope, span->range), Pipeline::OnConflict::refuse, budget);
+    metrics::note_reorg(info.layer);
+    log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
+}
+
+void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const RetryBudget& budget, Range forced) {
+    metrics::note_head(pipeline.store.layer(), view.head.position + view.distance);
+    for (bool has_mended = false;; has_mended = true) {
+        Inspection inspection(pipeline, view, budget, forced);
+        const auto reorg = inspection.find_orphans();
+        if (!reorg) return inspection.record_finality();
+        if (has_mended) throw Conflict("the stored blocks have left the chain again");
+        replace_orphans(pipeline, *reorg, std::min(end, view.end()), budget);
+    }
+}
+
+ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view,
+                               const RetryBudget& budget, Range forced) {
+    for (Retry tries(budget, /*ways=*/3);; view = pipeline.source->survey(budget)) {
+        try {
+            mend_last_payload(pipeline, view, budget);
+            reconcile(pipeline, view, bounds.safe_end(view), budget, forced);
+            return view;
+        } catch (const Conflict& conflict) {
+            tries.after_failure(conflict);
+        } catch (const Retryable& error) {
+            tries.after_failure(error);
+        }
+    }
+}
+
+}  // namespace chainkeep
