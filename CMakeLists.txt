@@ -59,8 +59,9 @@ layer(net USES monitor LIBRARIES CURL::libcurl)
 layer(source USES net)
 layer(node USES consensus source)
 layer(store USES net LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgConfig::libzstd PostgreSQL::PostgreSQL)
-layer(engine USES node store)
-layer(api USES engine)
+layer(engine USES source store)
+layer(catalogue USES engine node)
+layer(api USES catalogue)
 layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv)
 
 # The status page's files become string literals.

@@ -56,7 +56,7 @@ std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request&
     throw Refusal(404, "no_such_route", "there is no route {}; /v1/openapi.json lists them", excerpt(request.path));
 }
 
-QueryApi::QueryApi(Store& consensus, Store& execution, Access access, double stall_seconds)
+QueryApi::QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds)
     : consensus_(consensus),
       execution_(execution),
       access_(std::move(access)),

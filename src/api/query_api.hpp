@@ -17,7 +17,7 @@ struct Access {
 /// Everything that `serve` answers: the routes under `/v1`, their description, the page and the probes.
 class QueryApi {
   public:
-    QueryApi(Store& consensus, Store& execution, Access access, double stall_seconds);
+    QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds);
 
     Response answer(const Request& request);
 

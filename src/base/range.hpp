@@ -81,6 +81,8 @@ class RangeSet {
     Range hull() const { return empty() ? Range{} : front().hull(back()); }
     std::vector<Range> ranges() const;
 
+    bool operator==(const RangeSet&) const = default;
+
   private:
     std::map<Position, Position> ends_;
 };

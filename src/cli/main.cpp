@@ -9,8 +9,10 @@
 #include "cli/output/logging.hpp"
 #include "cli/settings/command_line.hpp"
 #include "cli/settings/dotenv.hpp"
+#include "cli/settings/limits.hpp"
 #include "cli/settings/trust_store.hpp"
 #include "net/url.hpp"
+#include "source/source.hpp"
 
 namespace {
 
@@ -49,6 +51,7 @@ int main(int argc, char** argv) {
     // A file size limit is then an error that we can name, as a full disk is.
     std::signal(SIGXFSZ, SIG_IGN);
     try {
+        cli::allow_more_open_files();
         cli::load_dotenv();
         cli::trust_system_certificates();
         const auto command = cli::parse_command_line(argc, argv);

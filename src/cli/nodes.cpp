@@ -1,10 +1,10 @@
 #include "cli/nodes.hpp"
 
-#include "engine/network.hpp"
+#include "catalogue/network.hpp"
 
 namespace chainkeep::cli {
 
-Nodes::Nodes(const Options& options, Stores& stores, const std::stop_token& stop) {
+Nodes::Nodes(const Options& options, const Stores& stores, const std::stop_token& stop) {
     const auto beacon_urls = options.beacon_nodes();
     const auto rpc_urls = options.rpc_nodes();
     if (!beacon_urls.empty()) beacon.emplace(beacon_urls, options.fetch_policy(), options.wire, stop);
@@ -18,6 +18,11 @@ Nodes::Nodes(const Options& options, Stores& stores, const std::stop_token& stop
     if (rpc) check_network(*stores.execution, network_of(*chain));
     if (spec && chain) check_same_network(*spec, *chain);
     if (beacon && rpc) check_same_chain(*beacon, *rpc, stop);
+}
+
+Source* Nodes::of(Layer layer) {
+    if (layer == Layer::consensus) return beacon ? &*beacon : nullptr;
+    return rpc ? &*rpc : nullptr;
 }
 
 }  // namespace chainkeep::cli

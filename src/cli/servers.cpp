@@ -21,8 +21,8 @@ api::Access access_of(const Options& options) {
 
 }  // namespace
 
-MetricsServer::MetricsServer(const Options& options, bool by_default, const std::stop_token& stop) {
-    if (!options.metrics.value_or(by_default || options.metrics_port)) return;
+MetricsServer::MetricsServer(const Options& options, Metrics by_default, const std::stop_token& stop) {
+    if (!options.metrics.value_or(by_default == Metrics::on || options.metrics_port)) return;
     stores_.emplace(impatient(options.store_options(stop)));
     const api::MonitorRoutes routes{{stores_->consensus.get(), stores_->execution.get()},
                                     static_cast<double>(options.stall_seconds)};

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "api/query_api.hpp"
-#include "cli/workload.hpp"
+#include "cli/stores.hpp"
 
 namespace chainkeep::cli {
+
+enum class Metrics : uint8_t { off, on };
 
 /// Serves `/metrics`, `/health` and `/ready` for as long as it lives, if the settings or else `by_default` say so.
 class MetricsServer {
   public:
-    MetricsServer(const Options& options, bool by_default, const std::stop_token& stop);
+    MetricsServer(const Options& options, Metrics by_default, const std::stop_token& stop);
 
   private:
     std::optional<Stores> stores_;

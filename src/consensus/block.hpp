@@ -6,7 +6,7 @@
 #include "codec/json.hpp"
 #include "consensus/chain_spec.hpp"
 #include "consensus/containers.hpp"
-#include "table/loader.hpp"
+#include "table/record.hpp"
 
 namespace chainkeep::consensus {
 

@@ -18,6 +18,11 @@ BlockFacts facts_of(const Block& block) {
             std::move(contents)};
 }
 
+ValidatorFilter ValidatorFilter::shared_with(const ValidatorFilter& other) const {
+    if (!indexes || !other.indexes) return indexes ? *this : other;
+    return {indexes->clip(*other.indexes)};
+}
+
 std::string ValidatorFilter::to_json() const {
     std::string items;
     for (const Range range : indexes.value_or(RangeSet()).ranges()) {
@@ -53,18 +58,6 @@ RawPartsTable raw_parts_table(std::string_view name) {
             {"part", "Counts from 0.", [](Row r) { return r.index; }},
             {"payload", "The next bytes of the reply.", [](Row r) { return Payload{r.item}; }},
         });
-}
-
-std::vector<Position> snapshot_slots(Range range, Snapshots snapshots, const ChainSpec& spec) {
-    constexpr int64_t day_seconds = 86'400;
-    const auto day_of = [&](Position slot) { return spec.time_of(Slot{slot}).unix_seconds / day_seconds; };
-    std::vector<Position> slots;
-    for (Position slot = range.begin; slot < range.end; ++slot) {
-        if (snapshots.all_slots || (snapshots.epoch && slot % spec.slots_per_epoch() == 0) ||
-            (snapshots.daily && day_of(slot) != day_of(slot + 1)))
-            slots.push_back(slot);
-    }
-    return slots;
 }
 
 int64_t parse_int64(std::string_view decimal) {

@@ -6,6 +6,7 @@
 #include "codec/json.hpp"
 #include "consensus/block.hpp"
 #include "consensus/slot_table.hpp"
+#include "table/loader.hpp"
 
 namespace chainkeep::consensus {
 
@@ -37,6 +38,8 @@ struct ValidatorFilter {
     std::optional<RangeSet> indexes;
 
     bool keeps(uint64_t index) const { return !indexes || indexes->contains(index); }
+    /// The validators that both keep.
+    ValidatorFilter shared_with(const ValidatorFilter& other) const;
     /// As the API takes them: a JSON array of strings, empty for all.
     std::string to_json() const;
 };
@@ -60,22 +63,11 @@ struct Subject {
 template <class Item>
 using SubjectItem = ItemOf<Subject, Item>;
 
-/// With a body it is a POST.
-struct Request {
-    std::string path;
-    std::string body;
-};
-
-/// The node no longer has, or never had, what was asked for. That is never stored as empty.
-struct NotKept : Error {
-    using Error::Error;
-};
-
 enum class Cadence : uint8_t {
     each_block,
     each_slot,
     each_epoch,
-    /// The slots that `Scope::snapshots` names.
+    /// The slots that the option `snapshots` names.
     snapshots,
 };
 
@@ -88,10 +80,7 @@ class StreamCheck {
     virtual void finish(Json data) const = 0;
 };
 
-/// Visits the stored rows of a table within a range.
-using TableScan = std::function<void(const Table&, Range, const RowVisitor&)>;
-
-/// A loader that hangs on the blocks: when it is due, and either what it asks a node and how it reads the reply, or
+/// A loader beside the blocks: when it is due, and either what it asks a node and how it reads the reply, or
 /// how it derives its rows from other loaders'. It does no I/O.
 struct Dataset {
     LoaderInfo info;
@@ -101,8 +90,6 @@ struct Dataset {
     uint64_t epochs_spanned = 0;
     /// `--validators` narrows its rows.
     bool narrows = false;
-    /// The loaders whose rows it needs.
-    std::vector<std::string_view> inputs;
     /// The tables of operations that it looks for in `BlockContents`.
     std::vector<std::string_view> operations;
     /// A node works its reply out from a state. That is costly, and no hash can check it.
@@ -157,9 +144,6 @@ enum class LongReplies : uint8_t { whole, in_parts };
 RawTable raw_table(std::string_view loader, LongReplies long_replies = LongReplies::whole);
 /// Declares where that table's long replies go.
 RawPartsTable raw_parts_table(std::string_view name);
-
-/// The slots of `range` that the modes of `snapshots` name.
-std::vector<Position> snapshot_slots(Range range, Snapshots snapshots, const ChainSpec& spec);
 
 int64_t parse_int64(std::string_view decimal);
 /// An array of decimal strings.

@@ -13,8 +13,8 @@ constexpr uint64_t most_validators = 1 << 28;
 
 }  // namespace
 
-ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, bool keep_raw, Batch& batch)
-    : dataset_(dataset), subject_(subject), keep_raw_(keep_raw), batch_(batch) {
+ReplyReader::ReplyReader(const Dataset& dataset, const Subject& subject, const Scope& scope, Batch& batch)
+    : dataset_(dataset), subject_(subject), keep_raw_(scope.raw), batch_(batch) {
     if (dataset.streamed.read != nullptr)
         stream_.emplace(dataset.streamed.array, [this](std::span<const Json> items) { read_items(items); });
     if (!dataset.streamed.repetitive.empty())

@@ -7,15 +7,13 @@
 namespace chainkeep::consensus {
 
 /// Turns one reply of a dataset into its raw and derived rows as its bytes come, in memory that does not depend on the
-/// number of validators. Each call throws BadData or NotKept.
-class ReplyReader {
+/// number of validators.
+class ReplyReader : public ReplyParser {
   public:
-    /// Without `keep_raw` it adds only derived rows.
-    ReplyReader(const Dataset& dataset, const Subject& subject, bool keep_raw, Batch& batch);
+    ReplyReader(const Dataset& dataset, const Subject& subject, const Scope& scope, Batch& batch);
 
-    void feed(std::string_view bytes);
-    /// Gives the reply's `payload_hash`.
-    std::string finish();
+    void feed(std::string_view bytes) override;
+    std::string finish() override;
 
   private:
     void read_items(std::span<const Json> items);

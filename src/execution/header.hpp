@@ -1,7 +1,7 @@
 #pragma once
 
 #include "execution/rpc_object.hpp"
-#include "table/loader.hpp"
+#include "table/record.hpp"
 
 namespace chainkeep::execution {
 

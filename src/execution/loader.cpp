@@ -40,7 +40,8 @@ LoaderInfo info_of_version(uint32_t version) {
             .version = version,
             .raw = &raw_blocks,
             .derived = tables_of(derivations),
-            .hash_column = "block_hash"};
+            .hash_column = "block_hash",
+            .parent_column = "parent_hash"};
 }
 
 /// Version 1 took every chain to price gas as Ethereum does, and to have no other fee.
@@ -94,7 +95,7 @@ void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
     warn_of_unknown_type(block_);
     if (scope.raw) batch.add(raw_blocks, {block_, *this, 0});
     if (!scope.derived) return;
-    block_.derived = derive_fields(block_, scope.senders ? Senders::recovered : Senders::as_given);
+    block_.derived = derive_fields(block_, recovers_senders(scope.options) ? Senders::recovered : Senders::as_given);
     for (const auto& derivation : derivations) derivation.fill(block_, batch);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "execution/block.hpp"
+#include "execution/senders.hpp"
 #include "table/loader.hpp"
 
 namespace chainkeep::execution {
@@ -25,7 +26,7 @@ class BlockRecord : public Record {
     std::string_view receipts_json() const { return receipts_json_.json.source(); }
 
     Link link() const override { return block_.header.link(); }
-    std::optional<ExecutionBlockId> execution_block() const override {
+    std::optional<ExecutionBlockId> shared_block() const override {
         return {{block_.header.number, block_.header.hash}};
     }
     void add_rows(Batch& batch, const Scope& scope) override;
@@ -38,11 +39,14 @@ class BlockRecord : public Record {
 };
 
 /// Loads each block with its receipts, and every table that comes from them.
-class BlocksLoader : public Loader {
+class BlocksLoader : public ChainLoader {
   public:
     explicit BlocksLoader(Chain chain) : chain_(chain) {}
 
     const LoaderInfo& info() const override { return blocks_info(chain_); }
+    LoaderOptions options_at(Stage stage, const LoaderOptions& wanted) const override {
+        return senders_at(stage, wanted);
+    }
     std::unique_ptr<Record> restore(const StoredRow& raw) const override;
 
   private:

@@ -47,7 +47,8 @@ void Activity::begin_pass() {
     if (!due_since_) due_since_ = steady_seconds();
 }
 
-void Activity::end_pass(bool caught_up) {
+void Activity::end_pass(Pass pass) {
+    const bool caught_up = pass == Pass::caught_up;
     const std::scoped_lock lock(mutex);
     caught_up_ = caught_up;
     if (caught_up) due_since_.reset();

@@ -18,7 +18,8 @@ class Activity {
     ~Activity();
 
     void begin_pass();
-    void end_pass(bool caught_up);
+    enum class Pass : uint8_t { caught_up, behind };
+    void end_pass(Pass pass);
 
   private:
     friend std::optional<std::string> why_stalled(double patience_seconds);

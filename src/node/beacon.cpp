@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "codec/text.hpp"
 #include "node/beacon_api.hpp"
+#include "node/dataset_fetch.hpp"
 
 namespace chainkeep {
 namespace {
@@ -147,8 +148,7 @@ BeaconNodes::BeaconNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& po
                          const std::stop_token& stop)
     : ChainSource(urls, policy, std::make_unique<BeaconApi>(), stop),
       wire_(wire),
-      spec_(ask_spec({policy.retry_seconds, stop})),
-      blocks_(spec_) {
+      spec_(ask_spec({policy.retry_seconds, stop})) {
     surveyed().set_child_decides_from(spec_.start_of(consensus::Fork::gloas));
 }
 
@@ -176,6 +176,14 @@ Route::Check BeaconNodes::covering(Position slot, const std::optional<Link>& blo
         if (!found || found->hash != block->hash)
             throw Retryable("it lacks the stored block of slot {}", block->position);
     };
+}
+
+ChainSource::Answers BeaconNodes::answers(Route& route, const Inquiry& inquiry) {
+    const FetchedLoader& loader = inquiry.loader;
+    return std::bind_front(
+        &DatasetFetch::fetch,
+        std::make_shared<DatasetFetch>(
+            *this, route, DatasetFetch::Asker{loader.name(), loader.unit(), loader.replies()}, inquiry.questions));
 }
 
 void BeaconNodes::give_way(Route& route) {

@@ -13,21 +13,20 @@ class BeaconNodes : public ChainSource {
                 const std::stop_token& stop);
 
     const consensus::ChainSpec& spec() const { return spec_; }
-    const consensus::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
     std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
     std::unique_ptr<Watch> watch() override;
 
-    /// Asked about a slot past its head, a node may play empty slots and answer as if they were real. This check holds
-    /// that its validated head covers `slot`, and that its chain has `block`, or else the finalized one.
-    Route::Check covering(Position slot, const std::optional<Link>& block);
     /// Waits a little while the node's head falls behind the clock, as history must not starve a node that validates.
     void give_way(Route& route);
 
   protected:
     Position ask_oldest(Route& route, Position from) override;
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+    Answers answers(Route& route, const Inquiry& inquiry) override;
+    /// Asked about a slot past its head, a node may play empty slots and answer as if they were real.
+    Route::Check covering(Position slot, const std::optional<Link>& block) override;
 
   private:
     struct Lag {
@@ -40,7 +39,6 @@ class BeaconNodes : public ChainSource {
 
     consensus::Wire wire_;
     consensus::ChainSpec spec_;
-    consensus::BlocksLoader blocks_;
     std::mutex lags_mutex_;
     std::map<const Endpoint*, Lag> lags_;
 };

@@ -152,6 +152,33 @@ Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisit
     }
 }
 
+class ChainSource::RoutedReplies : public Replies {
+  public:
+    RoutedReplies(ChainSource& nodes, const Inquiry& inquiry, size_t attempt, const RetryBudget& budget)
+        : nodes_(nodes),
+          check_(inquiry.depends_on.empty() ? nullptr : nodes.covering(inquiry.depends_on.end - 1, inquiry.anchor)),
+          route_(check_ ? nodes.route_to(inquiry.depends_on, attempt, budget, check_) : nodes.route_to_head(budget)),
+          answers_(nodes.answers(route_, inquiry)) {}
+
+    void get(size_t index, const Feed& feed) override { answers_(index, feed); }
+
+    void confirm() override {
+        // Requests that were sent ahead would else hold the places that the check needs.
+        answers_ = nullptr;
+        nodes_.confirm(route_.nodes_asked(), route_.budget(), check_);
+    }
+
+  private:
+    ChainSource& nodes_;
+    Route::Check check_;
+    Route route_;
+    Answers answers_;
+};
+
+std::unique_ptr<Replies> ChainSource::ask(const Inquiry& inquiry, size_t attempt, const RetryBudget& budget) {
+    return std::make_unique<RoutedReplies>(*this, inquiry, attempt, budget);
+}
+
 void ChainSource::read_headers(const std::function<void(ChainReader&)>& work, const RetryBudget& budget) {
     Route route = route_to_head(budget);
     work(*read(route, all_positions));

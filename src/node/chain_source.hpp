@@ -15,6 +15,7 @@ class ChainSource : public Source {
     ChainView view() const override { return survey_.view(); }
     Position oldest(Position from, const RetryBudget& budget) override;
     Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) override;
+    std::unique_ptr<Replies> ask(const Inquiry& inquiry, size_t attempt, const RetryBudget& budget) override;
     void read_headers(const std::function<void(ChainReader&)>& work, const RetryBudget& budget) override;
 
     /// The endpoints whose heads cover `range`, in the order to try them. Throws Retryable if there are none. After an
@@ -34,11 +35,20 @@ class ChainSource : public Source {
     virtual Position ask_oldest(Route& route, Position from) = 0;
     virtual std::unique_ptr<ChainReader> read(Route& route, Range range) = 0;
 
+    /// Passes on the answer to one of an inquiry's questions.
+    using Answers = std::function<void(size_t index, const Replies::Feed&)>;
+    virtual Answers answers(Route& route, const Inquiry& inquiry) = 0;
+    /// The check that an endpoint's validated head covers `last`, and that its chain has `anchor`, or else the
+    /// finalized block.
+    virtual Route::Check covering(Position last, const std::optional<Link>& anchor) = 0;
+
     /// Throws Retryable unless the route's endpoint still has the finalized block.
     void check_chain(Route& route) const;
     Survey& surveyed() { return survey_; }
 
   private:
+    class RoutedReplies;
+
     void check_identity(Route& route) const;
     Route route_over(std::vector<Route::Node> nodes, const RetryBudget& budget,
                      const Route::Check& check = nullptr) const;

@@ -5,9 +5,7 @@
 namespace chainkeep {
 namespace {
 
-using consensus::NotKept;
-
-Query state_query(const consensus::Request& request) {
+Query state_query(const Request& request) {
     Query query{request.path, {"Accept: application/json", "Expect:"}, request.body};
     if (!request.body.empty()) query.headers.emplace_back("Content-Type: application/json");
     query.needs_state = true;
@@ -16,27 +14,25 @@ Query state_query(const consensus::Request& request) {
 
 }  // namespace
 
-DatasetFetch::DatasetFetch(BeaconNodes& nodes, Route& route, const consensus::Dataset& dataset,
-                           std::span<const consensus::Subject> subjects)
+DatasetFetch::DatasetFetch(BeaconNodes& nodes, Route& route, const Asker& loader, QuestionSpan questions)
     : nodes_(nodes),
       route_(route),
-      dataset_(dataset),
-      subjects_(subjects),
+      loader_(loader),
+      questions_(questions),
       // Each of these costs a node far more than a block does, and one that may be repeated may not be needed.
       prefetcher_(
-          route, subjects.size(),
-          [this](size_t index) { return query_of(dataset_.requests(subjects_[index]).front()); },
-          /*most_ahead=*/dataset.is_unchanged == nullptr ? 2 : 1) {}
+          route, questions.size(), [this](size_t index) { return query_of(questions_[index]->requests().front()); },
+          /*most_ahead=*/loader.replies.may_repeat ? 1 : 2) {}
 
-Query DatasetFetch::query_of(const consensus::Request& request) const {
+Query DatasetFetch::query_of(const Request& request) const {
     Query query = state_query(request);
-    query.needs_state = dataset_.needs_state;
-    query.is_stream = dataset_.streamed.read != nullptr;
+    query.needs_state = loader_.replies.needs_state;
+    query.is_stream = loader_.replies.is_streamed;
     return query;
 }
 
 /// A status that says "not now" is given like any other, as some nodes mean more by it.
-DatasetFetch::Answer DatasetFetch::ask(const consensus::Request& request, std::optional<size_t> prefetched) {
+DatasetFetch::Answer DatasetFetch::ask(const Request& request, std::optional<size_t> prefetched) {
     const Query query = query_of(request);
     try {
         if (prefetched && !query.is_stream) return {prefetcher_.take(*prefetched)};
@@ -54,22 +50,23 @@ DatasetFetch::Answer DatasetFetch::ask(const consensus::Request& request, std::o
 }
 
 /// Settles what a refusal leaves open, which may bring the reply after all.
-BeaconFault DatasetFetch::fault_of(const consensus::Request& request, size_t index, Answer& answer) {
+BeaconFault DatasetFetch::fault_of(const Request& request, size_t index, Answer& answer) {
     const auto classify = [&] { return classify_beacon(request.path, answer.reply.status, answer.reply.body); };
     if (classify() != BeaconFault::missing_or_busy) return classify();
-    const consensus::Subject& subject = subjects_[index];
-    const Position newest = cell_of(route_.view().head.position, dataset_.unit(subject.spec)).begin;
-    if (newest <= subject.position || ask(dataset_.requests(subject.at(newest)).front(), {}).reply.status != 200)
+    const Question& question = *questions_[index];
+    const Position newest = cell_of(route_.view().head.position, loader_.unit).begin;
+    if (newest <= question.position() || ask(question.request_at(newest), {}).reply.status != 200)
         return BeaconFault::passing;
     answer.reply = ask(request, {}).reply;
     return classify() == BeaconFault::missing_or_busy ? BeaconFault::missing : classify();
 }
 
 DatasetFetch::Opened DatasetFetch::open(size_t index) {
-    if (dataset_.needs_state && subjects_[index].position < route_.view().settled_end()) nodes_.give_way(route_);
-    const std::vector<consensus::Request> requests = dataset_.requests(subjects_[index]);
+    if (loader_.replies.needs_state && questions_[index]->position() < route_.view().settled_end())
+        nodes_.give_way(route_);
+    const std::vector<Request> requests = questions_[index]->requests();
     std::optional<std::string> lacking;
-    for (const consensus::Request& request : requests) {
+    for (const Request& request : requests) {
         Answer answer = ask(request, &request == &requests.front() ? std::optional(index) : std::nullopt);
         const BeaconFault fault = answer.reply.status == 200 ? BeaconFault::passing : fault_of(request, index, answer);
         if (answer.reply.status == 200) return {std::move(answer.reply.body), std::move(answer.stream)};
@@ -94,8 +91,8 @@ DatasetFetch::Opened DatasetFetch::open_anywhere(size_t index, std::string_view 
     }
 }
 
-void DatasetFetch::fetch(size_t index, const Feed& feed) {
-    const std::string what = fmt::format("{} for slot {}", dataset_.info.name, subjects_[index].position);
+void DatasetFetch::fetch(size_t index, const Replies::Feed& feed) {
+    const std::string what = fmt::format("{} for slot {}", loader_.name, questions_[index]->position());
     Opened opened = open_anywhere(index, what);
     feed(opened.first_bytes);
     if (!opened.rest) return;

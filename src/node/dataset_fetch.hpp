@@ -6,18 +6,20 @@
 
 namespace chainkeep {
 
-/// Asks beacon nodes for the replies of a dataset, a subject at a time and in order.
+/// Asks beacon nodes the questions of a fetched loader, one at a time and in order.
 class DatasetFetch {
   public:
-    using Feed = std::function<void(std::string_view)>;
+    /// What it needs to know of the loader.
+    struct Asker {
+        std::string_view name;
+        uint64_t unit = 1;
+        ReplyTraits replies;
+    };
 
-    /// Each subject must have something to ask.
-    DatasetFetch(BeaconNodes& nodes, Route& route, const consensus::Dataset& dataset,
-                 std::span<const consensus::Subject> subjects);
+    DatasetFetch(BeaconNodes& nodes, Route& route, const Asker& loader, QuestionSpan questions);
 
-    /// Passes on the bytes of one subject's reply. Throws NotKept, before any, if no endpoint has it; Retryable if a
-    /// streamed reply breaks off; and GaveUp.
-    void fetch(size_t index, const Feed& feed);
+    /// As `Replies::get`.
+    void fetch(size_t index, const Replies::Feed& feed);
 
   private:
     /// A reply that has begun with 200.
@@ -33,14 +35,14 @@ class DatasetFetch {
 
     Opened open_anywhere(size_t index, std::string_view what);
     Opened open(size_t index);
-    Answer ask(const consensus::Request& request, std::optional<size_t> prefetched);
-    BeaconFault fault_of(const consensus::Request& request, size_t index, Answer& answer);
-    Query query_of(const consensus::Request& request) const;
+    Answer ask(const Request& request, std::optional<size_t> prefetched);
+    BeaconFault fault_of(const Request& request, size_t index, Answer& answer);
+    Query query_of(const Request& request) const;
 
     BeaconNodes& nodes_;
     Route& route_;
-    const consensus::Dataset& dataset_;
-    std::span<const consensus::Subject> subjects_;
+    Asker loader_;
+    QuestionSpan questions_;
     Prefetcher prefetcher_;
     bool has_asked_twice_ = false;
 };

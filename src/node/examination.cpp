@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "codec/text.hpp"
+#include "consensus/dataset_loader.hpp"
 #include "consensus/datasets/all.hpp"
 #include "node/dataset_fetch.hpp"
 #include "node/rpc_calls.hpp"
@@ -84,8 +85,10 @@ std::string serves(const consensus::Dataset& dataset, Examination& exam, BeaconN
         if (subjects.empty() && !dataset.requests(subject).empty()) subjects.push_back(subject);
     }
     if (subjects.empty()) return "cannot tell: no recent block calls for it";
+    const auto question = question_of(dataset, subjects.front());
     try {
-        DatasetFetch(node, exam.route, dataset, subjects).fetch(0, [](std::string_view /*bytes*/) { throw Begun(); });
+        DatasetFetch(node, exam.route, {dataset.info.name, dataset.unit(spec), reply_traits(dataset)}, just(question))
+            .fetch(0, [](std::string_view /*bytes*/) { throw Begun(); });
     } catch (const Begun&) {
         return "yes";
     }

@@ -5,6 +5,7 @@
 
 #include "node/block_fetch.hpp"
 #include "node/execution_api.hpp"
+#include "node/rpc_replies.hpp"
 
 namespace chainkeep {
 namespace {
@@ -123,8 +124,7 @@ class ExecutionReader : public ChainReader {
 ExecutionNodes::ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict,
                                const std::stop_token& stop)
     : ChainSource(urls, policy, std::make_unique<ExecutionApi>(strict), stop),
-      chain_(ExecutionApi(strict).chain_of(surveyed().identity())),
-      blocks_(chain_) {}
+      chain_(ExecutionApi(strict).chain_of(surveyed().identity())) {}
 
 Position ExecutionNodes::ask_oldest(Route& route, Position from) {
     const Position head = route.view().head.position;
@@ -167,6 +167,21 @@ std::optional<Timestamp> ExecutionNodes::time_of(Position position, const RetryB
     if (position > view().head.position) return std::nullopt;
     Route route = route_to({position, position + 1}, 0, budget);
     return get_header(route, position, chain_).time;
+}
+
+ChainSource::Answers ExecutionNodes::answers(Route& route, const Inquiry& inquiry) {
+    return [&route, inquiry](size_t index, const Replies::Feed& feed) {
+        ask_rpc(route, inquiry.loader.name(), *inquiry.questions[index], feed);
+    };
+}
+
+/// A node refuses a block that is past its head, so only the chain is left to check.
+Route::Check ExecutionNodes::covering(Position /*last*/, const std::optional<Link>& anchor) {
+    return [anchor, this](Route& route) {
+        if (!anchor) return check_chain(route);
+        const auto found = surveyed().api().header_at(route, surveyed().identity(), anchor->position);
+        if (!found || found->hash != anchor->hash) throw Retryable("it lacks the stored block {}", anchor->position);
+    };
 }
 
 std::unique_ptr<ChainReader> ExecutionNodes::read(Route& route, Range range) {

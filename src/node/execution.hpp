@@ -13,7 +13,6 @@ class ExecutionNodes : public ChainSource {
                    const std::stop_token& stop);
 
     const execution::Chain& chain() const { return chain_; }
-    const execution::BlocksLoader& blocks() const { return blocks_; }
 
     std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
     std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
@@ -21,10 +20,11 @@ class ExecutionNodes : public ChainSource {
   protected:
     Position ask_oldest(Route& route, Position from) override;
     std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+    Answers answers(Route& route, const Inquiry& inquiry) override;
+    Route::Check covering(Position last, const std::optional<Link>& anchor) override;
 
   private:
     execution::Chain chain_;
-    execution::BlocksLoader blocks_;
     /// Of a block with its receipts, lately. It starts high, so that the first requests are few.
     std::atomic<size_t> mean_block_bytes_ = 1 << 20;
 };

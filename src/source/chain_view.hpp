@@ -4,7 +4,7 @@
 #include <string>
 
 #include "monitor/node_status.hpp"
-#include "table/loader.hpp"
+#include "table/record.hpp"
 
 namespace chainkeep {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "table/loader.hpp"
+#include "table/record.hpp"
 
 namespace chainkeep {
 

@@ -4,6 +4,7 @@
 #include "net/retry.hpp"
 #include "source/chain_view.hpp"
 #include "source/chain_walk.hpp"
+#include "source/replies.hpp"
 
 namespace chainkeep {
 
@@ -58,6 +59,8 @@ class Source {
     /// are they known to be right. After a Retryable, the next `attempt` starts at another endpoint.
     virtual Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit,
                         const RetryBudget& budget) = 0;
+    /// Starts to ask the nodes that have the inquiry's chain. Throws Retryable if there are none.
+    virtual std::unique_ptr<Replies> ask(const Inquiry& inquiry, size_t attempt, const RetryBudget& budget) = 0;
     /// Lends `work` the headers of the chain, whose head is the reader's tip.
     virtual void read_headers(const std::function<void(ChainReader&)>& work, const RetryBudget& budget) = 0;
 

@@ -1,112 +1,57 @@
 #include "store/bookkeeping.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace chainkeep {
 namespace {
 
-using Replaces = Commit::Replaces;
+using SpanTest = std::function<bool(const Span&)>;
 
-RangeSet ranges_of(const std::vector<Span>& spans, Stage stage, Status status = Status::completed) {
+RangeSet ranges_of(const std::vector<Span>& spans, Stage stage) {
     RangeSet ranges;
     for (const Span& span : spans) {
-        if (span.stage == stage && span.status == status) ranges.add(span.range);
+        if (span.completed(stage)) ranges.add(span.range);
     }
     return ranges;
 }
 
-bool displaces(const Commit& commit, const Span& span) {
-    if (!span.range.overlaps(commit.range)) return false;
-    switch (commit.replaces) {
-        case Replaces::nothing:
-            return span.status != Status::completed &&
-                   (commit.spans.empty() || span.stage == commit.spans.front().stage);
-        case Replaces::derived_rows: return span.stage == Stage::transform;
-        case Replaces::all_rows: return true;
-    }
-    std::unreachable();
-}
-
-/// The stored spans, less what the commit displaces.
-std::vector<Span> survivors(const std::vector<Span>& stored, const Commit& commit) {
+/// The stored spans, less the part within `range` of those that are displaced.
+std::vector<Span> survivors(const std::vector<Span>& stored, Range range, const Edges& edges,
+                            const SpanTest& is_displaced) {
     std::vector<Span> kept;
     for (const Span& span : stored) {
-        if (!displaces(commit, span)) {
+        if (!span.range.overlaps(range) || !is_displaced(span)) {
             kept.push_back(span);
             continue;
         }
-        if (span.range.begin < commit.range.begin) {
+        if (span.range.begin < range.begin) {
             Span& before = kept.emplace_back(span);
-            before.range.end = commit.range.begin;
-            before.edges.end_before(commit.edges);
+            before.range.end = range.begin;
+            before.edges.end_before(edges);
         }
-        if (span.range.end > commit.range.end) {
+        if (span.range.end > range.end) {
             Span& after = kept.emplace_back(span);
-            after.range.begin = commit.range.end;
-            after.edges.begin_after(commit.edges);
+            after.range.begin = range.end;
+            after.edges.begin_after(edges);
         }
     }
     return kept;
 }
 
-/// Adds `span`, wherever `spans` have nothing completed.
-void add_span(std::vector<Span>& spans, const Span& span) {
-    RangeSet open(span.range);
-    open.remove(ranges_of(spans, span.stage));
-    for (const Range range : open.ranges()) spans.emplace_back(span).range = range;
-}
-
-void check_links(const std::vector<Span>& stored, const Commit& commit) {
-    for (const Span& added : commit.spans) {
-        if (!added.completed(Stage::load)) continue;
-        for (const Span& old : stored) {
-            if (!old.completed(Stage::load) || old.range.overlaps(commit.range)) continue;
-            const bool old_is_first = old.range.begin < added.range.begin;
-            const Span& first = old_is_first ? old : added;
-            const Span& second = old_is_first ? added : old;
-            if (first.range.end != second.range.begin) continue;
-            const bool blocks_link = first.edges.last == second.edges.parent;
-            if (!blocks_link || !first.edges.payloads.leads_to(second.edges.payloads))
-                throw LinkConflict(old.range, first.range.end, blocks_link);
-        }
-    }
-}
-
-std::optional<Position> finalized_after(const Commit& commit, const std::optional<Checkpoint>& old) {
-    std::optional<Position> finalized = old ? old->finalized : std::nullopt;
-    if (commit.reorg && commit.reorg->range.begin <= finalized) {
-        // The mark has proved false, so only what this node has finalized stays so.
-        const Position end = std::min(commit.reorg->range.begin, commit.unfinalized_from);
-        finalized = end > 0 ? std::optional(end - 1) : std::nullopt;
-    }
-    return std::max(finalized, commit.finalized);
-}
-
-/// Another process may have stored blocks, or finalized them, since this one looked.
-void check_finality(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& old) {
-    const auto& checked = commit.checked;
-    if (checked && loaded_within(read(checked->range), checked->range) != checked->loaded) throw StaleBasis();
-    const auto finalized = finalized_after(commit, old);
-    if (finalized && commit.written().overlaps({commit.unfinalized_from, *finalized + 1}))
-        throw BehindFinality(*finalized);
-}
-
 /// Joins neighbours within a chunk that say the same, so that a whole chunk is one row.
 std::vector<Span> merged(std::vector<Span> spans, uint64_t chunk_size) {
-    const auto traits = [](const Span& s) { return std::tie(s.stage, s.status, s.scope, s.loader_version, s.error); };
     std::ranges::sort(spans, {}, [](const Span& span) { return std::tuple(span.stage, span.range); });
     std::vector<Span> result;
     for (Span& span : spans) {
         Span* before = result.empty() ? nullptr : &result.back();
         if (before == nullptr || before->range.end != span.range.begin || span.range.begin % chunk_size == 0 ||
-            traits(*before) != traits(span)) {
+            !before->is_like(span)) {
             result.push_back(std::move(span));
             continue;
         }
         before->range.end = span.range.end;
-        before->edges.last = span.edges.last;
-        before->edges.payloads = before->edges.payloads.then(span.edges.payloads);
+        before->edges = before->edges.then(span.edges);
         before->created_at = std::min(before->created_at, span.created_at);
         if (span.updated_at >= before->updated_at)
             std::tie(before->updated_at, before->worker) = std::tie(span.updated_at, span.worker);
@@ -114,117 +59,205 @@ std::vector<Span> merged(std::vector<Span> spans, uint64_t chunk_size) {
     return result;
 }
 
-/// Moves a loader's checkpoint by the spans as they are once a commit is written.
-class CheckpointMover {
-  public:
-    CheckpointMover(const Commit& commit, const Bookkeeping& after, const SpanReader& read, uint64_t chunk_size)
-        : commit_(commit), after_(after), read_(read), chunk_size_(chunk_size) {}
+void check_links(const std::vector<Span>& stored, const Replace& step) {
+    for (const Span& old : stored) {
+        if (!old.completed(Stage::load) || old.range.overlaps(step.range)) continue;
+        for (const Span& added : step.spans) {
+            const bool old_is_first = old.range.begin < added.range.begin;
+            const Span& first = old_is_first ? old : added;
+            const Span& next = old_is_first ? added : old;
+            if (added.completed(Stage::load) && first.range.end == next.range.begin &&
+                !step.loader->links(first.edges, next.edges))
+                throw LinkConflict(old.range, first, next);
+        }
+    }
+}
 
-    Checkpoint move(const std::optional<Checkpoint>& old) const {
-        const Position start = new_start(old);
-        Checkpoint moved =
-            old && old->start == start ? *old : Checkpoint{std::string(commit_.loader->name), start, start, start};
-        moved.finalized = finalized_after(commit_, old);
-        const Position changed = commit_.replaces == Replaces::nothing ? no_end : std::max(commit_.range.begin, start);
+/// Applies a commit's steps, one after the other.
+class Bookkeeper {
+  public:
+    Bookkeeper(StateReader& stored, uint64_t chunk_size) : stored_(stored), chunk_size_(chunk_size) {
+        books.coverage = books.coverage_before = stored.coverage();
+        books.checkpoints = books.checkpoints_before = stored.checkpoints();
+    }
+
+    void operator()(const Replace& step) {
+        const std::string_view loader = step.loader->name;
+        const std::vector<Span> stored = spans_around(loader, step.range);
+        if (completed_within(stored, step.range) != step.basis) throw StaleBasis();
+        Checkpoint& checkpoint = checkpoint_for(loader, step.range.begin);
+        if (step.reorg && step.reorg->range.begin <= checkpoint.finalized) {
+            // The mark has proved false, so only what this node has finalized stays so.
+            const Position end = std::min(step.reorg->range.begin, step.unfinalized_from);
+            checkpoint.finalized = end > 0 ? std::optional(end - 1) : std::nullopt;
+        }
+        if (checkpoint.finalized && step.written().overlaps({step.unfinalized_from, *checkpoint.finalized + 1}))
+            throw BehindFinality(*checkpoint.finalized);
+        check_links(stored, step);
+
+        rewrite(loader, step.range, stored, step.edges, step.spans,
+                [&](const Span& span) { return span.stage >= step.from; });
+        const RangeSet loaded = ranges_of(step.spans, Stage::load);
+        move(checkpoint, std::min(checkpoint.start, loaded.empty() ? no_end : loaded.front().begin), step.range.begin);
+        log_changes(loader, step.range, step.changed, step.basis, step.spans);
+        if (step.reorg) books.reorgs.push_back(*step.reorg);
+    }
+
+    void operator()(const Clear& step) {
+        const std::string_view loader = step.loader->name;
+        if (books.coverage.where(loader, [&](const Run& run) { return run.range.overlaps(step.range); }).empty())
+            return;
+        const std::vector<Span> stored = spans_around(loader, step.range);
+        rewrite(loader, step.range, stored, {}, {}, [](const Span& /*any*/) { return true; });
+        Checkpoint& checkpoint = checkpoint_for(loader, step.range.begin);
+        move(checkpoint, checkpoint.start, step.range.begin);
+        log_changes(loader, step.range, step.range, completed_within(stored, step.range), {});
+        books.cleared.push_back(step);
+    }
+
+    void operator()(const MarkUndone& step) {
+        rewrite(step.loader, step.range, spans_around(step.loader, step.range), {}, step.spans, [&](const Span& span) {
+            return span.status != Status::completed && (step.spans.empty() || span.stage == step.spans.front().stage);
+        });
+        Checkpoint& checkpoint = checkpoint_for(step.loader, step.range.begin);
+        move(checkpoint, checkpoint.start, no_end);
+    }
+
+    void operator()(const MoveStart& step) {
+        Checkpoint& checkpoint = checkpoint_for(step.loader, step.start);
+        const bool may_move =
+            step.start < checkpoint.start ||
+            books.coverage.completed(step.loader, Stage::load).clip({checkpoint.start, step.start}).empty();
+        move(checkpoint, may_move ? step.start : checkpoint.start, no_end);
+    }
+
+    void operator()(const Finalize& step) {
+        std::optional<Position>& finalized = checkpoint_for(step.loader, 0).finalized;
+        finalized = std::max(finalized, std::optional(step.finalized));
+    }
+
+    void operator()(const Recount& /*step*/) { books.coverage = stored_.recount(); }
+
+    Bookkeeping books;
+
+  private:
+    /// The spans of the chunks that `range` touches, and their neighbour on each side.
+    std::vector<Span> spans_around(std::string_view loader, Range range) {
+        if (range.empty()) return {};
+        const Range chunks = cells_over(range, chunk_size_);
+        return stored_.spans(loader, {back_from(chunks.begin, 1), chunks.end + 1});
+    }
+
+    void rewrite(std::string_view loader, Range range, std::vector<Span> stored, const Edges& edges,
+                 const std::vector<Span>& added, const SpanTest& is_displaced) {
+        if (range.empty()) return;
+        const Range chunks = cells_over(range, chunk_size_);
+        std::erase_if(stored, [&](const Span& span) { return !span.range.overlaps(chunks); });
+        std::vector<Span> spans = survivors(stored, range, edges, is_displaced);
+        const std::array completed{ranges_of(spans, Stage::load), ranges_of(spans, Stage::transform)};
+        for (const Span& span : added) {
+            RangeSet open(span.range);
+            open.remove(completed.at(std::to_underlying(span.stage)));
+            for (const Range part : open.ranges()) spans.emplace_back(span).range = part;
+        }
+        spans = merged(std::move(spans), chunk_size_);
+
+        for (const Stage stage : stages) books.coverage.remove(loader, stage, chunks);
+        for (const Span& span : spans) books.coverage.add(span);
+        books.windows.push_back({loader, chunks, std::move(stored), std::move(spans)});
+    }
+
+    /// A loader that has none gets one at `start`.
+    Checkpoint& checkpoint_for(std::string_view loader, Position start) {
+        const auto found = std::ranges::find(books.checkpoints, loader, &Checkpoint::loader);
+        if (found != books.checkpoints.end()) return *found;
+        return books.checkpoints.emplace_back(std::string(loader), start, start, start);
+    }
+
+    /// Gives the checkpoint this start, after a change to what is completed from `changed` on.
+    void move(Checkpoint& checkpoint, Position start, Position changed) const {
+        const auto end_of_run = [&](Position from, Stage stage, Status status) {
+            const RangeSet ahead = books.coverage.with_status(checkpoint.loader, stage, status).clip({from, no_end});
+            return ahead.contains(from) ? ahead.front().end : from;
+        };
+        // A start that can never be filled would hold the checkpoint back for good.
+        if (checkpoint.next_to_load == checkpoint.start || start != checkpoint.start)
+            start = end_of_run(start, Stage::load, Status::unavailable);
+        if (start != checkpoint.start) checkpoint.start = checkpoint.next_to_load = checkpoint.next = start;
+        changed = std::max(changed, start);
         for (auto [stage, next] :
-             {std::pair(Stage::load, &moved.next_to_load), std::pair(Stage::transform, &moved.next)}) {
+             {std::pair(Stage::load, &checkpoint.next_to_load), std::pair(Stage::transform, &checkpoint.next)}) {
             if (changed <= *next || *next == start)
                 *next = end_of_run(std::min(changed, *next), stage, Status::completed);
         }
-        return moved;
     }
 
-  private:
-    /// A start that can never be filled would hold the checkpoint back for good, so it gives way while nothing is
-    /// completed there: to a later one, or to the end of what is unavailable.
-    Position new_start(const std::optional<Checkpoint>& old) const {
-        Position start = old ? old->start : commit_.start.value_or(commit_.range.begin);
-        const bool is_empty = !old || old->next_to_load == old->start;
-        if (commit_.start &&
-            (commit_.start < start || (is_empty && ranges_of(read_({start, *commit_.start}), Stage::load).empty())))
-            start = *commit_.start;
-        if (const RangeSet added = ranges_of(commit_.spans, Stage::load); !added.empty())
-            start = std::min(start, added.front().begin);
-        return is_empty || start != old->start ? end_of_run(start, Stage::load, Status::unavailable) : start;
+    /// Logs the last stage that the step touches, and the load stage wherever only that has blocks which have changed.
+    void log_changes(std::string_view loader, Range range, Range changed, const std::vector<Span>& before,
+                     const std::vector<Span>& after) {
+        const auto log = [&](Stage stage, const RangeSet& had, const RangeSet& has) {
+            RangeSet gone = had;
+            gone.remove(has);
+            RangeSet added = has;
+            added.remove(had);
+            for (const auto& [kind, ranges] :
+                 {std::pair(ChangeKind::rolled_back, gone), std::pair(ChangeKind::replaced, has.clip(had)),
+                  std::pair(ChangeKind::appended, added)}) {
+                for (const Range part : ranges.ranges())
+                    books.changes.push_back({0, std::string(loader), stage, kind, part, Timestamp::now()});
+            }
+        };
+        RangeSet loaded = ranges_of(before, Stage::load).clip(range);
+        const RangeSet derived = ranges_of(before, Stage::transform).clip(range);
+        if (derived.empty() && ranges_of(after, Stage::transform).empty())
+            return log(Stage::load, loaded, ranges_of(after, Stage::load));
+        loaded = loaded.clip(changed);
+        loaded.remove(derived);
+        log(Stage::load, loaded, ranges_of(after, Stage::load).clip(loaded));
+        log(Stage::transform, derived, ranges_of(after, Stage::transform));
     }
 
-    /// The first position from `from` on that has not this status.
-    Position end_of_run(Position from, Stage stage, Status status) const {
-        constexpr uint64_t chunks_a_read = 64;
-        const RangeSet written = ranges_of(after_.spans, stage, status);
-        for (;;) {
-            const Range ahead{from, from + chunks_a_read * chunk_size_};
-            RangeSet run = ranges_of(read_(ahead), stage, status);
-            run.remove(after_.window);
-            run.add(written);
-            RangeSet gaps(ahead);
-            gaps.remove(run);
-            if (!gaps.empty()) return gaps.front().begin;
-            from = ahead.end;
-        }
-    }
-
-    const Commit& commit_;
-    const Bookkeeping& after_;
-    const SpanReader& read_;
+    StateReader& stored_;
     uint64_t chunk_size_;
 };
 
-/// For the last stage that the commit touches: what it added, replaced, and took away.
-std::vector<Change> changes_of(const Commit& commit) {
-    if (commit.replaces == Replaces::nothing) return {};
-    const auto derived = [](const Span& span) { return span.stage == Stage::transform; };
-    const bool derives = std::ranges::any_of(commit.spans, derived) || std::ranges::any_of(commit.basis, derived);
-    const Stage stage = derives ? Stage::transform : Stage::load;
-
-    const RangeSet before = ranges_of(commit.basis, stage).clip(commit.range);
-    const RangeSet after = ranges_of(commit.spans, stage);
-    RangeSet gone = before;
-    gone.remove(after);
-    RangeSet added = after;
-    added.remove(before);
-    RangeSet replaced = after;
-    replaced.remove(added);
-
-    std::vector<Change> changes;
-    for (const auto& [kind, ranges] :
-         {std::pair(ChangeKind::rolled_back, &gone), std::pair(ChangeKind::replaced, &replaced),
-          std::pair(ChangeKind::appended, &added)}) {
-        for (const Range range : ranges->ranges()) {
-            changes.push_back({0, std::string(commit.loader->name), stage, kind, range, Timestamp::now()});
-        }
-    }
-    return changes;
-}
-
 }  // namespace
 
-std::vector<Span> Bookkeeping::spans_of(Stage stage) const {
-    std::vector<Span> found = spans;
-    std::erase_if(found, [&](const Span& span) { return span.stage != stage; });
-    return found;
+std::vector<Checkpoint> Bookkeeping::moved_checkpoints() const {
+    std::vector<Checkpoint> moved = checkpoints;
+    std::erase_if(moved, [&](const Checkpoint& one) { return std::ranges::contains(checkpoints_before, one); });
+    return moved;
 }
 
-Bookkeeping book(const Commit& commit, const SpanReader& read, const std::optional<Checkpoint>& checkpoint,
-                 uint64_t chunk_size) {
-    check_finality(commit, read, checkpoint);
-    Bookkeeping result;
-    if (!commit.range.empty()) {
-        result.window = cells_over(commit.range, chunk_size);
-        std::vector<Span> stored = read({std::max<Position>(result.window.begin, 1) - 1, result.window.end + 1});
-        if (commit.replaces != Replaces::nothing && completed_within(stored, commit.range) != commit.basis)
-            throw StaleBasis();
-        check_links(stored, commit);
+bool Bookkeeping::changes_nothing() const {
+    return changes.empty() && coverage == coverage_before && moved_checkpoints().empty() &&
+           std::ranges::all_of(windows, [](const Window& window) { return window.before == window.after; });
+}
 
-        std::erase_if(stored, [&](const Span& span) { return !span.range.overlaps(result.window); });
-        std::vector<Span> spans = survivors(stored, commit);
-        for (const Span& span : commit.spans) add_span(spans, span);
-        result.spans = merged(std::move(spans), chunk_size);
-        result.spans_before = std::move(stored);
+void check_inputs(const InputGuard& guard, StateReader& stored, const Coverage& coverage) {
+    if (guard.inputs.empty()) return;
+    const std::vector<Change> rewrites = stored.rewrites_since(guard.last_change);
+    for (const Input& input : guard.inputs) {
+        const auto touches_it = [&](const Change& change) {
+            return change.loader == input.loader && change.range.overlaps(input.range);
+        };
+        if (coverage.completed(input.loader, input.stage).clip(input.range) != input.completed ||
+            std::ranges::any_of(rewrites, touches_it))
+            throw StaleBasis();
     }
-    result.checkpoint = CheckpointMover(commit, result, read, chunk_size).move(checkpoint);
-    result.changes = changes_of(commit);
-    return result;
+}
+
+std::vector<Span> of_stage(std::vector<Span> spans, Stage stage) {
+    std::erase_if(spans, [&](const Span& span) { return span.stage != stage; });
+    return spans;
+}
+
+Bookkeeping book(const Commit& commit, StateReader& stored, uint64_t chunk_size) {
+    Bookkeeper keeper(stored, chunk_size);
+    check_inputs(commit.guard, stored, keeper.books.coverage);
+    for (const CommitStep& step : commit.steps) std::visit(keeper, step);
+    std::ranges::sort(keeper.books.checkpoints, {}, &Checkpoint::loader);
+    return std::move(keeper.books);
 }
 
 }  // namespace chainkeep

@@ -119,8 +119,12 @@ std::string File::read() const {
     return text;
 }
 
-void File::overwrite(std::string_view text) const {
-    checked(::pwrite(descriptor_, text.data(), text.size(), 0), "write to", path_);
+void File::write_at(uint64_t offset, std::string_view bytes) const {
+    for (size_t done = 0; done < bytes.size();) {
+        done +=
+            checked(::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done)),
+                    "write to", path_);
+    }
 }
 
 void File::sync() const {
@@ -139,8 +143,8 @@ void File::link_as(const std::string& path, const std::string& spare) const {
     checked(::rename(spare.c_str(), path.c_str()), "replace", path);
 }
 
-void File::lock(bool exclusive) const {
-    checked(TEMP_FAILURE_RETRY(::flock(descriptor_, exclusive ? LOCK_EX : LOCK_SH)), "lock", path_);
+void File::lock() const {
+    checked(TEMP_FAILURE_RETRY(::flock(descriptor_, LOCK_EX)), "lock", path_);
 }
 
 bool File::try_lock_bytes(Range range) const {
@@ -184,8 +188,9 @@ std::string join(std::string_view folder, std::string_view name) {
 
 std::optional<Status> status(const std::string& path) {
     return extended_status(path, AT_SYMLINK_NOFOLLOW).transform([](const struct statx& found) {
-        return Status{found.stx_ino, S_ISDIR(found.stx_mode), S_ISLNK(found.stx_mode),
-                      (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0, found.stx_mtime.tv_nsec};
+        return Status{found.stx_ino,           S_ISDIR(found.stx_mode),
+                      S_ISLNK(found.stx_mode), (found.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0,
+                      found.stx_size,          found.stx_mtime.tv_nsec};
     });
 }
 
@@ -249,12 +254,23 @@ void sync_with_parents(const std::string& folder) {
     }
 }
 
+TreeRemover::~TreeRemover() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
 void remove(const std::string& path) {
     if (::remove(path.c_str()) != 0 && errno != ENOENT) fail("remove", path);
 }
 
 void hard_link(const std::string& existing, const std::string& added) {
     checked(::link(existing.c_str(), added.c_str()), "make a hard link to", existing);
+}
+
+bool link_if_exists(const std::string& existing, const std::string& added) {
+    if (::link(existing.c_str(), added.c_str()) == 0) return true;
+    if (errno != ENOENT) fail("make a hard link to", existing);
+    return false;
 }
 
 bool try_hard_link(const std::string& existing, const std::string& added) {

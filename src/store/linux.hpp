@@ -45,13 +45,13 @@ class File {
     void append(std::string_view bytes) const;
     /// Only for a small file.
     std::string read() const;
-    void overwrite(std::string_view text) const;
+    void write_at(uint64_t offset, std::string_view bytes) const;
     void sync() const;
     /// Gives the file a name, in one step if the name is taken. `spare` is a free name to use on the way.
     void link_as(const std::string& path, const std::string& spare) const;
 
     /// Waits for a lock on the whole file. Every lock ends when the file is closed.
-    void lock(bool exclusive) const;
+    void lock() const;
     bool try_lock_bytes(Range range) const;
     /// One of the ranges that others have locked within `range`.
     std::optional<Range> find_locked_bytes(Range range) const;
@@ -79,6 +79,7 @@ struct Status {
     bool is_folder = false;
     bool is_link = false;
     bool is_mount_point = false;
+    uint64_t size = 0;
     /// The part below a second of the time when it was last changed.
     uint32_t modified_nanoseconds = 0;
 };
@@ -108,9 +109,23 @@ void set_attributes(const std::string& path, const Attributes& wanted);
 void make_folders(const std::string& path);
 /// Makes a folder's entries durable, and its own name too as far up as we could have made it.
 void sync_with_parents(const std::string& folder);
+/// Removes a folder with all that it holds, if it is still there, when this object ends.
+class TreeRemover {
+  public:
+    explicit TreeRemover(std::string path) : path_(std::move(path)) {}
+    TreeRemover(const TreeRemover&) = delete;
+    TreeRemover& operator=(const TreeRemover&) = delete;
+    ~TreeRemover();
+
+  private:
+    std::string path_;
+};
+
 /// A file or an empty folder, if it is there.
 void remove(const std::string& path);
 void hard_link(const std::string& existing, const std::string& added);
+/// False if there is no such file.
+bool link_if_exists(const std::string& existing, const std::string& added);
 bool try_hard_link(const std::string& existing, const std::string& added);
 void move(const std::string& from, const std::string& to);
 /// False if the name `to` is taken.

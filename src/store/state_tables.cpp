@@ -34,9 +34,25 @@ std::string text_or_empty(const StoredRow& row, std::string_view column) {
     return std::string(row.is_null(column) ? "" : row.text(column));
 }
 
-std::string_view modes_of(Snapshots snapshots) {
-    if (snapshots.all_slots) return "all_slots";
-    return snapshots.daily ? (snapshots.epoch ? "daily,epoch" : "daily") : (snapshots.epoch ? "epoch" : "");
+/// Each option of a loader has a column of its name.
+std::optional<std::string_view> option_in(const Run& run, std::string_view column) {
+    const auto found = run.scope.options.find(column);
+    return found == run.scope.options.end() ? std::nullopt : std::optional<std::string_view>(found->second);
+}
+
+/// Reads the columns that `coverage` shares with the table of the run's stage.
+void read_run_state(Run& run, const StoredRow& row) {
+    run.status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable});
+    run.error = text_or_empty(row, "error_message");
+    for (const std::string_view column : {"snapshots", "validator_filter"})
+        set_option(run.scope.options, column, text_or_empty(row, column));
+    if (run.stage == Stage::load) {
+        run.scope.raw = row.number("raw_kept") != 0;
+    } else {
+        run.scope.derived = run.status == Status::completed;
+        set_option(run.scope.options, "senders", row.number("senders") != 0 ? "true" : "");
+        run.loader_version = static_cast<uint32_t>(row.number("loader_version"));
+    }
 }
 
 void add_shared_fields(TableOf<Span>& table) {
@@ -47,13 +63,13 @@ void add_shared_fields(TableOf<Span>& table) {
          [](Row r) { return unless_zero(r.edges.parent); }},
         {"last_hash", "The hash of the last block up to its end.", [](Row r) { return unless_zero(r.edges.last); }},
         {"parent_payload_hash", "From Gloas: the execution chain's head before the range.",
-         [](Row r) { return unless_zero(r.edges.payloads.parent); }},
-        {"last_payload_hash", "The same after it.", [](Row r) { return unless_zero(r.edges.payloads.last); }},
+         [](Row r) { return unless_zero(r.edges.carried_in); }},
+        {"last_payload_hash", "The same after it.", [](Row r) { return unless_zero(r.edges.carried_out); }},
         {"snapshots", "Of `validators`: the modes whose slots it has.",
-         [](Row r) { return unless_empty(modes_of(r.scope.snapshots)); }},
+         [](Row r) { return option_in(r, "snapshots"); }},
         {"validator_filter",
          "NULL for all validators; else `store_info` has the indexes, under `validator_filter_` and this.",
-         [](Row r) { return unless_empty(r.scope.validators); }},
+         [](Row r) { return option_in(r, "validator_filter"); }},
         {"worker_id", "The host and process that wrote it.", [](Row r) { return r.worker; }},
     });
 }
@@ -95,14 +111,40 @@ TableOf<Span> declare_transformer_progress(const std::string& start, const std::
              [](Row r) { return r.status == Status::completed ? r.range.size() : 0; }},
             {"failed_count", "The range's size, if failed.",
              [](Row r) { return r.status == Status::failed ? r.range.size() : 0; }},
-            {"senders", "Whether transactions have their sender.", [](Row r) { return r.scope.senders; }},
-            {"input_digest", "Of `validator_changes`: the slot and filters of what was compared.",
-             [](Row r) { return unless_empty(r.scope.inputs); }},
+            {"senders", "Whether transactions have their sender.",
+             [](Row r) { return option_in(r, "senders").has_value(); }},
+            {"input_digest",
+             "NULL, but in rows of `validator_changes` from version 0.1.0, which noted what it had compared.",
+             [](Row) { return std::optional<std::string_view>(); }},
             {"loader_version", "The version of the loader that derived it.", [](Row r) { return r.loader_version; }},
             {"processed_at", "When it was written.", [](Row r) { return r.updated_at; }},
         });
     add_shared_fields(table);
     return table;
+}
+
+TableOf<Run> declare_coverage(const std::string& start, const std::string& end) {
+    using Row = const Run&;
+    return {
+        "coverage",
+        "What `load_state_chunks` and `transformer_progress` add up to: a row for each longest run of chunks that say "
+        "the same.",
+        {"loader_name", "stage", start},
+        {
+            {"loader_name", "The loader.", [](Row r) { return r.loader; }},
+            {"stage", "`load` or `transform`.", [](Row r) { return name_of(r.stage); }},
+            {start, "The first of the range.", [](Row r) { return r.range.begin; }},
+            {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
+            {"status", "`completed`, `failed` or `unavailable`.", [](Row r) { return name_of(r.status); }},
+            {"raw_kept", "Of `load`: whether the replies are in the raw table.", [](Row r) { return r.scope.raw; }},
+            {"senders", "Of `transform`: whether transactions have their sender.",
+             [](Row r) { return option_in(r, "senders").has_value(); }},
+            {"snapshots", "As in `load_state_chunks`.", [](Row r) { return option_in(r, "snapshots"); }},
+            {"validator_filter", "As in `load_state_chunks`.", [](Row r) { return option_in(r, "validator_filter"); }},
+            {"loader_version", "Of `transform`: the version of the loader that derived it.",
+             [](Row r) { return r.loader_version; }},
+            {"error_message", "Why it is not completed.", [](Row r) { return unless_empty(r.error); }},
+        }};
 }
 
 std::string column_name(std::string_view prefix, Layer layer) {
@@ -119,6 +161,7 @@ StateTables::StateTables(Layer layer)
       finalized_column(column_name("finalized", layer)),
       load_state(declare_load_state(start_column, end_column)),
       transformer_progress(declare_transformer_progress(start_column, end_column)),
+      coverage(declare_coverage(start_column, end_column)),
       checkpoints("checkpoints", "How far each loader is complete without a gap.", {"loader_name"},
                   {
                       {"loader_name", "The loader.", [](const Checkpoint& r) { return r.loader; }},
@@ -171,31 +214,25 @@ StateTables::StateTables(Layer layer)
 }
 
 Span StateTables::read_span(Stage stage, const StoredRow& row) const {
-    Span span{.stage = stage,
-              .range = {row.number(start_column), row.number(end_column) + 1},
-              .status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable}),
-              .worker = std::string(row.text("worker_id"))};
-    span.edges = {hash_or_zero(row, "parent_hash"),
-                  hash_or_zero(row, "last_hash"),
-                  {hash_or_zero(row, "parent_payload_hash"), hash_or_zero(row, "last_payload_hash")}};
-    span.error = text_or_empty(row, "error_message");
-    const std::string modes = text_or_empty(row, "snapshots");
-    span.scope.snapshots = {modes.contains("daily"), modes.contains("epoch"), modes == "all_slots"};
-    span.scope.validators = text_or_empty(row, "validator_filter");
-    if (stage == Stage::load) {
-        span.loader = row.text("loader_name");
-        span.scope.raw = row.number("raw_kept") != 0;
-        span.created_at = row.time("created_at");
-        span.updated_at = row.time("updated_at");
-    } else {
-        span.loader = loader_of_owner(row.text("raw_table_name"));
-        span.scope.derived = span.status == Status::completed;
-        span.scope.senders = row.number("senders") != 0;
-        span.scope.inputs = text_or_empty(row, "input_digest");
-        span.loader_version = static_cast<uint32_t>(row.number("loader_version"));
-        span.created_at = span.updated_at = row.time("processed_at");
-    }
+    const bool is_load = stage == Stage::load;
+    Span span{{std::string(is_load ? row.text("loader_name") : loader_of_owner(row.text("raw_table_name"))),
+               stage,
+               {row.number(start_column), row.number(end_column) + 1}},
+              {hash_or_zero(row, "parent_hash"), hash_or_zero(row, "last_hash"),
+               hash_or_zero(row, "parent_payload_hash"), hash_or_zero(row, "last_payload_hash")},
+              std::string(row.text("worker_id")),
+              row.time(is_load ? "created_at" : "processed_at"),
+              row.time(is_load ? "updated_at" : "processed_at")};
+    read_run_state(span, row);
     return span;
+}
+
+Run StateTables::read_run(const StoredRow& row) const {
+    Run run{std::string(row.text("loader_name")),
+            named(row.text("stage"), {Stage::load, Stage::transform}),
+            {row.number(start_column), row.number(end_column) + 1}};
+    read_run_state(run, row);
+    return run;
 }
 
 Checkpoint StateTables::read_checkpoint(const StoredRow& row) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/store.hpp"
+#include "store/reader.hpp"
 #include "table/declare.hpp"
 
 namespace chainkeep {
@@ -10,9 +10,12 @@ struct StateTables {
     explicit StateTables(Layer layer);
 
     const TableOf<Span>& spans(Stage stage) const { return stage == Stage::load ? load_state : transformer_progress; }
-    Tables all() const { return {&load_state, &transformer_progress, &checkpoints, &changes, &reorgs, &store_info}; }
+    Tables all() const {
+        return {&load_state, &transformer_progress, &coverage, &checkpoints, &changes, &reorgs, &store_info};
+    }
 
     Span read_span(Stage stage, const StoredRow& row) const;
+    Run read_run(const StoredRow& row) const;
     Checkpoint read_checkpoint(const StoredRow& row) const;
     Change read_change(const StoredRow& row) const;
     Reorg read_reorg(const StoredRow& row) const;
@@ -26,6 +29,7 @@ struct StateTables {
 
     TableOf<Span> load_state;
     TableOf<Span> transformer_progress;
+    TableOf<Run> coverage;
     TableOf<Checkpoint> checkpoints;
     TableOf<Change> changes;
     TableOf<Reorg> reorgs;

@@ -34,6 +34,10 @@ struct Step {
 constexpr std::array steps{
     Step{2, "locking out older workers", [](const Upgrade& on) { on.layout.lock_out_format_1(); }},
     Step{2, "updating views and columns", [](const Upgrade& on) { on.layout.redefine(on.tables); }},
+    Step{2, "adding up the coverage",
+         [](const Upgrade& on) {
+             if (on.store.info()) on.store.commit(Recount{});
+         }},
 };
 static_assert(steps.back().format == format_version);
 

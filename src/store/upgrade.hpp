@@ -23,7 +23,7 @@ class Upgradable {
     virtual void change_settings(const std::function<void(SettingMap&)>& change) = 0;
     /// Workers of format 1 check the format only when they start, so the store itself must refuse their commits.
     virtual void lock_out_format_1() = 0;
-    /// Brings views, and which columns may be NULL, up to date with `tables`. It rewrites no row.
+    /// Brings views, names of files, and which columns may be NULL, up to date with `tables`. It changes no row.
     virtual void redefine(const Tables& tables) = 0;
 };
 

@@ -1,126 +1,19 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string_view>
-
-#include "base/bytes.hpp"
-#include "base/range.hpp"
-#include "table/rows.hpp"
+#include "table/coverage.hpp"
+#include "table/question.hpp"
+#include "table/record.hpp"
 
 namespace chainkeep {
 
-/// A block's place in its chain.
-struct Link {
-    Position position = 0;
-    Hash hash{};
-    Hash parent{};
+enum class LoaderKind : uint8_t {
+    /// The blocks of a layer, on which all its other loaders depend.
+    chain,
+    /// It asks a node a question for each block, epoch or snapshot.
+    fetched,
+    /// Its rows come from other loaders' rows.
+    derived,
 };
-
-/// What both layers know of an execution block.
-struct ExecutionBlockId {
-    uint64_t number = 0;
-    Hash hash{};
-};
-
-/// From Gloas, whether a block's payload counts is up to the next block, so beacon roots alone do not fix a range's
-/// rows. These are the execution chain's head before it and after it; zeros say nothing.
-struct PayloadEdges {
-    Hash parent{};
-    Hash last{};
-
-    bool leads_to(const PayloadEdges& next) const {
-        return last == next.parent || last == Hash{} || next.parent == Hash{};
-    }
-    /// The edges of this and the range that follows it together.
-    PayloadEdges then(const PayloadEdges& next) const {
-        return {parent == Hash{} ? next.parent : parent, next.last == Hash{} ? last : next.last};
-    }
-
-    bool operator==(const PayloadEdges&) const = default;
-};
-
-/// What ties a range to its neighbours. With no block in the range, the two hashes are the same.
-struct Edges {
-    /// The hash of the last block before the range.
-    Hash parent{};
-    /// The hash of the last block before the range's end.
-    Hash last{};
-    PayloadEdges payloads;
-
-    /// Cuts the range short, so that `next` follows it or `before` leads to it.
-    void end_before(const Edges& next) {
-        last = next.parent;
-        payloads.last = next.payloads.parent;
-    }
-    void begin_after(const Edges& before) {
-        parent = before.last;
-        payloads.parent = before.payloads.last;
-    }
-
-    bool operator==(const Edges&) const = default;
-};
-
-/// The slots whose validators are kept.
-struct Snapshots {
-    /// The last of each UTC day.
-    bool daily = false;
-    /// The first of each epoch.
-    bool epoch = false;
-    bool all_slots = false;
-
-    Snapshots operator|(Snapshots other) const {
-        if (all_slots || other.all_slots) return {.all_slots = true};
-        return {daily || other.daily, epoch || other.epoch};
-    }
-    bool operator==(const Snapshots&) const = default;
-};
-
-/// How much of a range is stored.
-struct Scope {
-    bool raw = false;
-    bool derived = false;
-    /// Derived transactions have their sender.
-    bool senders = false;
-    Snapshots snapshots;
-    /// The id of the filter that its rows are narrowed by; empty for all validators.
-    std::string validators;
-    /// What its rows were derived from, where the chain alone does not fix that.
-    std::string inputs;
-
-    /// It keeps this one's filter: only the store knows what two of them hold.
-    Scope operator|(const Scope& other) const {
-        return {raw || other.raw,
-                derived || other.derived,
-                senders || other.senders,
-                snapshots | other.snapshots,
-                validators,
-                inputs};
-    }
-    bool operator==(const Scope&) const = default;
-};
-
-/// What a raw row keeps of its replies, one after the other, to tell damage that no root covers.
-std::string payload_hash(std::initializer_list<std::string_view> replies);
-/// Throws BadData unless `raw` has that.
-void check_payload_hash(const StoredRow& raw, std::string_view computed);
-
-/// A node's reply for one position, decoded and checked as far as it can be alone.
-class Record {
-  public:
-    virtual ~Record() = default;
-
-    virtual Link link() const = 0;
-    virtual PayloadEdges payload_edges() const { return {}; }
-    /// The execution block that it is, or holds.
-    virtual std::optional<ExecutionBlockId> execution_block() const { return std::nullopt; }
-    /// Adds its raw row and its derived rows, as far as `scope` asks.
-    virtual void add_rows(Batch& batch, const Scope& scope) = 0;
-};
-
-using RecordVisitor = std::function<void(Record&)>;
 
 /// What a loader is on any network. Each table starts with a position, and has no other owner.
 struct LoaderInfo {
@@ -128,50 +21,129 @@ struct LoaderInfo {
     Layer layer{};
     /// Goes up when the same replies give other rows, which makes the old rows due again.
     uint32_t version = 0;
-    /// Null for a loader that derives from others.
+    /// Null for a derived loader.
     const Table* raw = nullptr;
     /// Holds the replies that are too long for one value.
     const Table* raw_parts = nullptr;
     Tables derived;
-    /// Of blocks: the column with the hash, in the raw table and in the first derived one, which has a row for each
-    /// block.
-    std::string_view hash_column;
+    /// The loaders without whose rows it cannot do a range.
+    std::vector<std::string_view> inputs;
 
-    Tables tables() const {
-        Tables all = derived;
-        for (const Table* table : {raw, raw_parts}) {
-            if (table != nullptr) all.push_back(table);
-        }
-        return all;
-    }
-    bool is_chain() const { return !hash_column.empty(); }
+    /// Of a chain: the column with a block's hash, in the raw table and in the first derived one, which has a row for
+    /// each block; and the column of that one with the parent's.
+    std::string_view hash_column;
+    std::string_view parent_column;
+    /// Of a chain that carries a second hash: whether `next` may follow `first`, given that their blocks link.
+    bool (*carries_on)(const Edges& first, const Edges& next) = nullptr;
+
+    LoaderKind kind() const;
+    bool is_chain() const { return kind() == LoaderKind::chain; }
+    bool links(const Edges& first, const Edges& next) const;
+
+    Tables tables() const;
     bool is_raw(const Table* table) const { return table == raw || table == raw_parts; }
     /// One of the derived tables.
-    const Table& table(std::string_view table_name) const {
-        return **std::ranges::find(derived, table_name, &Table::name);
-    }
+    const Table& table(std::string_view table_name) const;
 };
 
-/// A chain's blocks on one network: when it is due, and how its replies become rows. It does no I/O.
+/// Visits the stored rows of a table within a range.
+using TableScan = std::function<void(const Table&, Range, const RowVisitor&)>;
+
+/// What a loader may read of the store.
+struct StoredInputs {
+    TableScan scan;
+    const Coverage& coverage;
+};
+
+/// A loader on one network: when it is due, and what its options mean. It does no I/O of its own.
 class Loader {
   public:
     virtual ~Loader() = default;
 
     virtual const LoaderInfo& info() const = 0;
+    std::string_view name() const { return info().name; }
+    /// This loader as the class of its kind, or null if it is of another.
+    template <class Kind>
+    const Kind* as() const {
+        return dynamic_cast<const Kind*>(this);
+    }
 
-    /// The positions that it can decode.
+    /// The positions that it can have rows for.
     virtual Range supported() const { return all_positions; }
+    /// Its rows are committed, and rolled back, in whole units of this many positions.
+    virtual uint64_t unit() const { return 1; }
+    /// How far past a unit's first position the last one is that its rows depend on.
+    virtual uint64_t reach() const { return 0; }
+    /// For a loader with a row only now and then: the most positions between two that have any.
+    virtual uint64_t longest_silence() const { return 0; }
+    /// How many positions are worth a commit.
+    virtual uint64_t piece_size(const LoaderOptions& options, uint64_t chunk_size) const;
+    /// `range` in whole units, as far as it is supported.
+    Range units_of(Range range) const;
+    /// The last position that the rows of these whole units depend on.
+    Position last_input_of(Range units) const { return units.end - unit() + reach(); }
+
+    /// Whether it reads another loader's rows: those of its inputs, and any that it uses where they are there.
+    virtual bool reads(const LoaderInfo& other) const;
+    /// Whether a row also depends on an input's rows before it, however far back those are.
+    virtual bool looks_back() const { return false; }
+    /// The positions of its inputs that the rows of these whole units are made from.
+    virtual Range inputs_of(Range units, const Coverage& coverage) const;
+    /// The whole units whose rows depend on any position of `changed`.
+    virtual Range depending_on(Range changed, const Coverage& coverage) const;
+
+    /// Those of a run's options that bear on what this loader stores in `stage`.
+    virtual LoaderOptions options_at(Stage /*stage*/, const LoaderOptions& /*wanted*/) const { return {}; }
+    /// Whether rows that were stored with one set of options have all that another asks for.
+    virtual bool covers(const LoaderOptions& stored, const LoaderOptions& wanted) const;
+    /// The narrowest options that cover both.
+    virtual LoaderOptions unite(LoaderOptions one, const LoaderOptions& other) const;
+    /// What a user lacks with `gap`, which borders on rows with these options. Nothing if it would have had no row.
+    virtual std::optional<std::string> describe_gap(Range gap, const LoaderOptions& options) const;
+};
+
+class ChainLoader : public Loader {
+  public:
     /// Why it cannot go past `supported()`.
     virtual std::string unsupported_reason() const { return {}; }
-
+    /// The chain finalizes in steps of about this many positions.
+    virtual uint64_t epoch_size() const { return 32; }
     /// Whether the rows of a block here can be known only from the block after it.
     virtual bool depends_on_child(Position /*position*/) const { return false; }
 
     /// The record that wrote this row of the raw table.
     virtual std::unique_ptr<Record> restore(const StoredRow& raw) const = 0;
-
+    /// The record of a reply that another program has kept. Throws BadData.
+    virtual std::unique_ptr<Record> decode(std::string_view reply) const;
     /// Adds the derived rows of a position that is proven to have no block.
     virtual void add_vacancy(Batch& /*batch*/, Position /*position*/) const {}
+};
+
+/// What a fetched loader's replies are like.
+struct ReplyTraits {
+    /// A node works them out from a state. That is costly, and no hash can check it.
+    bool needs_state = true;
+    /// They are too large to hold, and are read as they come.
+    bool is_streamed = false;
+    /// One may be known to repeat the one before.
+    bool may_repeat = false;
+    /// What to tell the user when no node has one.
+    std::string_view advice;
+};
+
+class FetchedLoader : public Loader {
+  public:
+    virtual ReplyTraits replies() const = 0;
+    /// What there is to ask in these whole units, in order.
+    virtual Questions questions(Range units, const LoaderOptions& options, const StoredInputs& stored) const = 0;
+    /// The same for one block, which need not be stored. It tells whether a node serves this loader at all.
+    virtual Questions questions_about(const Link& block, const LoaderOptions& options) const = 0;
+};
+
+class DerivedLoader : public Loader {
+  public:
+    /// Adds the rows of these whole units. Throws BadData if the inputs do not fit each other.
+    virtual void derive(Range units, const LoaderOptions& options, const StoredInputs& stored, Batch& batch) const = 0;
 };
 
 }  // namespace chainkeep

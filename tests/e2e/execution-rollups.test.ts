@@ -17,7 +17,7 @@ import {
   withEntry,
 } from "./support/execution/made-up-chain.ts";
 import { assertFeesOfReceipts, l1Attributes, unsigned } from "./support/execution/rollup-fees.ts";
-import { damage, progressRowOf } from "./support/repair/damage.ts";
+import { damage, setLoaderVersion } from "./support/repair/damage.ts";
 import { column } from "./support/rows.ts";
 import { readExecutionTables } from "./support/tables.ts";
 
@@ -148,8 +148,8 @@ describe("a post-execution transaction", async () => {
       store,
       { table: "execution.raw_blocks", where: "true", set: ["verified", "false"] },
       { table: "execution.blocks", where: "true", set: ["verified", "false"] },
-      { ...progressRowOf("execution", "blocks", 0), set: ["loader_version", "loader_version - 1"] },
     );
+    await setLoaderVersion(store, "execution", [0, chain.blocks.length], "loader_version - 1");
     await runSuccessfully(["transform", "batch", "--store", store]);
     await assertHoldsChain(store, chain);
     await runSuccessfully(["verify", "--store", store]);
@@ -197,10 +197,7 @@ describe("a type that is newer than this version", async () => {
 describe("rows of the loader's first version", () => {
   async function firstVersionStore(id: number): Promise<string> {
     const store = await syncChain(await makeChain(id, [30_000_000, 30_000_002]));
-    await damage(store, {
-      ...progressRowOf("execution", "blocks", 30_000_000),
-      set: ["loader_version", "1::UINTEGER"],
-    });
+    await setLoaderVersion(store, "execution", [30_000_000, 30_000_002], "1::UINTEGER");
     return store;
   }
   const REPORTS = [["status"], ["maintain", "check"], ["verify"]];

@@ -4,8 +4,10 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { suite, test } from "node:test";
 import { runSuccessfully } from "./support/chainkeep.ts";
+import { assertCoverageFitsChunks } from "./support/coverage.ts";
 import { FIXTURES, readNamed, type Tables } from "./support/fixtures/record.ts";
 import { assertRecorded, restoreFixture } from "./support/fixtures/restore.ts";
+import { CONSENSUS, EXECUTION } from "./support/follow-layers.ts";
 import { assertOldTypesWork } from "./support/operating/dbt.ts";
 import type { Row } from "./support/rows.ts";
 import { FULL_SIZE, SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
@@ -24,6 +26,10 @@ function loadersIn(tables: Tables, table: string, keep = (_row: Row) => true): S
   return new Set(SCHEMAS.flatMap(inLayer));
 }
 
+async function assertCoverage(store: string): Promise<void> {
+  for (const layer of [CONSENSUS, EXECUTION]) await assertCoverageFitsChunks(layer, store);
+}
+
 suite("a store of an earlier version", SIDE_BY_SIDE, () => {
   for (const format of formats) {
     for (const { kind, newStore } of stores) {
@@ -35,6 +41,7 @@ suite("a store of an earlier version", SIDE_BY_SIDE, () => {
         await run("migrate");
         const before = await readNamed(store, Object.keys(recorded));
         assertRecorded(before, recorded);
+        await assertCoverage(store);
         if (kind === "clickhouse") await assertOldTypesWork(store, before["consensus.validators"] ?? []);
         const [, verified] = await Promise.all([run("status"), run("verify")]);
         const loaders = loadersIn(before, "checkpoints");
@@ -47,6 +54,7 @@ suite("a store of an earlier version", SIDE_BY_SIDE, () => {
         const replaced = loadersIn(after, "changes", (row) => row.kind === "replaced");
         assert.deepEqual(replaced, onlyBlocks ? new Set(["consensus.blocks", "execution.blocks"]) : loaders);
         assertRecorded(after, recorded, LOGS);
+        await assertCoverage(store);
       });
     }
   }

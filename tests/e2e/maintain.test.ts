@@ -10,7 +10,7 @@ import { beaconChainOf } from "./support/follow-chains.ts";
 import { follow } from "./support/follow-process.ts";
 import { eventually } from "./support/follow-waiting.ts";
 import { psql } from "./support/postgres.ts";
-import { damage, loadRowOf, progressRowOf } from "./support/repair/damage.ts";
+import { damage, damageCoverage, loadRowOf, progressRowOf, setLoaderVersion } from "./support/repair/damage.ts";
 import { assertFinds, runOn, runPrinted, succeedOn } from "./support/repair/findings.ts";
 import { copyOf } from "./support/repair/testbed.ts";
 import { block, changingSpec, hiding, idsOf, slotsAskedOf, when } from "./support/rules.ts";
@@ -80,7 +80,7 @@ test("check --json gives each finding with an exclusive end and its command", as
     kind: "untransformed",
     start: 8,
     end: 32,
-    cause: "it has no completed row in transformer_progress",
+    cause: "these slots are loaded, and not yet derived",
     fault: true,
     command: `chainkeep transform reprocess --start-slot 8 --end-slot 32 --loaders blocks --store ${store}`,
   };
@@ -101,9 +101,19 @@ test("a day with no snapshot of the validators is a gap, and slots that have non
 
 test("a chunk that another version of its loader derived is stale until it is derived again", async () => {
   const store = copyOf(whole);
-  await damage(store, { ...progressRowOf("consensus", "blocks", 16), set: ["loader_version", "loader_version - 1"] });
+  await setLoaderVersion(store, "consensus", [16, 24], "loader_version - 1");
   const report = await assertFinds(store, "status", ["consensus.blocks, slots 16 to 23: stale_version"]);
   assert.deepEqual(await slotsChangedBy(store, () => runPrinted(store, report)), slotsIn([16, 24]));
+  await assertFinds(store, "status", []);
+  await assertHolds(store, RANGE);
+});
+
+test("status goes by coverage, and fix rebuilds that from the chunk rows", async () => {
+  const store = copyOf(whole);
+  await damageCoverage(store, { schema: "consensus", loader: "blocks", stage: "transform", range: [16, 24] });
+  await assertFinds(store, "status", ["consensus.blocks, slots 16 to 23: untransformed"]);
+  await succeedOn(store, "maintain fix", {}, devnet);
+  assert.deepEqual(await readTable(store, "coverage"), await readTable(whole, "coverage"));
   await assertFinds(store, "status", []);
   await assertHolds(store, RANGE);
 });
@@ -166,6 +176,8 @@ test("a follower fills a gap that opens behind it", async () => {
     loadRowOf("consensus", "blocks", 116),
     progressRowOf("consensus", "blocks", 124),
   );
+  await damageCoverage(store, { schema: "consensus", loader: "blocks", stage: "load", range: [116, 120] });
+  await damageCoverage(store, { schema: "consensus", loader: "blocks", stage: "transform", range: [124, 128] });
   await eventually(() => assertHolds(store, range));
   await stop();
 });

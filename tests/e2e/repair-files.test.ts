@@ -65,6 +65,7 @@ describe("a file that is cut short:", () => {
   const RECORDS: Record<string, { base?: boolean }> = {
     load_state_chunks: {},
     transformer_progress: {},
+    coverage: { base: true },
     checkpoints: { base: true },
     blocks: { base: true },
   };

@@ -53,9 +53,9 @@ test("status tells what a store holds and lacks", async () => {
     "pending slots 10 to 11",
     "without_raw slots 12 to 14",
     "without_senders slots 12 to 14",
-    "consensus.blocks, slots 8 to 9: untransformed: it has no completed row in transformer_progress",
+    "consensus.blocks, slots 8 to 9: untransformed: these slots are loaded, and not yet derived",
     REPROCESS,
-    "consensus.blocks, slots 10 to 11: gap: it has no completed row in load_state_chunks",
+    "consensus.blocks, slots 10 to 11: gap: these slots were never loaded",
     FIX,
     "2 faults",
     "maintain fix takes its nodes from BEACON_NODE_URL and ETH_RPC_URL, or from --beacon and --rpc",
@@ -66,11 +66,11 @@ test("status --json tells the same, with exclusive ends", async () => {
   const { code, stdout } = await runChainkeep(["status", "--json", "--store", store]);
   assert.equal(code, FAILURE);
   const range = (start: number, end: number) => ({ start, end });
-  const fault = (kind: string, table: string, command: string) => ({
+  const fault = (kind: string, cause: string, command: string) => ({
     layer: "consensus",
     loader: "blocks",
     kind,
-    cause: `it has no completed row in ${table}`,
+    cause,
     fault: true,
     command,
   });
@@ -86,8 +86,8 @@ test("status --json tells the same, with exclusive ends", async () => {
     without_senders: [range(12, 15)],
     narrowed: [],
     findings: [
-      { ...range(8, 10), ...fault("untransformed", "transformer_progress", REPROCESS) },
-      { ...range(10, 12), ...fault("gap", "load_state_chunks", FIX) },
+      { ...range(8, 10), ...fault("untransformed", "these slots are loaded, and not yet derived", REPROCESS) },
+      { ...range(10, 12), ...fault("gap", "these slots were never loaded", FIX) },
     ],
   };
   const newest = { position: 14, timestamp: timeOf(14) };

@@ -29,7 +29,9 @@ const PLACES: Record<StoreKind, [place: string, withKey: (url: string) => string
 
 /** The tables that hold a cause, a worker's name or a setting. */
 const BOOKKEEPING = SCHEMAS.flatMap((schema) =>
-  ["load_state_chunks", "transformer_progress", "store_info", "changes"].map((table) => `${schema}.${table}`),
+  ["load_state_chunks", "transformer_progress", "coverage", "store_info", "changes"].map(
+    (table) => `${schema}.${table}`,
+  ),
 );
 
 const ofSlot50 = block(idsOf(devnet.chain.bySlot(50) ?? assert.fail("the devnet missed slot 50")));

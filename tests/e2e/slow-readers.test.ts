@@ -49,7 +49,7 @@ describe("a slow reader finds each block once, and all that were final when it b
       context.after(() => chain.close());
       const node = await gatewayTo(chain);
       const store = newStore();
-      const follower = follow(node, { ...startingAt(chain, START), "chunk-size": 4, store });
+      const follower = follow(node, { ...startingAt(chain, START), "chunk-size": 4, "merge-at": 4, store });
       await untilStored(chain, store, await chain.head());
 
       let finalized = await chain.finalized();

@@ -3,12 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Devnet } from "../../tools/devnet/devnet.ts";
+import { sync, trySync, within } from "./support/commands.ts";
 import { beaconChainOf } from "./support/follow-chains.ts";
 import { gatewayTo } from "./support/follow-gateway.ts";
 import { follow } from "./support/follow-process.ts";
+import { assertReaches } from "./support/follow-store.ts";
 import { eventually } from "./support/follow-waiting.ts";
 import { assertSameTables } from "./support/rows.ts";
-import { keepDevnet } from "./support/staking/nodes.ts";
+import { keepDevnet, nodeWhere } from "./support/staking/nodes.ts";
 import { expectedStakingTables } from "./support/staking/oracle.ts";
 import { readTables } from "./support/tables.ts";
 
@@ -51,4 +53,30 @@ test("a reorg at the head corrects the rewards and duties, those of the epoch be
     assert.notDeepEqual(corrected[table], orphaned[table], `the reorg left ${table} as it was`);
   }
   await stop();
+});
+
+test("a reorg waits for no worker, and one that has fetched an orphan's rewards does not store them", async () => {
+  const devnet = await keepDevnet({ headSlot: START + SLOTS_PER_EPOCH - 1 });
+  const chain = beaconChainOf(devnet);
+  const orphan = await chain.head();
+  const store = await sync(devnet, within([START, orphan.position + 1]));
+  const [fetched, goOn] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const node = await nodeWhere(devnet, /rewards\/blocks/, async (_, forward) => {
+    const reply = await forward();
+    fetched.resolve();
+    return goOn.promise.then(() => reply);
+  });
+  const bounds = within([orphan.position, orphan.position + 1]);
+  const worker = trySync(node, { ...bounds, loaders: "rewards", "retry-for": 60, timeout: 600, store });
+  await fetched.promise;
+
+  await devnet.reorg({ depth: 1, missedSlots: 1, length: 1 });
+  const follower = follow(chain, { "start-slot": START, store });
+  assert.equal((await assertReaches(chain, store, START)).reorgs.length, 1);
+  await follower.stop();
+
+  goOn.resolve();
+  const { code, stderr } = await worker;
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(await readTables(store, ["raw_rewards", "rewards"]), { raw_rewards: [], rewards: [] });
 });

@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
 import { load, type Range, sync, within } from "./support/commands.ts";
+import { assertCoverageFitsChunks } from "./support/coverage.ts";
 import { query, queryAll, tableSource } from "./support/duckdb.ts";
+import { CONSENSUS } from "./support/follow-layers.ts";
 import { runProgram } from "./support/program.ts";
 import { hex, POSITION_COLUMNS, type Row, timestamp } from "./support/rows.ts";
 import { tableNames } from "./support/store-files.ts";
@@ -56,6 +58,16 @@ test("transformer_progress has a row for each chunk that is derived", async () =
   });
   const rows = await select("* EXCLUDE (processed_at, loader_version, worker_id)", "transformer_progress");
   assert.deepEqual(rows, [row([3, 10]), row([10, 12]), row([20, 22])]);
+});
+
+test("coverage has a row for each run of chunks that are alike", async () => {
+  const run = (stage: string, [start, end]: Range) => ["blocks", stage, start, end - 1, "completed"];
+  const rows = await readTable(store, "coverage");
+  assert.deepEqual(
+    rows.map((row) => [row.loader_name, row.stage, row.start_slot, row.end_slot, row.status]),
+    [run("load", [3, 15]), run("load", [20, 22]), run("transform", [3, 12]), run("transform", [20, 22])],
+  );
+  await assertCoverageFitsChunks(CONSENSUS, store);
 });
 
 test("checkpoints stops at the first gap of each stage", async () => {

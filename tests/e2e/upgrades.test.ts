@@ -12,9 +12,11 @@ import { setFormatVersion } from "./support/administration.ts";
 import { type RunningChainkeep, runChainkeep, runSuccessfully, startChainkeep } from "./support/chainkeep.ts";
 import { afterTest } from "./support/cleanup.ts";
 import { assertFailed, assertRefused } from "./support/commands.ts";
+import { assertCoverageFitsChunks } from "./support/coverage.ts";
 import { readNamed } from "./support/fixtures/record.ts";
 import { assertRecorded, restoreFixture } from "./support/fixtures/restore.ts";
 import { startAnvilChain } from "./support/follow-chains.ts";
+import { EXECUTION } from "./support/follow-layers.ts";
 import { follow, startingAt } from "./support/follow-process.ts";
 import { untilStored } from "./support/follow-store.ts";
 import { eventually } from "./support/follow-waiting.ts";
@@ -54,6 +56,7 @@ async function assertUpgraded(store: string): Promise<void> {
   const settings = await settingsOf(store);
   assert.deepEqual(Object.keys(settings), ["chunk_size", "format_version", "network_id", "network_name"]);
   assert.equal(settings.format_version, "2");
+  await assertCoverageFitsChunks(EXECUTION, store);
   await run(store, "verify");
 }
 

@@ -17,6 +17,7 @@ import { assertReaches, untilFileEndsAt } from "./support/follow-store.ts";
 import { runProgram } from "./support/program.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { fingerprint } from "./support/store-files.ts";
+import { untilUnlocked } from "./support/writers-lock.ts";
 
 const madeUp = await makeChain(CHAIN_IDS.unknown, [0, 12]);
 const hasNamespaces = (await runProgram("unshare", ["-rm", "true"])).code === 0;
@@ -48,7 +49,7 @@ test("what a user adds, edits, removes and permits beside a follower stays so af
   /** A commit has ended when the store's lock is free. */
   async function committed(): Promise<void> {
     await untilFileEndsAt(chain, store, (await chain.head()).position);
-    await runSuccessfully(["status", "--store", store]);
+    await untilUnlocked(store);
   }
   async function afterEachOfThreeCommits(check: () => void): Promise<void> {
     for (const move of [() => chain.grow(1), () => chain.reorg({ depth: 2, length: 3 }), () => chain.grow(1)]) {

@@ -27,7 +27,9 @@ test("a trusted root ties its block and those before it", async () => {
 });
 
 test("a trusted root that the range lacks is a fault, and one that is no hash is bad usage", async () => {
-  await assertFinds(whole, "verify", ["consensus: untied"], trusting(20));
+  const { stdout } = await assertFinds(whole, "verify", ["consensus: untied"], trusting(20));
+  const cause = `no block that passed verification has the hash ${hex(blockAt(20).root)}`;
+  assert.ok(stdout.includes(`${cause}; the store is on another chain, or does not reach it\n`), stdout);
   await assertFinds(whole, "verify", ["consensus: untied"], { ...trusting(10), ...within([0, 8]) });
   assertRefused(await runOn(whole, "verify", { "trusted-root": "0x1234" }), /not 64 hex digits/, BAD_USAGE);
 });
@@ -45,7 +47,9 @@ test("a tie ends at damage, and verify writes nothing", async () => {
 test("rows that no chunk accounts for are stray", async () => {
   const store = copyOf(whole);
   await damage(store, loadRowOf("consensus", "blocks", 8));
-  await runPrinted(store, await assertFinds(store, "verify", ["consensus.blocks, slots 8 to 11: stray_rows"]), devnet);
+  const report = await assertFinds(store, "verify", ["consensus.blocks, slots 8 to 11: stray_rows"]);
+  assert.match(report.stdout, /it has rows that no commit recorded/);
+  await runPrinted(store, report, devnet);
   await assertHolds(store, [0, 16]);
 });
 

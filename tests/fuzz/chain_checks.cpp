@@ -49,7 +49,9 @@ Written rows_of(const std::function<void(Batch&)>& fill) {
 }
 
 Written rows_of(Record& record) {
-    return rows_of([&](Batch& batch) { record.add_rows(batch, {.raw = true, .derived = true, .senders = true}); });
+    return rows_of([&](Batch& batch) {
+        record.add_rows(batch, {.raw = true, .derived = true, .options = {{"senders", "true"}}});
+    });
 }
 
 std::string reply_of(const Encoded& data) {
@@ -155,7 +157,7 @@ bool check_datasets(std::string_view input) {
     const auto read = [&](size_t step) {
         return attempt<Error>([&] {
             return rows_of([&](Batch& batch) {
-                ReplyReader reader(dataset, subject, /*keep_raw=*/true, batch);
+                ReplyReader reader(dataset, subject, {.raw = true}, batch);
                 for (size_t at = 0; at < reply.size(); at += step) reader.feed(reply.substr(at, step));
                 reader.finish();
             });

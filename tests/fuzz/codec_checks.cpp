@@ -140,7 +140,7 @@ std::map<uint64_t, std::string> rpc_results(size_t calls, std::string_view reply
     RpcCalls batch(route);
     std::vector<RpcCalls::Id> ids(calls);
     for (RpcCalls::Id& id : ids) id = batch.add(0, "eth_chainId", "[]");
-    attempt<Retryable>([&] { return batch.exchange(/*wait=*/true), true; });
+    attempt<Retryable>([&] { return batch.exchange(Wait::for_a_reply), true; });
 
     std::map<uint64_t, std::string> results;
     for (const RpcCalls::Id& id : ids) {

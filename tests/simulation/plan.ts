@@ -47,7 +47,7 @@ export function processesOf(seed: number): number {
 export function planOf(seed: number, { layer, datasets }: World): Plan {
   const dice = new Dice(seed).for("plan");
   const story = dice.pick("story", STORIES);
-  // A follower merges files only once 32 positions have settled.
+  // A follower with a long range also merges files on its way, and not only at its end.
   const isLong = story === "follow" && dice.chance("long", 25);
   const start = isLong ? FIRST : dice.between("start", FORK - 7, FORK);
   const end = dice.between("end", ORPHANED_HEAD + 1, END);
@@ -84,7 +84,7 @@ export function planOf(seed: number, { layer, datasets }: World): Plan {
 
   const commands = {
     sync: [command("sync", fetching)],
-    follow: [command("sync --follow", { ...fetching, "poll-ms": 10 })],
+    follow: [command("sync --follow", { ...fetching, "poll-ms": 10, "merge-at": isLong ? 2 : undefined })],
     "load, transform": [command("load backfill", fetching), command("transform batch", shared)],
   }[story];
   if (dice.chance("has orphans", 40)) {

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { slotsIn } from "../e2e/support/commands.ts";
+import { assertRunsOfChunks, STAGES } from "../e2e/support/coverage.ts";
 import type { Layer } from "../e2e/support/follow-layers.ts";
 import type { Row } from "../e2e/support/rows.ts";
 import { documented } from "../e2e/support/schema-page.ts";
@@ -26,13 +27,14 @@ export interface Coverage {
 
 export function selectionOf({ layer }: World, { loaders }: Plan): Selection {
   const whole = (table: string) => [table, documented(layer.schema, table).columns.map(({ name }) => name)];
-  const bounds = [`start_${layer.unit}`, `end_${layer.unit}`, "status"];
+  const bounds = [`start_${layer.unit}`, `end_${layer.unit}`];
   return Object.fromEntries([
     ...loaders.flatMap(({ tables }) => tables.map(whole)),
     ...loaders.map(({ name }) => [`raw_${name}`, [layer.positionColumn]]),
     ["raw_blocks", [layer.positionColumn, layer.hashColumn]],
-    ["load_state_chunks", ["loader_name", ...bounds, "raw_kept"]],
-    ["transformer_progress", ["raw_table_name", ...bounds]],
+    ["load_state_chunks", ["loader_name", ...bounds, ...STAGES.load.columns]],
+    ["transformer_progress", ["raw_table_name", ...bounds, ...STAGES.transform.columns]],
+    whole("coverage"),
     whole("checkpoints"),
   ]);
 }
@@ -112,6 +114,8 @@ class LoaderCheck {
 
 /** After a kill, ClickHouse's `transformer_progress` may be behind until the next start, but never ahead. */
 export function assertWhole(world: World, plan: Plan, tables: Tables, progressMayLag: boolean): Map<string, Coverage> {
+  assertRunsOfChunks(world.layer, "load", tables);
+  if (!progressMayLag) assertRunsOfChunks(world.layer, "transform", tables);
   const blocks = new Map<number, Branch[]>();
   const shared = (some: Branch[], others = some) => some.filter((branch) => others.includes(branch));
   const coverages = new Map<string, Coverage>();

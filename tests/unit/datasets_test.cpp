@@ -30,7 +30,7 @@ struct Cells : StoredRow {
 class Memory {
   public:
     void read(const Dataset& dataset, const Subject& subject, std::string_view reply, size_t step = 1000) {
-        ReplyReader reader(dataset, subject, /*keep_raw=*/true, batch_);
+        ReplyReader reader(dataset, subject, {.raw = true}, batch_);
         for (size_t at = 0; at < reply.size(); at += step) reader.feed(reply.substr(at, step));
         reader.finish();
         batch_.flush();
@@ -138,7 +138,7 @@ TEST(ReplyReader, TakesAnIdealRewardForEachValidatorAndNumbersWithoutQuotes) {
 TEST(ReplyReader, TakesNoMemoryForAHighIndex) {
     const ValidatorFilter nobody{RangeSet()};
     Batch batch([](const Rows& /*rows*/) {});
-    ReplyReader reader(validators(), {64, fuzz::devnet_spec(), nobody, {}}, /*keep_raw=*/false, batch);
+    ReplyReader reader(validators(), {64, fuzz::devnet_spec(), nobody, {}}, {}, batch);
     const auto allocated = [] { return mallinfo2().hblkhd + mallinfo2().uordblks; };
     const size_t before = allocated();
     reader.feed(R"({"data": [{"index": "268435455"}]})");

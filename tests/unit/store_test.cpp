@@ -1,138 +1,16 @@
-// What every store must do. It is driven as the engine drives it, with a toy loader.
-
-#include <numeric>
-
+// What every store must do.
 #include "base/stop.hpp"
 #include "codec/hex.hpp"
-#include "engine/run/writer.hpp"
-#include "store/lease.hpp"
 #include "store/state_tables.hpp"
-#include "support.hpp"
+#include "store_fixture.hpp"
 
-namespace chainkeep {
+namespace chainkeep::store_tests {
 namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-constexpr uint64_t chunk_size = 10;
-const Scope everything{.raw = true, .derived = true, .senders = true};
-
-/// A toy block's hash names its position and its branch.
-Hash hash_of(Position position, uint8_t branch) {
-    return {1, static_cast<uint8_t>(position), static_cast<uint8_t>(position >> 8), branch};
-}
-
-TableOf<Link> toy_table(std::string_view name) {
-    TableOf<Link> table{
-        name,
-        "",
-        {"slot"},
-        {{"slot", "", [](const Link& link) { return link.position; }},
-         {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
-         {"hash", "", [](const Link& link) { return link.hash; }}}};
-    table.by_position = true;
-    return table;
-}
-
-const auto raw_toys = toy_table("raw_toys");
-const auto toys = toy_table("toys");
-const LoaderInfo toy_info{"toys", Layer::consensus, 1, &raw_toys, nullptr, {&toys}};
-
-class Toy : public Record {
-  public:
-    explicit Toy(const Link& link) : link_(link) {}
-    Link link() const override { return link_; }
-    void add_rows(Batch& batch, const Scope& scope) override {
-        if (scope.raw) batch.add(raw_toys, link_);
-        if (scope.derived) batch.add(toys, link_);
-    }
-
-  private:
-    Link link_;
-};
-
-class ToyLoader : public Loader {
-  public:
-    const LoaderInfo& info() const override { return toy_info; }
-    std::unique_ptr<Record> restore(const StoredRow& raw) const override {
-        return std::make_unique<Toy>(Link{raw.number("slot"), raw.hash("hash")});
-    }
-};
-
-std::vector<Position> positions(Range range) {
-    std::vector<Position> all(range.size());
-    std::ranges::iota(all, range.begin);
-    return all;
-}
-
-/// The parameter is the variable that holds a database's URL, or empty for Parquet.
-class StoreTest : public testing::TestWithParam<std::string> {
-  protected:
-    void SetUp() override {
-        const char* url = std::getenv(GetParam().c_str());  // NOLINT(concurrency-mt-unsafe)
-        if (url == nullptr && !GetParam().empty())
-            GTEST_SKIP() << GetParam() << " is not set; ./dev test starts the databases";
-        options = {.location = url != nullptr ? url : folder.path(),
-                   .consensus_schema = fmt::format("toys_{}", random_id()),
-                   .retry_seconds = 10};
-        store = open();
-    }
-
-    std::unique_ptr<Store> open() const {
-        auto opened = open_store(options, Layer::consensus);
-        opened->migrate({&raw_toys, &toys}, StoreInfo{"id", "toynet", chunk_size});
-        opened->draft()->commit({.loader = &toy_info, .start = 0});
-        return opened;
-    }
-
-    Job plan(Range range, const Scope& scope = everything) const {
-        return plan_refetch(scope, range, store->spans("toys", all_positions));
-    }
-
-    /// The parent of the first block is of `parent_branch`.
-    static void write(Store& to, const Job& job, uint8_t branch = 0, uint8_t parent_branch = 0) {
-        const ToyLoader loader;
-        JobWriter writer(to, loader, job);
-        for (const Position position : positions(job.range)) {
-            Toy toy({position, hash_of(position, branch)});
-            writer.add(toy);
-        }
-        writer.commit(writer.finish({hash_of(job.range.begin - 1, parent_branch), hash_of(job.range.end - 1, branch)}));
-    }
-    void write(Range range, const Scope& scope = everything) const { write(*store, plan(range, scope)); }
-
-    std::vector<Position> stored(const Table& table, Range range = all_positions) const {
-        std::vector<Position> found;
-        store->scan(table, range, [&](const StoredRow& row) { found.push_back(row.number("slot")); });
-        return found;
-    }
-
-    /// As in `0-10 completed`.
-    std::vector<std::string> spans(Stage stage) const {
-        std::vector<std::string> found;
-        for (const Span& span : store->spans("toys", all_positions)) {
-            if (span.stage == stage)
-                found.push_back(fmt::format("{}-{} {}", span.range.begin, span.range.end, name_of(span.status)));
-        }
-        return found;
-    }
-
-    std::vector<std::string> changes() const {
-        const StateTables& state = state_tables(Layer::consensus);
-        std::vector<std::string> found;
-        store->scan(state.changes, all_positions, [&](const StoredRow& row) {
-            const Change change = state.read_change(row);
-            found.push_back(fmt::format("{} {} {} {}-{}", change.id, name_of(change.stage), name_of(change.kind),
-                                        change.range.begin, change.range.end));
-        });
-        return found;
-    }
-
-    test::ScratchFolder folder;
-    StoreOptions options;
-    std::unique_ptr<Store> store;
-};
+constexpr Packing right_now{Packing::Rows::history, Packing::When::now};
 
 INSTANTIATE_TEST_SUITE_P(Parquet, StoreTest, testing::Values(""));
 INSTANTIATE_TEST_SUITE_P(Postgres, StoreTest, testing::Values("CHAINKEEP_TEST_POSTGRES_URL"));
@@ -187,15 +65,15 @@ TEST_P(StoreTest, TheCheckpointWaitsForGapsAndFollowsEachStage) {
     write({0, 10}, {.raw = true});
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 0}));
     write({0, 10});
-    store->draft()->commit({.loader = &toy_info, .start = 50, .finalized = 70});
-    store->draft()->commit({.loader = &toy_info, .finalized = 60});
+    store->draft()->commit({{MoveStart{"toys", 50}, Finalize{"toys", 70}}});
+    store->commit(Finalize{"toys", 60});
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 3000, 3000, 70}));
 }
 
 TEST_P(StoreTest, AStartThatCannotBeFilledDoesNotHoldTheCheckpointBack) {
-    store->draft()->commit({.loader = &toy_info, .start = 4});
+    store->commit(MoveStart{"toys", 4});
     write({25, 40});
-    record_undone(*store, toy_info, Stage::load, {4, 25}, Status::unavailable, "pruned");
+    mark({4, 25}, Status::unavailable, "pruned");
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 25, 40, 40}));
     write({20, 25});
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 20, 40, 40}));
@@ -213,7 +91,7 @@ TEST_P(StoreTest, WritingARangeAgainReplacesItAndIsLogged) {
 
 TEST_P(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSuccess) {
     write({3, 6});
-    record_undone(*store, toy_info, Stage::load, {0, 12}, Status::failed, "a 'cause'\n");
+    mark({0, 12}, Status::failed, "a 'cause'\n");
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-6 completed", "6-10 failed", "10-12 failed"));
     EXPECT_EQ(store->spans("toys", {0, 1}).front().error, "a 'cause'\n");
     write({6, 11});
@@ -222,28 +100,25 @@ TEST_P(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSucces
 
 TEST_P(StoreTest, RefusesBlocksThatDoNotLinkToEitherNeighbour) {
     write({10, 20});
-    EXPECT_REFUSED(write(*store, plan({20, 30}), 1, 1), LinkConflict, "before and from 20");
-    EXPECT_REFUSED(write(*store, plan({0, 10}), 1, 1), LinkConflict, "before and from 10");
+    EXPECT_REFUSED(write(*store, plan({20, 30}, everything, 1, 1)), LinkConflict, "before and from 20");
+    EXPECT_REFUSED(write(*store, plan({0, 10}, everything, 1, 1)), LinkConflict, "before and from 10");
     EXPECT_EQ(stored(toys), positions({10, 20}));
 }
 
 TEST_P(StoreTest, CallsNoBlockFinalThatWasNotHeldAgainstFinality) {
     write({0, 10});
-    EXPECT_THROW(store->draft()->commit({.loader = &toy_info, .finalized = 30, .checked = {{.range = {0, 31}}}}),
+    EXPECT_THROW(store->commit(Finalize{"toys", 30}, {store->last_change(), {{"toys", Stage::load, {0, 31}, {}}}}),
                  StaleBasis);
-    store->draft()->commit({.loader = &toy_info, .finalized = 30});
+    store->commit(Finalize{"toys", 30});
 
-    const ToyLoader loader;
-    const Job job = plan({10, 20});
-    JobWriter writer(*store, loader, job);
-    Commit commit = writer.finish({hash_of(9, 0), hash_of(9, 0)});
-    commit.unfinalized_from = 19;
-    EXPECT_THROW(writer.commit(commit), BehindFinality);
+    Replace step = plan({10, 20});
+    step.unfinalized_from = 19;
+    EXPECT_THROW(write(*store, step), BehindFinality);
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-10 completed"));
 }
 
 TEST_P(StoreTest, RefusesAWorkerThatWokeUpLate) {
-    const Job late = plan({0, 10}, {.raw = true});
+    const Replace late = plan({0, 10}, {.raw = true});
     write({0, 10});
     EXPECT_REFUSED(write(*store, late), StaleBasis, "changed the range first");
     EXPECT_EQ(stored(toys), positions({0, 10}));
@@ -253,9 +128,9 @@ TEST_P(StoreTest, PackingChangesNoRowAfterManyReplacements) {
     write({0, 30});
     for (int round = 0; round < 3; ++round) {
         write({10, 20});
-        store->compact(toy_info, {0, 30}, 1 << 20, {});
+        store->pack(toy_info, {0, 30}, right_now, {});
         EXPECT_EQ(stored(toys), positions({0, 30}));
-        store->compact(toy_info, {0, 30}, 1 << 20, {});
+        store->pack(toy_info, {0, 30}, right_now, {});
         EXPECT_EQ(stored(raw_toys), positions({0, 30}));
     }
 }
@@ -266,7 +141,7 @@ TEST_P(StoreTest, ASmallTableIsReplacedWholeAndKeepsAnyText) {
                                  {"name"},
                                  {{"name", "", [](const Setting& row) { return row.first; }},
                                   {"value", "", [](const Setting& row) { return row.second; }}}};
-    store->migrate({&raw_toys, &toys, &notes});
+    store->migrate({&raw_toys, &toys, &games, &notes});
     const std::vector<Setting> last{{"b", "'\"\\N\t\r\n🦏 $$ {x}"}, {"c", ""}};
     for (const auto& rows : {std::vector<Setting>{{"a", "1"}, {"b", "2"}}, last})
         store->replace_whole(std::array{notes.rows_of(rows)});
@@ -277,14 +152,7 @@ TEST_P(StoreTest, ASmallTableIsReplacedWholeAndKeepsAnyText) {
 
 TEST_P(StoreTest, AColumnThatAnUpgradeLetsBeNullKeepsItsValuesAndTakesNulls) {
     const auto table_of = [](auto hash) {
-        TableOf<Link> table{
-            "marks",
-            "",
-            {"slot"},
-            {{"slot", "", [](const Link& link) { return link.position; }},
-             {"slot_timestamp", "", [](const Link& link) { return Timestamp{static_cast<int64_t>(link.position)}; }},
-             {"hash", "", hash}}};
-        table.by_position = true;
+        TableOf<Link> table = toy_table("marks", hash);
         table.lookups = {"hash"};
         return table;
     };
@@ -296,11 +164,12 @@ TEST_P(StoreTest, AColumnThatAnUpgradeLetsBeNullKeepsItsValuesAndTakesNulls) {
         const Range range{position, position + 1};
         const auto draft = store->draft();
         draft->add(table.rows_of(std::vector<Link>{{position, hash_of(position, 0)}}));
-        draft->commit({.loader = &loader,
-                       .replaces = Commit::Replaces::all_rows,
-                       .range = range,
-                       .spans = {{.loader = "marks", .stage = Stage::load, .range = range}}});
-        store->compact(loader, {0, position + 1}, 1 << 20, {});
+        draft->commit(
+            {{Replace{.loader = &loader,
+                      .range = range,
+                      .spans = {{{"marks", Stage::load, range}},
+                                {{"marks", Stage::transform, range, Status::completed, {.derived = true}}}}}}});
+        store->pack(loader, {0, position + 1}, {Packing::Rows::all, Packing::When::now}, {});
     };
     store->migrate({&before});
     append(before, 0);
@@ -338,7 +207,7 @@ TEST_P(StoreTest, CommitsFromManyConnectionsAllLand) {
         writers.emplace_back([&, first](const std::stop_token& /*stop*/) {
             const auto own = open();
             for (Position chunk = first; chunk < 21; chunk += 3)
-                write(*own, plan_refetch(everything, cell_of(chunk * chunk_size, chunk_size), {}));
+                write(*own, plan(cell_of(chunk * chunk_size, chunk_size)));
         });
     }
     run_together(writers, {});
@@ -349,13 +218,12 @@ TEST_P(StoreTest, CommitsFromManyConnectionsAllLand) {
 
 TEST_P(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
     write({0, 27});
-    const Range orphaned{15, no_end};
-    write(*store,
-          {.range = {15, 18},
-           .scope = everything,
-           .basis = completed_within(store->spans("toys", orphaned), orphaned),
-           .reorg = Reorg{0, "toys", {15, 27}, hash_of(14, 0), hash_of(26, 0), hash_of(17, 1)}},
-          1, 0);
+    Replace step = plan({15, 18}, everything, 1, 0);
+    step.range.end = no_end;
+    step.basis = completed_within(store->spans("toys", step.range), step.range);
+    step.reorg = Reorg{0, "toys", {15, 27}, hash_of(14, 0), hash_of(26, 0), hash_of(17, 1)};
+    write(*store, step);
+
     EXPECT_EQ(stored(toys), positions({0, 18}));
     EXPECT_EQ(stored(raw_toys), positions({0, 18}));
     EXPECT_THAT(spans(Stage::transform), ElementsAre("0-10 completed", "10-18 completed"));
@@ -366,37 +234,53 @@ TEST_P(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
                                        "3 transform replaced 15-18"));
 }
 
-class ParquetTest : public StoreTest {};
-INSTANTIATE_TEST_SUITE_P(Files, ParquetTest, testing::Values(""));
-
-TEST_P(ParquetTest, AHalfUpdatedTwinIsNeverPublished) {
-    write({0, 10});
-    const std::filesystem::path twin = folder.path() + "/.chainkeep/consensus/twin";
-    std::filesystem::rename(twin / "toys/000000000000-000000000009.parquet",
-                            twin / "toys/000000000050-000000000059.parquet");
-    std::filesystem::remove_all(twin / "raw_toys");
-    store = open();
-    write({10, 20});
-    EXPECT_EQ(stored(toys), positions({0, 20}));
-    EXPECT_EQ(stored(raw_toys), positions({0, 20}));
+TEST_P(StoreTest, CoverageHasTheLongestRunsAfterEachCommit) {
+    write({0, 25});
+    write({40, 70});
+    mark({25, 45}, Status::failed, "down");
+    EXPECT_THAT(runs(Stage::load), ElementsAre("0-25 completed", "25-40 failed", "40-70 completed"));
+    write({25, 40}, {.derived = true});
+    EXPECT_THAT(runs(Stage::load), ElementsAre("0-25 completed", "25-40 completed", "40-70 completed"));
+    EXPECT_THAT(runs(Stage::transform), ElementsAre("0-70 completed"));
+    write({25, 40});
+    EXPECT_THAT(runs(Stage::load), ElementsAre("0-70 completed"));
+    write({50, 60}, {.raw = true});
+    EXPECT_THAT(runs(Stage::transform), ElementsAre("0-50 completed", "60-70 completed"));
+    EXPECT_EQ(store->recount(), store->coverage());
 }
 
-TEST_P(ParquetTest, MergedFilesKeepTheirRowsAndCanStillBeReplacedInPart) {
-    for (const Position position : positions({0, 40})) {
-        write({position, position + 1});
-        if (position % 4 == 3) store->compact(toy_info, {position - 3, position + 1}, 1 << 20, {});
-    }
-    const std::filesystem::directory_iterator files(folder.path() + "/consensus/toys");
-    EXPECT_LE(std::ranges::distance(files), 4);
-    write({10, 20});
-    EXPECT_EQ(stored(toys), positions({0, 40}));
+TEST_P(StoreTest, OneCommitReplacesOneLoadersRowsAndClearsAnothers) {
+    write({0, 30});
+    write(*store, plan({0, 30}, {.derived = true}, 0, 0, game_info));
+    const Commit clear{{Clear{&game_info, {15, no_end}}}};
+    EXPECT_THROW(write(*store, plan({20, 30}, everything, 1, 1), clear), LinkConflict);
+    EXPECT_EQ(stored(games), positions({0, 30}));
+
+    write(*store, plan({20, 30}, everything, 1, 0), clear);
+    EXPECT_EQ(stored(games), positions({0, 15}));
+    EXPECT_THAT(runs(Stage::transform, "games"), ElementsAre("0-15 completed"));
+    EXPECT_EQ(store->checkpoint("games"), (Checkpoint{"games", 0, 15, 15}));
+    EXPECT_THAT(changes(), testing::Contains("3 transform rolled_back 15-30"));
+    EXPECT_THAT(store->requests(), IsEmpty());
 }
 
-TEST_P(ParquetTest, ADamagedFileIsNamed) {
+TEST_P(StoreTest, RefusesRowsWhoseInputsWereReplacedAndTakesThoseWhoseInputsGrew) {
+    write({0, 15});
+    const auto guard = [&] {
+        return Commit{.guard = {store->last_change(), {{"toys", Stage::load, {10, 15}, RangeSet({10, 15})}}}};
+    };
+    const Commit before_the_reorg = guard();
+    write(*store, plan({10, 15}, everything, 1, 0));
+    const Replace step = plan({10, 15}, {.derived = true}, 0, 0, game_info);
+    EXPECT_THROW(write(*store, step, before_the_reorg), StaleBasis);
+    EXPECT_THAT(stored(games), IsEmpty());
+
+    const Commit after_it = guard();
+    write(*store, plan({15, 18}, everything, 1, 1));
     write({0, 10});
-    std::filesystem::resize_file(folder.path() + "/consensus/toys/000000000000-000000000009.parquet", 100);
-    EXPECT_REFUSED(stored(toys), Error, "toys/000000000000-000000000009.parquet");
+    write(*store, step, after_it);
+    EXPECT_EQ(stored(games), positions({10, 15}));
 }
 
 }  // namespace
-}  // namespace chainkeep
+}  // namespace chainkeep::store_tests

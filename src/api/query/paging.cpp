@@ -2,7 +2,7 @@
 
 #include "api/query/cursor.hpp"
 #include "api/query/row_json.hpp"
-#include "engine/catalog.hpp"
+#include "catalogue/loaders.hpp"
 
 namespace chainkeep::api {
 namespace {
@@ -26,7 +26,7 @@ Range above(const Cursor& cursor) {
 void refuse_if_reorged(const Reading& reading, const LoaderInfo& loader, const Cursor& cursor) {
     const Range served = cursor.descending ? above(cursor) : below(cursor);
     RangeSet changed;
-    for (const Change& change : reading.rewrites_since(cursor.last_change)) {
+    for (const Change& change : reading.store.rewrites_since(cursor.last_change)) {
         if (change.loader == loader.name) changed.add(change.range.clip(served).clip({cursor.settled_end, no_end}));
     }
     if (changed.empty()) return;
@@ -51,19 +51,17 @@ Page page_without_positions(const Reading& reading, const Listing& listing, cons
 }
 
 bool is_final(const Reading& reading, const LoaderInfo& loader, Range range) {
-    const consensus::Dataset* dataset = dataset_of(loader);
-    return range.empty() ||
-           range.end - 1 + (dataset != nullptr ? dataset->reach(*reading.spec) : 0) <= reading.finalized;
+    return range.empty() || range.end - 1 + reading.catalogue.find(loader.name)->reach() <= reading.finalized;
 }
 
 }  // namespace
 
 RangeSet indexed_for(const Reading& reading, const Listing& listing) {
-    const Coverage& coverage = reading.coverage_of(*listing.loader);
-    RangeSet indexed = listing.loader->is_raw(&listing.table) ? coverage.raw : coverage.derived;
-    for (const auto& [filter, ranges] : coverage.narrowed) {
-        if (listing.validator && !reading.filters.of(filter).keeps(*listing.validator)) indexed.remove(ranges);
-    }
+    const LoaderInfo& loader = *listing.loader;
+    RangeSet indexed = loader.is_raw(&listing.table)
+                           ? reading.coverage.where(loader.name, [](const Run& run) { return run.scope.raw; })
+                           : reading.derived(loader);
+    if (listing.validator) indexed.remove(reading.narrowed(loader, listing.validator));
     return indexed;
 }
 
@@ -94,7 +92,7 @@ Page page_of(const Reading& reading, const Listing& listing, const Arguments& ar
 
     Page page{std::move(found.rows), {left.begin, std::max(left.begin, left.end)}};
     if (found.has_more || search.range != stored) {
-        Cursor next{reading.moment->last_change, reading.finalized ? *reading.finalized + 1 : 0, descending,
+        Cursor next{reading.last_change, reading.finalized ? *reading.finalized + 1 : 0, descending,
                     descending ? search.range.begin : search.range.end};
         if (found.has_more) {
             next.after = key_of(page.rows, page.rows.count - 1);
@@ -105,9 +103,7 @@ Page page_of(const Reading& reading, const Listing& listing, const Arguments& ar
     }
     page.gaps.add(page.range);
     page.gaps.remove(indexed);
-    for (const auto& [filter, ranges] : reading.coverage_of(*listing.loader).narrowed) {
-        if (!listing.validator) page.narrowed.add(ranges.clip(page.range));
-    }
+    if (!listing.validator) page.narrowed = reading.narrowed(*listing.loader).clip(page.range);
     page.finalized = is_final(reading, *listing.loader, page.range);
     return page;
 }

@@ -43,7 +43,7 @@ constexpr std::array of_a_transaction{"logs", "token_transfers", "authorizations
 
 Response transaction(const Reading& reading, const Arguments& arguments) {
     const std::string hash = parse_hex("hash", arguments.at("hash"), sizeof(Hash));
-    const RangeSet& indexed = reading.coverage_of(execution::blocks_info()).derived;
+    const RangeSet indexed = reading.derived(execution::blocks_info());
     const Table& transactions = table("transactions");
     const Rows rows =
         reading.search(transactions, {.range = indexed.hull(), .matches = {{{"transaction_hash"}, {hash}}}}).rows;

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "api/http/http_server.hpp"
-#include "store/store.hpp"
+#include "store/reader.hpp"
 
 namespace chainkeep::api {
 
 /// `/metrics`, `/health` and `/ready`.
 struct MonitorRoutes {
     /// They should fail at once, and not wait for a database to come back.
-    std::vector<Store*> stores;
+    std::vector<StoreReader*> stores;
     double stall_seconds;
 
     /// Nothing for any other path.

@@ -1,7 +1,7 @@
 #include "api/routes/openapi.hpp"
 
 #include "api/routes/json_schema.hpp"
-#include "engine/catalog.hpp"
+#include "catalogue/loaders.hpp"
 
 namespace chainkeep::api {
 namespace {

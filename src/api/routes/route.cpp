@@ -1,13 +1,13 @@
 #include "api/routes/route.hpp"
 
+#include "catalogue/loaders.hpp"
 #include "codec/text.hpp"
-#include "engine/catalog.hpp"
 
 namespace chainkeep::api {
 namespace {
 
 Position position_of(const Reading& reading, const LoaderInfo& blocks, const std::string& hash) {
-    const RangeSet& indexed = reading.coverage_of(blocks).derived;
+    const RangeSet indexed = reading.derived(blocks);
     const Table hashes = blocks.derived.front()->select({blocks.hash_column});
     // With a limit, PostgreSQL may choose to walk the key's index in place of the hash's.
     const Rows rows =
@@ -36,7 +36,7 @@ Response single(const Reading& reading, Position position, const JsonObject& dat
 
 Position position_named(const Reading& reading, std::string_view id) {
     const LoaderInfo& blocks = *loaders_of(reading.store.layer()).front();
-    const RangeSet& indexed = reading.coverage_of(blocks).derived;
+    const RangeSet indexed = reading.derived(blocks);
     if (to_lower(id) == "latest") {
         if (indexed.empty()) throw not_found(fmt::format("a {}", unit_of(blocks.layer)), indexed);
         return indexed.back().end - 1;

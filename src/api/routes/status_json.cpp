@@ -1,6 +1,7 @@
 #include "api/routes/status_json.hpp"
 
-#include "engine/catalog.hpp"
+#include "catalogue/loaders.hpp"
+#include "execution/senders.hpp"
 
 namespace chainkeep::api {
 namespace {
@@ -19,7 +20,7 @@ JsonObject loader_json(const LoaderStatus& status, std::string_view store_flags)
     return json.add("findings", status.findings | std::views::transform(std::bind_back(finding_json, store_flags)));
 }
 
-std::optional<JsonObject> newest_block(Store& store) {
+std::optional<JsonObject> newest_block(StoreReader& store) {
     const Table& blocks = *loaders_of(store.layer()).front()->derived.front();
     const Table times = blocks.select({blocks.columns[1].name});
     try {
@@ -36,25 +37,36 @@ std::optional<JsonObject> newest_block(Store& store) {
 
 }  // namespace
 
-std::vector<LoaderStatus> status_of(Store& store, const Bounds& bounds) {
-    const Requests requests = store.requests();
+std::vector<LoaderStatus> status_of(StoreReader& store, const Catalogue& catalogue, const Bounds& bounds) {
+    // A layer of format 1 has no runs yet.
+    const LayerReport report(store, catalogue, store.needs_upgrade() ? Records::chunks : Records::runs,
+                             store.requests());
     std::vector<LoaderStatus> all;
-    for (const LoaderInfo* loader : begun_loaders(store)) {
-        LoaderStatus& one = all.emplace_back(report(store, *loader, requests));
-        one.findings = find_problems(store, one.report, bounds);
+    for (const Loader* loader : catalogue.loaders()) {
+        const LoaderReport& own = report.of(loader->name());
+        if (own.checkpoint || loader->info().is_chain())
+            all.emplace_back(own, find_problems(store, catalogue, report, *loader, bounds));
     }
     return all;
 }
 
 std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport& report) {
+    RangeSet without_senders;
+    RangeSet narrowed;
+    for (const Run& run : report.runs) {
+        if (run.completed(Stage::transform) && report.loader->is_chain() &&
+            !execution::recovers_senders(run.scope.options))
+            without_senders.add(run.range);
+        if (run.scope.options.contains(consensus::Filters::option)) narrowed.add(run.range);
+    }
     return {{"loaded", report.loaded},
             {"derived", report.derived},
             {"underived", report.underived()},
             {"claimed", report.claimed},
             {"pending", report.pending},
             {"without_raw", report.without_raw},
-            {"without_senders", report.without_senders},
-            {"narrowed", report.narrowed}};
+            {"without_senders", without_senders.clip(report.derived)},
+            {"narrowed", narrowed}};
 }
 
 JsonObject finding_json(const Finding& finding, std::string_view store_flags) {
@@ -66,11 +78,11 @@ JsonObject finding_json(const Finding& finding, std::string_view store_flags) {
         .add("start", finding.range.begin)
         .add("end", finding.range.end)
         .add("cause", finding.cause)
-        .add("fault", finding.is_fault)
+        .add("fault", finding.is_fault())
         .add("command", command.empty() ? std::nullopt : std::optional(command));
 }
 
-JsonObject layer_json(Store& store, const std::vector<LoaderStatus>& loaders, std::string_view store_flags) {
+JsonObject layer_json(StoreReader& store, const std::vector<LoaderStatus>& loaders, std::string_view store_flags) {
     const StoreInfo info = *store.info();
     return JsonObject()
         .add("network", info.network_name)

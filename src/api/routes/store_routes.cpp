@@ -1,9 +1,8 @@
 #include "api/routes/json_schema.hpp"
 #include "api/routes/route.hpp"
 #include "api/routes/status_json.hpp"
+#include "catalogue/loaders.hpp"
 #include "codec/text.hpp"
-#include "engine/catalog.hpp"
-#include "engine/pacing.hpp"
 #include "monitor/metrics.hpp"
 #include "monitor/node_status.hpp"
 #include "store/state_tables.hpp"
@@ -27,17 +26,17 @@ std::vector<JsonObject> nodes_json() {
     return nodes;
 }
 
-/// A status reads all of the coverage, so clients share each for a moment.
+/// Each open page asks for the status again and again, so clients share each for a moment.
 class StatusCache {
   public:
     explicit StatusCache(Readers readers) : readers_(readers) {}
 
     Response answer() {
         const std::scoped_lock lock(mutex_);
-        if (const double started = steady_seconds(); started >= fresh_until_) {
+        if (steady_seconds() >= fresh_until_) {
             body_ =
                 JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).add("nodes", nodes_json()).text();
-            fresh_until_ = steady_seconds() + seconds_between_looks(steady_seconds() - started, 0.2, 30);
+            fresh_until_ = steady_seconds() + fresh_seconds;
         }
         return {.body = body_};
     }
@@ -46,14 +45,17 @@ class StatusCache {
     JsonObject read() const {
         JsonObject data;
         for (LayerReader* reader : readers_) {
-            Store& store = reader->store();
+            StoreReader& store = reader->store();
             std::optional<JsonObject> layer;
             if (reader->exists())
-                layer = layer_json(store, status_of(store), "").add("head", metrics::head_of(store.layer()));
+                layer = layer_json(store, status_of(store, reader->catalogue()), "")
+                            .add("head", metrics::head_of(store.layer()));
             data.add(name_of(store.layer()), layer);
         }
         return data;
     }
+
+    static constexpr double fresh_seconds = 0.2;
 
     Readers readers_;
     std::mutex mutex_;

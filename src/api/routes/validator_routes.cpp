@@ -1,7 +1,7 @@
 #include "api/query/row_json.hpp"
 #include "api/routes/json_schema.hpp"
 #include "api/routes/route.hpp"
-#include "engine/catalog.hpp"
+#include "catalogue/loaders.hpp"
 
 namespace chainkeep::api {
 namespace {
@@ -42,10 +42,10 @@ class Identity {
             is_long_hex(id) ? Match{{"pubkey"}, {parse_hex("id", id, sizeof(consensus::BlsPubkey))}}
                             : Match{{"validator_index"}, {std::to_string((index = parse_number("id", id)).value())}};
         const Table& table = histories.front().table();
-        const Coverage& coverage = reading.coverage_of(histories.front().loader());
+        const LoaderInfo& loader = histories.front().loader();
         const Table slots = table.select({});
         const Rows last =
-            reading.search(slots, {.range = coverage.derived.hull(), .descending = true, .limit = 1}).rows;
+            reading.search(slots, {.range = reading.derived(loader).hull(), .descending = true, .limit = 1}).rows;
         if (last.count > 0) {
             const auto slot = last.columns.front().number<Position>(0);
             const Rows rows = reading.search(table, {.range = {slot, slot + 1}, .matches = {match}}).rows;
@@ -54,7 +54,7 @@ class Identity {
                 index = rows.columns[table.index_of("validator_index")].number<uint64_t>(0);
             }
             whole_snapshot_.add({slot, slot + 1});
-            for (const RangeSet& narrowed : coverage.narrowed | std::views::values) whole_snapshot_.remove(narrowed);
+            whole_snapshot_.remove(reading.narrowed(loader));
             is_final = slot <= reading.finalized;
         }
         if (!index) throw unknown();

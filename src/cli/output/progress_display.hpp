@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "engine/run/progress.hpp"
+#include "engine/indexer.hpp"
 
 namespace chainkeep::cli {
 

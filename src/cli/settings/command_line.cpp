@@ -26,7 +26,7 @@ class Verbs {
 
 void declare_indexing(const Verbs& root, Options& options) {
     const auto filling = [](Flags flags, From range) {
-        return flags.store().fetching().range(range).bounds().scope().selection().workers().metrics();
+        return flags.store().fetching().range(range).bounds().scope().selection().workers().merging().metrics();
     };
     const Settings syncing =
         filling(root.add("sync", sync, "Fetch, check and store a range, raw and derived",
@@ -51,7 +51,7 @@ void declare_indexing(const Verbs& root, Options& options) {
         .following();
 
     const Verbs transform = root.group("transform", "Derive tables from stored replies, with no node");
-    const auto deriving = [](Flags flags) { return flags.store().workers().metrics().batch_size(); };
+    const auto deriving = [](Flags flags) { return flags.store().workers().merging().metrics().batch_size(); };
     deriving(transform.add("run", transform_run, "Derive all that is loaded and not yet derived",
                            "transform run --continuous"))
         .selection()
@@ -136,6 +136,16 @@ void declare_maintenance(const Verbs& root, Options& options) {
              "maintain refresh-specs --beacon http://localhost:5052")
         .store()
         .beacon();
+    maintain
+        .add("merge", maintain_merge, "Merge all small files of a Parquet store that are finalized",
+             "maintain merge --store ./parquet_data")
+        .store()
+        .range(From::flag)
+        .only_loaders(From::flag);
+    root.add("snapshot", snapshot, "Make a whole copy of a Parquet store from hard links, even beside a writer",
+             "snapshot ./backup")
+        .store()
+        .settings.text({"folder"}, "DIR", "A new folder on the store's file system", options.snapshot_folder);
     root.add("migrate", migrate, "Create or upgrade the tables of each layer that the store has, or that has a node",
              "migrate --store postgres://localhost/chain")
         .store()

@@ -137,6 +137,14 @@ Flags& Flags::workers() {
     return *this;
 }
 
+Flags& Flags::merging() {
+    settings.count<uint64_t>(
+        {"--merge-at", "MERGE_AT"},
+        "On Parquet, merge a table's small files once this many have gathered (default 1000), or else hourly",
+        options.merge_at, 2);
+    return *this;
+}
+
 Flags& Flags::senders() {
     settings.flag(
         "--skip-senders",

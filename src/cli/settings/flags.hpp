@@ -30,6 +30,7 @@ struct Flags {
     /// The loaders to look at, and no others.
     Flags& only_loaders(From from);
     Flags& workers();
+    Flags& merging();
     Flags& senders();
     Flags& following();
     Flags& metrics();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/settings/limits.hpp"
+#include "execution/senders.hpp"
 
 namespace chainkeep::cli {
 
@@ -44,16 +45,21 @@ StoreOptions Options::store_options(const std::stop_token& stop) const {
             execution_schema,
             policy.retry_seconds,
             policy.first_contact_seconds,
-            stop};
+            stop,
+            merge_at};
 }
 
 uint32_t Options::worker_count(size_t layer_count) const {
     // One more than the cores keeps them all busy while a worker waits for the disk.
     const uint32_t wanted = workers.value_or(usable_cores() + 1);
-    const uint32_t fitting = workers_that_fit(max_memory, layer_count);
+    const uint32_t by_memory = workers_that_fit(max_memory, layer_count);
+    const uint32_t fitting = std::min(by_memory, workers_with_files(layer_count));
     static std::once_flag told;
     if (fitting < wanted)
-        std::call_once(told, [&] { log::info("the memory limit allows {} of {} workers", fitting, wanted); });
+        std::call_once(told, [&] {
+            log::info("the {} allows {} of {} workers", fitting == by_memory ? "memory limit" : "limit on open files",
+                      fitting, wanted);
+        });
     return std::min(wanted, fitting);
 }
 
@@ -61,6 +67,7 @@ FetchPolicy Options::fetch_policy() const {
     FetchPolicy policy = fetch;
     if (retry_seconds) policy.retry_seconds = policy.first_contact_seconds = *retry_seconds;
     policy.workers = worker_count(beacon_urls.empty() || rpc_urls.empty() ? 1 : 2);
+    policy.max_in_flight = std::min(policy.max_in_flight, sockets_each(beacon_urls.size() + rpc_urls.size()));
     return policy;
 }
 
@@ -81,10 +88,10 @@ std::vector<NodeUrl> Options::rpc_nodes() const {
 }
 
 Scope Options::scope() const {
-    return {.raw = raw.value_or(true),
-            .derived = true,
-            .senders = senders.value_or(true),
-            .snapshots = snapshots.value_or(Snapshots{.daily = true})};
+    Scope wanted{.raw = raw.value_or(true), .derived = true};
+    set_option(wanted.options, execution::senders_option, senders.value_or(true) ? "true" : "");
+    set_option(wanted.options, Snapshots::option, snapshots.value_or(Snapshots{.daily = true}).text());
+    return wanted;
 }
 
 std::vector<std::pair<std::string, Snapshots>> validator_modes() {

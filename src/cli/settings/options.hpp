@@ -9,12 +9,15 @@
 #include "base/log.hpp"
 #include "cli/settings/validator_list.hpp"
 #include "consensus/block.hpp"
+#include "consensus/snapshots.hpp"
 #include "engine/plan/bounds.hpp"
 #include "net/retry.hpp"
 #include "net/url.hpp"
 #include "store/store.hpp"
 
 namespace chainkeep::cli {
+
+using consensus::Snapshots;
 
 /// Every setting, from whichever of flag, environment and `.env` gave it.
 struct Options {
@@ -67,6 +70,7 @@ struct Options {
     std::optional<uint64_t> max_memory;
     FetchPolicy fetch;
     std::optional<uint64_t> chunk_size;
+    uint64_t merge_at = StoreOptions().merge_at;
 
     std::optional<bool> metrics;
     std::string metrics_host = "127.0.0.1";
@@ -84,6 +88,7 @@ struct Options {
     Reset reset = Reset::failed;
     std::vector<std::string> trusted_roots;
     std::string import_from;
+    std::string snapshot_folder;
     /// Accepted for beacon-indexer's sake.
     std::optional<uint64_t> batch_size;
 

@@ -5,18 +5,25 @@
 
 #include <fmt/ranges.h>
 
+#include "base/log.hpp"
+#include "catalogue/loaders.hpp"
 #include "codec/text.hpp"
-#include "consensus/datasets/all.hpp"
-#include "engine/catalog.hpp"
 #include "node/dataset_fetch.hpp"
 
 namespace chainkeep::cli {
 
-std::set<std::string, std::less<>> named_loaders(const Options& options) {
+namespace {
+
+using Names = std::set<std::string, std::less<>>;
+
+/// `--loaders`, in lower case. Throws UsageError for one that does not exist.
+Names named_loaders(const Options& options) {
     // These two always run, as every other loader needs them.
     std::set<std::string_view> known{"genesis", "specs"};
-    for (const LoaderInfo* info : loaders_of(Layer::consensus)) known.insert(info->name);
-    std::set<std::string, std::less<>> named;
+    for (const Layer layer : layers) {
+        for (const LoaderInfo* info : loaders_of(layer)) known.insert(info->name);
+    }
+    Names named;
     for (const std::string& name : options.loaders) {
         if (!known.contains(to_lower(name)))
             throw UsageError("there is no loader '{}'; there are {}", excerpt(name), fmt::join(known, ", "));
@@ -25,9 +32,11 @@ std::set<std::string, std::less<>> named_loaders(const Options& options) {
     return named;
 }
 
-Selection select_loaders(const Options& options, const std::vector<std::string>& by_default) {
+}  // namespace
+
+Selection select_loaders(const Options& options, Layer layer, const std::vector<std::string>& by_default) {
     auto named = named_loaders(options);
-    std::set<std::string, std::less<>> wanted = named;
+    Names wanted = named;
     if (options.loaders.empty()) {
         wanted.insert("blocks");
         wanted.insert_range(by_default);
@@ -37,19 +46,37 @@ Selection select_loaders(const Options& options, const std::vector<std::string>&
             wanted.insert_range(named);
         }
     }
-    Selection selection{.execution_blocks = wanted.contains("blocks")};
     if (wanted.contains("validators")) wanted.insert("validator_changes");
-    for (const consensus::Dataset* dataset : consensus::all_datasets() | std::views::reverse) {
-        const std::string_view name = dataset->info.name;
-        if (!wanted.contains(name)) continue;
-        selection.datasets.insert(selection.datasets.begin(), {dataset, named.contains(name)});
-        for (const std::string_view input : dataset->inputs) {
+    Selection selection;
+    for (const LoaderInfo* loader : loaders_of(layer) | std::views::reverse) {
+        if (!wanted.contains(loader->name)) continue;
+        selection.insert(selection.begin(), {loader, named.contains(loader->name) || loader->is_chain()});
+        for (const std::string_view input : loader->inputs) {
             wanted.emplace(input);
-            if (named.contains(name)) named.emplace(input);
+            if (named.contains(loader->name)) named.emplace(input);
         }
     }
-    selection.consensus_blocks = wanted.contains("blocks");
     return selection;
+}
+
+void check_target(const Options& options) {
+    named_loaders(options);
+    for (const Layer layer : layers) options.check_bounds(layer);
+}
+
+Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue) {
+    const auto is_bounded = [&](Layer layer) {
+        return options.bounds(layer).range() != all_positions || options.bounds(layer).start;
+    };
+    Target target{.bounds = options.bounds(store.layer())};
+    if (!is_bounded(store.layer()) && std::ranges::any_of(layers, is_bounded)) return target;
+    Names named = named_loaders(options);
+    if (named.contains("validators") && store.checkpoint("validator_changes")) named.emplace("validator_changes");
+    if (named.empty()) target.loaders = begun_loaders(store, catalogue);
+    for (const Loader* loader : catalogue.loaders()) {
+        if (named.contains(loader->name())) target.loaders.push_back(loader);
+    }
+    return target;
 }
 
 ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop) {

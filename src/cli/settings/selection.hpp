@@ -1,28 +1,29 @@
 #pragma once
 
-#include <set>
-
 #include "cli/settings/options.hpp"
-#include "engine/datasets.hpp"
+#include "consensus/dataset.hpp"
+#include "engine/repair/maintenance.hpp"
+#include "node/beacon.hpp"
 
 namespace chainkeep::cli {
 
-/// The loaders that a run is to fill.
-struct Selection {
-    bool consensus_blocks = false;
-    bool execution_blocks = false;
-    std::vector<ChosenDataset> datasets;
+struct Selected {
+    const LoaderInfo* loader = nullptr;
+    /// The user asked for it, or for one that needs it.
+    bool named = true;
 };
 
-/// For work that chooses its loaders itself.
-inline const Selection all_blocks{.consensus_blocks = true, .execution_blocks = true};
+/// The loaders of one layer that a run is to fill, each after its inputs.
+using Selection = std::vector<Selected>;
 
-/// `--loaders`, in lower case. Throws UsageError for one that does not exist.
-std::set<std::string, std::less<>> named_loaders(const Options& options);
-
-/// What `--loaders` and `--validators` ask for, with all that those need. With neither it is the blocks, and
+/// What `--loaders` and `--validators` ask for of a layer, with all that those need. With neither it is the blocks, and
 /// `by_default`. Throws UsageError for a loader that does not exist.
-Selection select_loaders(const Options& options, const std::vector<std::string>& by_default);
+Selection select_loaders(const Options& options, Layer layer, const std::vector<std::string>& by_default = {});
+
+/// Throws UsageError for a range that is empty or a loader that does not exist. It comes before any store is touched.
+void check_target(const Options& options);
+/// What `--loaders` and the range flags name of a layer. A range for the other layer alone leaves this one out.
+Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue);
 
 /// `--validators`, with an index in place of each key that the chain has. Keys need `nodes`.
 ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop);

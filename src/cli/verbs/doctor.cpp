@@ -1,8 +1,7 @@
-#include "cli/upgrading.hpp"
+#include "catalogue/loaders.hpp"
+#include "catalogue/network.hpp"
+#include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
-#include "cli/workload.hpp"
-#include "engine/catalog.hpp"
-#include "engine/network.hpp"
 #include "node/examination.hpp"
 
 namespace chainkeep::cli {

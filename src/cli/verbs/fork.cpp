@@ -1,5 +1,5 @@
+#include "catalogue/network.hpp"
 #include "cli/verbs/verbs.hpp"
-#include "engine/network.hpp"
 #include "node/beacon.hpp"
 
 namespace chainkeep::cli {

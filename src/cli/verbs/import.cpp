@@ -1,11 +1,11 @@
 #include "engine/import/import.hpp"
 
+#include "catalogue/loaders.hpp"
+#include "catalogue/network.hpp"
 #include "cli/servers.hpp"
-#include "cli/stored_chains.hpp"
 #include "cli/verbs/verbs.hpp"
+#include "cli/wiring.hpp"
 #include "consensus/datasets/all.hpp"
-#include "engine/catalog.hpp"
-#include "engine/network.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -39,8 +39,8 @@ int import(const Options& options, const std::stop_token& stop) {
     StoreOptions source = options.store_options(stop);
     source.location = options.import_from;
     clickhouse::Archive archive(source);
-    Stores stores(options, stop);
-    const MetricsServer metrics(options, /*by_default=*/false, stop);
+    const Stores stores(options, stop);
+    const MetricsServer metrics(options, Metrics::off, stop);
 
     // What a node has told the store is newer than what the archive has.
     const consensus::ChainSpec offered = spec_of(archive);
@@ -50,22 +50,21 @@ int import(const Options& options, const std::stop_token& stop) {
                     network_of(offered).id);
     }
     if (const auto chain = stored_chain(*stores.execution)) check_same_network(offered, *chain);
-    adopt_network(*stores.consensus, stored_spec(*stores.consensus).value_or(offered), options.chunk_size);
+    const consensus::ChainSpec spec = stored_spec(*stores.consensus).value_or(offered);
+    adopt_network(*stores.consensus, spec, options.chunk_size);
     log::info("importing {} from {} into {}", offered.network_name(), archive.location(), stores.consensus->location());
 
-    Target target = target_of(options, *stores.consensus);
-    if (options.loaders.empty()) target.loaders = loaders_of(Layer::consensus);
-    const Selection selection{.consensus_blocks = true,
-                              .datasets = {{&consensus::validator_changes(), /*named=*/false}}};
-    const Scope scope = options.scope();
-    const StoredChains chains(options, stores, nullptr, selection, scope, stop);
+    Wiring wiring(options, stores, nullptr);
+    wiring.add(Layer::consensus, {{&consensus::validator_changes().info, /*named=*/false}}, options.scope());
     std::vector<Imported> results;
-    run_pipelines(
-        chains.pipelines, Run::once,
-        [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
-            const RetryBudget budget{options.fetch_policy().retry_seconds, group};
-            results = chainkeep::import(pipeline, archive, target, progress, budget);
-            pipeline.datasets->fill(all_positions, no_end, /*asked=*/false, budget);
+    wiring.run(
+        Repeats::never,
+        [&](Indexer& indexer, const std::stop_token& group) {
+            Target target = target_of(options, indexer.store, indexer.catalogue);
+            if (options.loaders.empty()) target.loaders = {std::from_range, indexer.catalogue.loaders()};
+            // beacon-indexer keeps no envelopes, without which a block of Gloas is not whole.
+            target.bounds.end = std::min(target.bounds.range().end, spec.start_of(consensus::Fork::gloas));
+            results = chainkeep::import(indexer, archive, target, {options.fetch_policy().retry_seconds, group});
         },
         stop);
     if (results.empty()) throw Error("{} has no raw rows for these loaders and slots", archive.location());

@@ -1,20 +1,30 @@
+#include "catalogue/loaders.hpp"
+#include "catalogue/network.hpp"
 #include "cli/output/finding_output.hpp"
-#include "cli/stored_chains.hpp"
-#include "cli/upgrading.hpp"
 #include "cli/verbs/verbs.hpp"
+#include "cli/wiring.hpp"
 #include "consensus/network_tables.hpp"
-#include "engine/catalog.hpp"
-#include "engine/network.hpp"
+#include "engine/run/fill.hpp"
 #include "store/lease.hpp"
 
 namespace chainkeep::cli {
 namespace {
 
+void for_each_target(const Options& options, const Stores& stores,
+                     const std::function<void(Store&, const Catalogue&, const Target&)>& work) {
+    for (Store* store : stores.existing()) {
+        if (const auto catalogue = stored_catalogue(*store))
+            work(*store, *catalogue, target_of(options, *store, *catalogue));
+    }
+}
+
 std::vector<Finding> check_all(const Options& options, const Stores& stores) {
     std::vector<Finding> findings;
     for (Store* store : stores.existing()) {
-        const std::vector<Finding> lost = find_lost_records(*store);
-        findings.append_range(lost.empty() ? check(*store, target_of(options, *store)) : lost);
+        const std::vector<Finding> lost = find_lost_records(*store, tables_of(store->layer()));
+        findings.append_range(lost);
+        if (const auto catalogue = lost.empty() ? stored_catalogue(*store) : std::nullopt)
+            findings.append_range(check(*store, *catalogue, target_of(options, *store, *catalogue)));
     }
     return findings;
 }
@@ -32,13 +42,13 @@ struct Refetch {
 
 std::vector<Refetch> refetches_of(const Options& options, const Stores& stores) {
     std::vector<Refetch> refetches;
-    for (Store* store : stores.existing()) {
-        const Target target = target_of(options, *store);
-        for (const LoaderInfo* loader : target.loaders) {
-            for (const Range range : stored_within(*store, *loader, target.bounds).ranges())
-                refetches.push_back({loader, range});
+    for_each_target(options, stores, [&](Store& store, const Catalogue& catalogue, const Target& target) {
+        const LayerReport report(store, catalogue, Records::chunks);
+        for (const Loader* loader : target.loaders) {
+            const Range range = stored_within(report.of(loader->name()), target.bounds);
+            if (!range.empty()) refetches.push_back({&loader->info(), range});
         }
-    }
+    });
     return refetches;
 }
 
@@ -58,7 +68,9 @@ Options with_needed_nodes(Options options, const std::vector<Finding>& faults, c
     return options;
 }
 
-void restore_records(const Options& options, Stores& stores, const std::stop_token& stop) {
+void restore_records(const Options& options, const Stores& stores, const std::stop_token& stop) {
+    for (Store* store : stores.existing()) store->drop_lost_records(tables_of(store->layer()));
+    stores.migrate();
     for (Store* store : stores.existing()) mend_records(*store);
     if (!stores.consensus->info()) return;
     const auto spec = stored_spec(*stores.consensus);
@@ -83,13 +95,16 @@ int maintain_check(const Options& options, const std::stop_token& stop) {
 
 int maintain_fix(const Options& options, const std::stop_token& stop) {
     check_target(options);
-    Stores stores(options, stop);
-    if (!options.dry_run) upgrade_if_due(stores);
+    const Stores stores(options, stop);
+
     std::vector<Finding> faults = faults_of(options, stores);
     const bool has_lost_records = std::ranges::contains(faults, Problem::lost_record, &Finding::problem);
     if (has_lost_records && !options.dry_run) {
         restore_records(options, stores, stop);
         faults = faults_of(options, stores);
+    } else if (!options.dry_run) {
+        stores.migrate();
+        for (Store* store : stores.existing()) mend_records(*store);
     }
     const auto refetches = options.force && !(has_lost_records && options.dry_run) ? refetches_of(options, stores)
                                                                                    : std::vector<Refetch>();
@@ -106,13 +121,13 @@ int maintain_fix(const Options& options, const std::stop_token& stop) {
     }
     if (!faults.empty() || !refetches.empty()) {
         Nodes nodes(with_needed_nodes(options, faults, refetches), stores, stop);
-        for (Store* store : stores.existing()) store->migrate(tables_of(store->layer()));
-        const StoredChains chains(options, stores, &nodes, all_blocks, {.derived = true}, stop);
-        run_pipelines(
-            chains.pipelines, Run::once,
-            [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
-                fix(pipeline, target_of(options, pipeline.store), options.force, progress,
-                    {options.fetch_policy().retry_seconds, group});
+        Wiring wiring(options, stores, &nodes);
+        wiring.add_stored_layers();
+        wiring.run(
+            Repeats::never,
+            [&](Indexer& indexer, const std::stop_token& group) {
+                fix(indexer, target_of(options, indexer.store, indexer.catalogue),
+                    options.force ? Mend::everything : Mend::faults, {options.fetch_policy().retry_seconds, group});
             },
             stop);
         faults = faults_of(options, stores);
@@ -120,6 +135,21 @@ int maintain_fix(const Options& options, const std::stop_token& stop) {
     print_findings(faults, options);
     print_conclusion(faults, options);
     return faults.empty() ? 0 : 1;
+}
+
+int maintain_merge(const Options& options, const std::stop_token& stop) {
+    check_target(options);
+    const Stores stores(options, stop);
+    stores.migrate();
+    for_each_target(options, stores, [&](Store& store, const Catalogue& catalogue, const Target& target) {
+        const Range settled = target.bounds.range().clip({0, settled_end_of(store, catalogue.chain())});
+        for (const Loader* loader : target.loaders)
+            store.pack(loader->info(), settled, {Packing::Rows::all, Packing::When::now}, stop);
+        if (!target.loaders.empty())
+            fmt::print("the {} layer is merged before {} {}\n", name_of(store.layer()), unit_of(store.layer()),
+                       settled.end);
+    });
+    return 0;
 }
 
 int maintain_reset(const Options& options, const std::stop_token& stop) {
@@ -130,20 +160,20 @@ int maintain_reset(const Options& options, const std::stop_token& stop) {
     }
     check_target(options);
     const Stores stores(options, stop);
-    const std::vector<Store*> existing = stores.existing();
+    stores.existing();
     if (options.reset == Options::Reset::claimed) {
         fmt::print("nothing to reset: a claim ends with its worker, within {} s\n", lease_seconds);
         return 0;
     }
+    stores.migrate();
+    const Status status = options.reset == Options::Reset::failed ? Status::failed : Status::unavailable;
     size_t count = 0;
-    for (Store* store : existing) {
-        store->migrate(tables_of(store->layer()));
-        const Status status = options.reset == Options::Reset::failed ? Status::failed : Status::unavailable;
-        for (const Finding& one : forget(*store, target_of(options, *store), status)) {
+    for_each_target(options, stores, [&](Store& store, const Catalogue& catalogue, const Target& target) {
+        for (const Finding& one : forget(store, catalogue, target, status)) {
             fmt::print("{}.{}, {}: pending again\n", name_of(one.layer), one.loader, describe(one.layer, one.range));
             ++count;
         }
-    }
+    });
     if (count == 0) fmt::print("nothing to reset\n");
     return 0;
 }
@@ -153,7 +183,7 @@ int maintain_refresh_specs(const Options& options, const std::stop_token& stop) 
         throw UsageError("the network's tables come from a node; give one with --beacon URL, or set BEACON_NODE_URL");
     Options of_beacon = options;
     of_beacon.rpc_urls.clear();
-    Stores stores(options, stop);
+    const Stores stores(options, stop);
     const Nodes nodes(of_beacon, stores, stop);
     const consensus::ChainSpec& spec = nodes.beacon->spec();
     adopt_network(*stores.consensus, spec, std::nullopt);

@@ -1,6 +1,6 @@
+#include "catalogue/loaders.hpp"
+#include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
-#include "cli/workload.hpp"
-#include "engine/catalog.hpp"
 
 namespace chainkeep::cli {
 

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
+#include "catalogue/loaders.hpp"
 #include "cli/verbs/verbs.hpp"
 #include "codec/text.hpp"
-#include "engine/catalog.hpp"
 
 namespace chainkeep::cli {
 namespace {

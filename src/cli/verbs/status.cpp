@@ -1,9 +1,11 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "catalogue/loaders.hpp"
 #include "cli/output/coverage_strip.hpp"
 #include "cli/output/finding_output.hpp"
-#include "cli/stored_chains.hpp"
+#include "cli/settings/selection.hpp"
+#include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
 
 namespace chainkeep::cli {
@@ -54,7 +56,10 @@ int status(const Options& options, const std::stop_token& stop) {
     std::vector<Finding> findings;
     JsonObject json;
     for (Store* store : stores.existing()) {
-        const auto loaders = api::status_of(*store, options.bounds(store->layer()));
+        // A first run that was cut short may have left no network, and then nothing else either.
+        const auto catalogue = stored_catalogue(*store);
+        const auto loaders = catalogue ? api::status_of(*store, *catalogue, options.bounds(store->layer()))
+                                       : std::vector<api::LoaderStatus>();
         for (const api::LoaderStatus& loader : loaders) findings.append_range(loader.findings);
         if (options.json) {
             json.add(name_of(store->layer()), api::layer_json(*store, loaders, store_flags_of(options)));

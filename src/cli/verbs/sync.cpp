@@ -1,13 +1,14 @@
-#include "engine/run/sync.hpp"
+#include "engine/sync.hpp"
 
+#include "catalogue/loaders.hpp"
+#include "catalogue/network.hpp"
 #include "cli/nodes.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "cli/settings/selection.hpp"
 #include "cli/verbs/verbs.hpp"
-#include "cli/workload.hpp"
+#include "cli/wiring.hpp"
 #include "engine/follow/follow.hpp"
-#include "engine/network.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -32,92 +33,85 @@ Options with_default_node(Options options) {
 Bounds bounds_of(Layer layer, const Options& options, Nodes& nodes) {
     Bounds bounds = options.bounds(layer);
     if (bounds.start || bounds.end || !nodes.beacon || !nodes.rpc) return bounds;
-    const bool is_consensus = layer == Layer::consensus;
-    const Bounds other = options.bounds(is_consensus ? Layer::execution : Layer::consensus);
-    bounds.borrowed = {is_consensus ? static_cast<Source*>(&*nodes.rpc) : &*nodes.beacon, other.start, other.end};
+    const Layer other_layer = layer == Layer::consensus ? Layer::execution : Layer::consensus;
+    const Bounds other = options.bounds(other_layer);
+    bounds.borrowed = {nodes.of(other_layer), other.start, other.end};
     return bounds;
 }
 
-Scope scope_of(const Options& options, Stage last_stage) {
-    const Scope scope = options.scope();
-    return last_stage == Stage::load ? Scope{.raw = true, .snapshots = scope.snapshots} : scope;
+/// Gives the store a layer's network, and adds the layer to the run.
+void add_layer(Layer layer, const Options& options, Stage last_stage, const Stores& stores, Nodes& nodes,
+               Wiring& wiring, const std::stop_token& stop) {
+    Store& store = stores.of(layer);
+    const bool is_consensus = layer == Layer::consensus;
+    RememberedJob job(options, store);
+    Selection selection = select_loaders(job.options(), layer, {"rewards", "validators"});
+    // At the head, only the blocks can tell a reorg.
+    if (options.follow && (selection.empty() || !selection.front().loader->is_chain()))
+        selection.insert(selection.begin(), {loaders_of(layer).front()});
+    std::optional<ValidatorList> validators;
+    if (is_consensus) validators = resolve_validators(job.options(), &*nodes.beacon, stop);
+
+    const StoreInfo info = is_consensus ? adopt_network(store, nodes.beacon->spec(), options.chunk_size)
+                                        : adopt_network(store, nodes.rpc->chain(), options.chunk_size);
+    log::info("indexing the {} layer of {} into {}", name_of(layer), info.network_name, store.location());
+    job.tell();
+    // A daily backfill of snapshots must not become the job of the follower beside it.
+    if (last_stage == Stage::load && !options.follow) job.keep_last_loaders();
+    job.save(validators);
+
+    Scope scope = job.options().scope();
+    if (last_stage == Stage::load) {
+        scope = {.raw = true, .options = scope.options};
+        scope.options.erase(std::string(execution::senders_option));
+    }
+    wiring.add(layer, selection, scope, validators.transform(&ValidatorList::filter));
 }
 
-int fill(const Options& options, Stage last_stage, bool following, const std::stop_token& stop) {
+int fill(const Options& options, Stage last_stage, const std::stop_token& stop) {
     if (options.beacon_urls.empty() && options.rpc_urls.empty()) {
         throw UsageError("give a node with --beacon URL or --rpc URL, or set BEACON_NODE_URL or ETH_RPC_URL");
     }
     for (const Layer layer : layers) check_bounds(options, layer);
-    const bool wants_execution = select_loaders(options, {}).execution_blocks;
+    const bool wants_execution = !select_loaders(options, Layer::execution).empty();
     if (options.beacon_urls.empty() && (!options.validators.empty() || !wants_execution))
         throw UsageError("these loaders need a node from --beacon");
-    Stores stores(options, stop);
-    const MetricsServer metrics(options, /*by_default=*/(following && !options.serve) || last_stage == Stage::load,
-                                stop);
+    const Stores stores(options, stop);
+    const MetricsServer metrics(
+        options, (options.follow && !options.serve) || last_stage == Stage::load ? Metrics::on : Metrics::off, stop);
     std::optional<ApiServer> api;
     if (options.serve) api.emplace(options, stop);
     Nodes nodes(options, stores, stop);
 
-    std::vector<Pipeline> pipelines;
-    const auto add = [&](const Loader& loader, Store& store, Source& source, const StoreInfo& info,
-                         const RememberedJob& job) -> Pipeline& {
-        log::info("indexing the {} layer of {} into {}", name_of(store.layer()), info.network_name, store.location());
-        job.tell();
-        const Scope scope = scope_of(job.options(), last_stage);
-        return pipelines.emplace_back(loader, store, &source, stores.check,
-                                      Scope{scope.raw, scope.derived, scope.senders}, info.chunk_size,
-                                      options.fetch_policy().workers);
-    };
-    std::optional<Filters> filters;
-    std::optional<Datasets> datasets;
-    if (nodes.beacon) {
-        Store& store = *stores.consensus;
-        RememberedJob job(options, store);
-        const Selection selection = select_loaders(job.options(), {"rewards", "validators"});
-        const ValidatorList validators = resolve_validators(job.options(), &*nodes.beacon, stop);
-        Pipeline& pipeline = add(nodes.beacon->blocks(), store, *nodes.beacon,
-                                 adopt_network(store, nodes.beacon->spec(), options.chunk_size), job);
-        // A daily backfill of snapshots must not become the job of the follower beside it.
-        if (last_stage == Stage::load && !following) job.keep_last_loaders();
-        job.save(validators);
-        Scope narrowed = scope_of(job.options(), last_stage);
-        narrowed.senders = false;
-        narrowed.validators = filters.emplace(store).id_of(validators.filter());
-        pipeline.datasets = &datasets.emplace(store, nodes.beacon->spec(), &*nodes.beacon, *filters, selection.datasets,
-                                              narrowed, options.fetch_policy().workers);
-        // At the head, only the blocks can tell a reorg.
-        pipeline.stores_blocks = selection.consensus_blocks || following;
-    }
-    if (nodes.rpc && wants_execution) {
-        Store& store = *stores.execution;
-        RememberedJob job(options, store);
-        add(nodes.rpc->blocks(), store, *nodes.rpc, adopt_network(store, nodes.rpc->chain(), options.chunk_size), job);
-        job.save();
-    }
+    Wiring wiring(options, stores, &nodes);
+    if (nodes.beacon) add_layer(Layer::consensus, options, last_stage, stores, nodes, wiring, stop);
+    if (nodes.rpc && wants_execution) add_layer(Layer::execution, options, last_stage, stores, nodes, wiring, stop);
 
-    const auto work = [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
-        const Bounds bounds = bounds_of(pipeline.store.layer(), options, nodes);
+    const auto work = [&](Indexer& indexer, const std::stop_token& group) {
+        const Bounds bounds = bounds_of(indexer.store.layer(), options, nodes);
         const RetryBudget budget{options.fetch_policy().retry_seconds, group};
-        following ? follow(pipeline, bounds, options.poll_ms / 1000.0, progress, budget)
-                  : chainkeep::sync(pipeline, bounds, progress, budget);
+        options.follow ? follow(indexer, bounds, options.poll_ms / 1000.0, budget)
+                       : chainkeep::sync(indexer, bounds, budget);
     };
-    if (following) return until_stopped([&] { run_pipelines(pipelines, Run::following, work, stop); });
-    run_pipelines(pipelines, Run::once, work, stop);
+    if (options.follow) return until_stopped([&] { wiring.run(Repeats::following, work, stop); });
+    wiring.run(Repeats::never, work, stop);
     return 0;
 }
 
 }  // namespace
 
 int sync(const Options& options, const std::stop_token& stop) {
-    return fill(options, Stage::transform, options.follow, stop);
+    return fill(options, Stage::transform, stop);
 }
 
 int load_backfill(const Options& options, const std::stop_token& stop) {
-    return fill(with_default_node(options), Stage::load, /*following=*/false, stop);
+    return fill(with_default_node(options), Stage::load, stop);
 }
 
 int load_realtime(const Options& options, const std::stop_token& stop) {
-    return fill(with_default_node(options), Stage::load, /*following=*/true, stop);
+    Options following = with_default_node(options);
+    following.follow = true;
+    return fill(following, Stage::load, stop);
 }
 
 }  // namespace chainkeep::cli

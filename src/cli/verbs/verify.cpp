@@ -1,7 +1,7 @@
+#include "catalogue/loaders.hpp"
 #include "cli/output/finding_output.hpp"
-#include "cli/stored_chains.hpp"
-#include "cli/upgrading.hpp"
 #include "cli/verbs/verbs.hpp"
+#include "cli/wiring.hpp"
 #include "codec/hex.hpp"
 #include "engine/repair/verification.hpp"
 
@@ -55,13 +55,13 @@ struct Account {
             return ties.push_back(
                 JsonObject().add("root", to_hex(root)).add("layer", name_of(layer)).add("range", *tied));
         }
-        findings.push_back(
-            {stores.existing().front()->layer(),
-             "",
-             Problem::untied,
-             {},
-             fmt::format("no sound block has the hash {}; the store is on another chain, or does not reach it",
-                         to_hex(root))});
+        findings.push_back({stores.existing().front()->layer(),
+                            "",
+                            Problem::untied,
+                            {},
+                            fmt::format("no block that passed verification has the hash {}; the store is on another "
+                                        "chain, or does not reach it",
+                                        to_hex(root))});
     }
 };
 
@@ -70,18 +70,20 @@ struct Account {
 int verify(const Options& options, const std::stop_token& stop) {
     check_target(options);
     const std::vector<Hash> roots = trusted_roots(options);
-    Stores stores(options, stop);
-    require_upgraded(stores, options);
+    const Stores stores(options, stop);
+    stores.require_upgraded(options);
     Account account;
-    for (Store* store : stores.existing()) account.findings.append_range(find_lost_records(*store));
+    for (Store* store : stores.existing())
+        account.findings.append_range(find_lost_records(*store, tables_of(store->layer())));
     if (account.findings.empty()) {
-        const StoredChains chains(options, stores, nullptr, all_blocks, {}, stop);
+        Wiring wiring(options, stores, nullptr);
+        wiring.add_stored_layers();
         std::array<std::vector<Verdict>, layers.size()> of_layer;
-        run_pipelines(
-            chains.pipelines, Run::once,
-            [&](const Pipeline& pipeline, Progress& progress, const std::stop_token& group) {
-                of_layer.at(std::to_underlying(pipeline.store.layer())) =
-                    chainkeep::verify(pipeline, target_of(options, pipeline.store), progress, group);
+        wiring.run(
+            Repeats::never,
+            [&](Indexer& indexer, const std::stop_token& group) {
+                of_layer.at(std::to_underlying(indexer.store.layer())) =
+                    chainkeep::verify(indexer, target_of(options, indexer.store, indexer.catalogue), group);
             },
             stop);
         const auto verdicts = of_layer | std::views::join | std::ranges::to<std::vector>();

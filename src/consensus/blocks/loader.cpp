@@ -29,6 +29,10 @@ void check_transactions(const ExecutionPayload& payload) {
         throw BadData("a transaction is empty");
 }
 
+bool payloads_link(const Edges& first, const Edges& next) {
+    return first.carried_out == next.carried_in || first.carried_out == Hash{} || next.carried_in == Hash{};
+}
+
 struct SlotSource {
     Slot number;
     const ChainSpec& spec;
@@ -100,20 +104,21 @@ void BlockRecord::add_envelope(Reply reply) {
     block_.envelope = std::move(envelope);
 }
 
-PayloadEdges BlockRecord::payload_edges() const {
+Edges BlockRecord::edges() const {
+    const Link own = link();
     const ExecutionPayloadBid* bid = block_.bid();
-    if (bid == nullptr || link().position == 0) return {};
-    return {bid->parent_block_hash, block_.envelope ? bid->block_hash : bid->parent_block_hash};
+    if (bid == nullptr || own.position == 0) return {own.parent, own.hash};
+    return {own.parent, own.hash, bid->parent_block_hash, block_.envelope ? bid->block_hash : bid->parent_block_hash};
 }
 
-std::optional<ExecutionBlockId> BlockRecord::execution_block() const {
+std::optional<ExecutionBlockId> BlockRecord::shared_block() const {
     const ExecutionPayload* payload = block_.payload();
     return payload != nullptr ? std::optional(ExecutionBlockId{payload->block_number, payload->block_hash})
                               : std::nullopt;
 }
 
 void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
-    const BlockSource source{block_, spec_, scope.senders, block_.payload()};
+    const BlockSource source{block_, spec_, execution::recovers_senders(scope.options), block_.payload()};
     if (scope.raw) batch.add(raw_blocks, {source, *this, 0});
     if (!scope.derived) return;
     batch.add(slots, {{source.slot(), spec_}, &block_, 0});
@@ -127,7 +132,9 @@ const LoaderInfo& blocks_info() {
                         .version = 1,
                         .raw = &raw_blocks,
                         .derived = tables_of(derivations),
-                        .hash_column = "block_root"};
+                        .hash_column = "block_root",
+                        .parent_column = "parent_root",
+                        .carries_on = payloads_link};
         made.derived.push_back(&slots);
         return made;
     }();
@@ -140,8 +147,12 @@ std::string BlocksLoader::unsupported_reason() const {
         spec_.first_unknown_fork()->name, supported().end);
 }
 
-std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
-    auto record = std::make_unique<BlockRecord>(reply_in(raw.text("payload")), spec_);
+std::unique_ptr<Record> BlocksLoader::decode(std::string_view reply) const {
+    return std::make_unique<BlockRecord>(Reply{std::string(reply), Wire::json}, spec_);
+}
+
+std::unique_ptr<BlockRecord> restore_block(const StoredRow& raw, const ChainSpec& spec) {
+    auto record = std::make_unique<BlockRecord>(reply_in(raw.text("payload")), spec);
     if (!raw.is_null("envelope") && record->block().bid() != nullptr)
         record->add_envelope(reply_in(raw.text("envelope")));
     check_payload_hash(raw, hash_of_replies(*record));

@@ -127,12 +127,11 @@ void derive(const Subject& subject, Position /*previous*/, const TableScan& scan
 
 const Dataset& attestation_duties() {
     static const Dataset dataset{
-        .info = {.name = "attestation_duties", .version = 1, .derived = {&table}},
+        .info = {.name = "attestation_duties", .version = 1, .derived = {&table}, .inputs = {"blocks", "committees"}},
         .cadence = Cadence::each_epoch,
         // A vote can be included until the next epoch ends.
         .epochs_spanned = 2,
         .narrows = true,
-        .inputs = {"blocks", "committees"},
         .derive = derive,
     };
     return dataset;

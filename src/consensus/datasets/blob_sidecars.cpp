@@ -63,10 +63,9 @@ void read(const Subject& subject, Json data, Batch& batch) {
 
 const Dataset& blob_sidecars() {
     static const Dataset dataset{
-        .info = {.name = "blob_sidecars", .version = 1, .raw = &raw, .derived = {&table}},
+        .info = {.name = "blob_sidecars", .version = 1, .raw = &raw, .derived = {&table}, .inputs = {"blocks"}},
         .since = Fork::deneb,
         .cadence = Cadence::each_block,
-        .inputs = {"blocks"},
         .needs_state = false,
         .advice = "nodes keep blobs for about 18 days, and from Fulu only a supernode or semi-supernode serves them",
         .requests = requests,

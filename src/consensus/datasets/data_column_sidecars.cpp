@@ -92,10 +92,9 @@ void read(const Subject& subject, Json data, Batch& batch) {
 
 const Dataset& data_column_sidecars() {
     static const Dataset dataset{
-        .info = {.name = "data_column_sidecars", .version = 1, .raw = &raw, .derived = {&table}},
+        .info = {.name = "data_column_sidecars", .version = 1, .raw = &raw, .derived = {&table}, .inputs = {"blocks"}},
         .since = Fork::fulu,
         .cadence = Cadence::each_block,
-        .inputs = {"blocks"},
         .needs_state = false,
         .requests = requests,
         .read = read,

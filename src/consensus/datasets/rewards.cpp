@@ -40,10 +40,9 @@ void read(const Subject& subject, Json data, Batch& batch) {
 
 const Dataset& rewards() {
     static const Dataset dataset{
-        .info = {.name = "rewards", .version = 1, .raw = &raw, .derived = {&table}},
+        .info = {.name = "rewards", .version = 1, .raw = &raw, .derived = {&table}, .inputs = {"blocks"}},
         .since = Fork::altair,
         .cadence = Cadence::each_block,
-        .inputs = {"blocks"},
         .operations = {"proposer_slashings", "attester_slashings"},
         .requests = requests,
         .read = read,

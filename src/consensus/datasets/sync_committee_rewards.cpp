@@ -45,11 +45,11 @@ void read(const Subject& subject, Json data, Batch& batch) {
 
 const Dataset& sync_committee_rewards() {
     static const Dataset dataset{
-        .info = {.name = "sync_committee_rewards", .version = 1, .raw = &raw, .derived = {&table}},
+        .info =
+            {.name = "sync_committee_rewards", .version = 1, .raw = &raw, .derived = {&table}, .inputs = {"blocks"}},
         .since = Fork::altair,
         .cadence = Cadence::each_block,
         .narrows = true,
-        .inputs = {"blocks"},
         .requests = requests,
         .read = read,
     };

@@ -44,12 +44,14 @@ void derive(const Subject& subject, Position /*previous*/, const TableScan& scan
 
 const Dataset& sync_participation() {
     static const Dataset dataset{
-        .info = {.name = "sync_participation", .version = 1, .derived = {&table}},
+        .info = {.name = "sync_participation",
+                 .version = 1,
+                 .derived = {&table},
+                 .inputs = {"blocks", "sync_committees"}},
         .since = Fork::altair,
         .cadence = Cadence::each_epoch,
         .epochs_spanned = 1,
         .narrows = true,
-        .inputs = {"blocks", "sync_committees"},
         .derive = derive,
     };
     return dataset;

@@ -91,9 +91,8 @@ void derive(const Subject& subject, Position previous, const TableScan& scan, Ba
 
 const Dataset& validator_changes() {
     static const Dataset dataset{
-        .info = {.name = "validator_changes", .version = 1, .derived = {&table}},
+        .info = {.name = "validator_changes", .version = 1, .derived = {&table}, .inputs = {"validators"}},
         .cadence = Cadence::snapshots,
-        .inputs = {"validators"},
         .derive = derive,
     };
     return dataset;

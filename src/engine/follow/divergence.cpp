@@ -52,7 +52,7 @@ class Descent {
 /// Holds stored spans, from the top down, against the node's chain until they meet.
 class Comparison {
   public:
-    Comparison(Store& store, const LoaderInfo& loader, Descent& descent, Position floor)
+    Comparison(StoreReader& store, const LoaderInfo& loader, Descent& descent, Position floor)
         : store_(store), loader_(loader), descent_(descent), floor_(floor) {}
 
     bool is_over() const { return ancestor || first_wrong < floor_; }
@@ -81,13 +81,13 @@ class Comparison {
     std::optional<Hash> ancestor;
 
   private:
-    Store& store_;
+    StoreReader& store_;
     const LoaderInfo& loader_;
     Descent& descent_;
     Position floor_;
 };
 
-bool has_last_block(Store& store, const LoaderInfo& loader, ChainReader& node, const Span& span) {
+bool has_last_block(StoreReader& store, const LoaderInfo& loader, ChainReader& node, const Span& span) {
     const auto hashes = stored_hashes(store, loader, span.range);
     if (hashes.empty()) return false;
     const auto header = node.header_at(hashes.rbegin()->first);
@@ -96,13 +96,12 @@ bool has_last_block(Store& store, const LoaderInfo& loader, ChainReader& node, c
 
 }  // namespace
 
-std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node, const Comparing& how) {
+std::optional<Reorg> find_reorg(StoreReader& store, const LoaderInfo& loader, const Span& top, ChainReader& node,
+                                const Comparing& how) {
     Descent descent(node, how.tie);
     const Link head = descent.at();
-    // Read first: if another process mends the reorg meanwhile, this old head is gone, and our commit is refused.
-    const auto top = store.last_completed(loader.name, Stage::load, no_end);
     const Position below = std::min(how.below, head.position + 1);
-    auto span = top && top->range.begin >= below ? store.last_completed(loader.name, Stage::load, below) : top;
+    auto span = top.range.begin >= below ? store.last_completed(loader.name, Stage::load, below) : std::optional(top);
     if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
 
     Comparison comparison(store, loader, descent, how.floor);
@@ -111,14 +110,14 @@ std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainRea
     if (comparison.first_wrong == no_end) return std::nullopt;
     return Reorg{0,
                  std::string(loader.name),
-                 {comparison.first_wrong, top->range.end},
+                 {comparison.first_wrong, top.range.end},
                  comparison.ancestor,
-                 top->edges.last,
+                 top.edges.last,
                  head.hash,
                  Timestamp::now()};
 }
 
-Position agreed_before(Store& store, const LoaderInfo& loader, ChainReader& node, Position wrong) {
+Position agreed_before(StoreReader& store, const LoaderInfo& loader, ChainReader& node, Position wrong) {
     try {
         for (uint64_t distance = 1; distance <= wrong; distance *= 2) {
             const auto span = store.last_completed(loader.name, Stage::load, wrong - distance + 1);

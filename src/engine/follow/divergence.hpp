@@ -1,7 +1,7 @@
 #pragma once
 
 #include "source/chain_walk.hpp"
-#include "store/store.hpp"
+#include "store/reader.hpp"
 
 namespace chainkeep {
 
@@ -18,9 +18,12 @@ struct Comparing {
 };
 
 /// Where the stored chain and the node's part, if they do. A node that is only behind has not parted from it.
-std::optional<Reorg> find_reorg(Store& store, const LoaderInfo& loader, ChainReader& node, const Comparing& how);
+/// `top` is the last loaded span. It is read first, so that if another process mends the reorg meanwhile, this old head
+/// is gone and our commit is refused.
+std::optional<Reorg> find_reorg(StoreReader& store, const LoaderInfo& loader, const Span& top, ChainReader& node,
+                                const Comparing& how);
 
 /// A position, not far before they part, up to which the two chains agree. They must differ at `wrong`.
-Position agreed_before(Store& store, const LoaderInfo& loader, ChainReader& node, Position wrong);
+Position agreed_before(StoreReader& store, const LoaderInfo& loader, ChainReader& node, Position wrong);
 
 }  // namespace chainkeep

@@ -1,260 +1,179 @@
 #include "engine/follow/follow.hpp"
 
-#include <atomic>
-#include <limits>
-
 #include <malloc.h>
 
 #include "base/log.hpp"
-#include "engine/datasets.hpp"
-#include "engine/follow/reorg.hpp"
-#include "engine/history.hpp"
-#include "engine/pacing.hpp"
+#include "engine/follow/head.hpp"
 #include "engine/repair/rework.hpp"
+#include "engine/run/backfill.hpp"
 #include "engine/run/failures.hpp"
-#include "engine/run/writer.hpp"
+#include "engine/run/fill.hpp"
+#include "engine/run/provisional.hpp"
 #include "monitor/health.hpp"
 
 namespace chainkeep {
 namespace {
 
-/// At the head, a failure more often means that the chain has moved, so it is soon time to look again.
-constexpr double head_retry_seconds = 0.3;
-constexpr double for_ever = std::numeric_limits<double>::infinity();
-constexpr double history_poll_seconds = 0.2;
-constexpr double history_retry_seconds = 10;
-constexpr double least_review_seconds = 5;
-constexpr double most_review_seconds = 600;
-/// This many positions behind counts as caught up.
-constexpr uint64_t near_head = 8;
-/// Files are merged each time that this many more positions have settled.
-constexpr uint64_t compaction_step = 32;
-constexpr uint64_t largest_merged_file = 64 << 20;
+using enum health::Activity::Pass;
 
+/// How often the threads look at what the head has told them, which costs no I/O.
+constexpr double recent_poll_seconds = 0.05;
+constexpr double history_poll_seconds = 0.2;
+constexpr double recent_retry_seconds = 2;
+constexpr double history_retry_seconds = 10;
+/// Gaps may open anywhere, by another's hand, so history is looked at this often even while nothing settles.
+constexpr double review_seconds = 5;
+constexpr double seconds_between_packing = 3600;
+
+/// The threads that work behind the head. Each loader has one for its newest rows, so that a slow one holds up no
+/// other.
 class Follower {
   public:
-    Follower(const Pipeline& pipeline, const Bounds& bounds, const RetryBudget& budget)
-        : pipeline_(pipeline), info_(pipeline.loader.info()), bounds_(bounds), retry_seconds_(budget.retry_seconds) {
-        const ChainView view = first_view(budget);
-        resolve_times(budget);
-        if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
-        asked_ = bounds_.start.has_value();
-        const auto checkpoint = pipeline.store.checkpoint(info_.name);
-        const Position newest_safe = std::max<Position>(bounds_.safe_end(view), 1) - 1;
-        start_ = bounds_.start.value_or(checkpoint ? checkpoint->start
-                                                   : std::min(newest_safe, view.finalized_position().value_or(no_end)));
-        first_asked_ = start_;
-        if (start_ >= end())
-            throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(info_.layer), start_);
-        if (pipeline.datasets != nullptr && (asked_ || !checkpoint))
-            start_ = pipeline.datasets->blocks_needed({start_, end()}).begin;
-        record_start(pipeline, {start_, end()}, budget);
-        if (pipeline.datasets != nullptr)
-            pipeline.datasets->prepare(as_asked({start_, std::max(first_asked_, view.head.position) + 1}), view.head,
-                                       budget);
-    }
+    Follower(Indexer& indexer, const Head& head, OnUnavailable on_unavailable, double retry_seconds)
+        : indexer_(indexer), head_(head), on_unavailable_(on_unavailable), retry_seconds_(retry_seconds) {}
 
-    void keep_up(double poll_seconds, const std::stop_token& stop) {
-        const auto watch = pipeline_.source->watch();
-        std::optional<Retry> trouble;
-        while (!reached_end_) {
-            std::string cause;
-            try {
-                head_.begin_pass();
-                const bool more = step({std::min(head_retry_seconds, retry_seconds_), stop});
-                trouble.reset();
-                head_.end_pass(is_near_head_);
-                if (!more) watch->wait(poll_seconds, stop);
-                continue;
-            } catch (const Conflict& conflict) {
-                cause = conflict.what();
-            } catch (const Retryable& error) {
-                cause = error.what();
-            } catch (const GaveUp& error) {
-                cause = error.what();
-            }
-            head_.end_pass(/*caught_up=*/false);
-            if (!trouble) trouble.emplace(RetryBudget{for_ever, stop}, 1);
-            if (job_ && trouble->seconds_spent() >= retry_seconds_ && cause != std::exchange(recorded_cause_, cause))
-                record_failure(pipeline_.store, info_, *job_, cause);
-            trouble->after_failure(cause);
+    /// Keeps one loader up with the stored blocks.
+    void fill_recent(Chosen& chosen, const std::stop_token& stop) {
+        const Loader& loader = chosen.loader;
+        const bool is_derived = loader.info().kind() == LoaderKind::derived;
+        health::Activity activity(loader.info().layer, fmt::format("the head of {}", loader.name()));
+        double retry_at = 0;
+        Position told_until = 0;
+        for (uint64_t seen = 0; !head_.state().has_ended; sleep_seconds(recent_poll_seconds, stop)) {
+            const HeadState state = head_.state();
+            const uint64_t news = state.revision + (is_derived ? fetched_passes_.load() : 0);
+            if (std::exchange(seen, news) == news && (retry_at == 0 || steady_seconds() < retry_at)) continue;
+            Runner runner(indexer_, Goal(indexer_, loader, state.settled_end));
+            retry_at =
+                fill_recent_once(runner, chosen, state, activity, stop) ? 0 : steady_seconds() + recent_retry_seconds;
+            if (!is_derived) ++fetched_passes_;
+
+            // An ordinary node lacks some things for every block, and once is enough to say so.
+            const auto [lost, cause] = runner.loss();
+            if (lost.empty()) continue;
+            const bool goes_on = told_until > 0 && lost.front().begin < told_until + longest_wait();
+            told_until = lost.back().end;
+            log::write(goes_on ? log::Level::debug : log::Level::warning,
+                       fmt::format("{} is unavailable for {}: {}", loader.name(),
+                                   describe(loader.info().layer, lost.hull()), cause));
         }
     }
 
-    /// Fills all below the frontier, and merges the files that the head left there.
-    void fill_behind(Progress& progress, const std::stop_token& stop) {
-        filled_ = start_;
-        Position compacted = start_;
-        for (bool last = false; !last; sleep_seconds(last ? 0 : history_poll_seconds, stop)) {
-            last = reached_end_;
-            const bool has_looked = has_looked_;
-            const Position frontier = frontier_;
+    /// Fills all below the frontier.
+    void fill_history(const std::stop_token& stop) {
+        health::Activity activity(indexer_.store.layer(), "its history");
+        Position filled = 0;
+        double next_review = 0;
+        for (bool is_last = false; !is_last; sleep_seconds(is_last ? 0 : history_poll_seconds, stop)) {
+            const HeadState state = head_.state();
+            is_last = state.has_ended;
+            const bool has_news = is_last || (state.frontier != filled && has_history_);
+            if (!state.has_looked || (!has_news && steady_seconds() < next_review)) continue;
             try {
-                history_.begin_pass();
-                fill_up_to(frontier, progress, {retry_seconds_, stop});
-                history_.end_pass(/*caught_up=*/has_looked);
+                activity.begin_pass();
+                fill_up_to(state, {retry_seconds_, stop});
+                has_history_ = true;
             } catch (const GaveUp& error) {
-                history_.end_pass(/*caught_up=*/false);
-                if (last) throw;
+                if (is_last) throw;
                 log::warning("{}; trying again in {} s", error.what(), history_retry_seconds);
-                const double retry_at = steady_seconds() + history_retry_seconds;
-                while (!reached_end_ && steady_seconds() < retry_at) sleep_seconds(history_poll_seconds, stop);
+                has_history_ = false;
             }
-            const Range settled{compacted, std::min<Position>(frontier, settled_end_)};
-            if (settled.size() < compaction_step) continue;
-            pipeline_.store.compact(info_, settled, largest_merged_file, stop);
-            if (pipeline_.datasets != nullptr) pipeline_.datasets->compact(settled, largest_merged_file, stop);
-            compacted = settled.end;
+            activity.end_pass(has_history_ ? caught_up : behind);
+            filled = state.frontier;
+            next_review = steady_seconds() + (has_history_ ? review_seconds : history_retry_seconds);
+        }
+        pack(Packing::When::now, stop);
+        const Position supported_end = indexer_.chain().supported().end;
+        if (supported_end < head_.state().asked.end) throw GaveUp("{}", indexer_.chain().unsupported_reason());
+    }
+
+    /// Lets the store pack what has come at the head, once an hour or as it gets crowded.
+    void pack_now_and_then(const std::stop_token& stop) {
+        double next_look = 0;
+        double next_packing = steady_seconds() + seconds_between_packing;
+        for (Position seen = 0; !head_.state().has_ended; sleep_seconds(history_poll_seconds, stop)) {
+            const Position settled_end = head_.state().settled_end;
+            if (std::exchange(seen, settled_end) == settled_end && steady_seconds() < next_look) continue;
+            const bool is_time = steady_seconds() >= next_packing;
+            pack(is_time ? Packing::When::now : Packing::When::if_crowded, stop);
+            if (is_time) next_packing = steady_seconds() + seconds_between_packing;
+            next_look = steady_seconds() + review_seconds;
             // Merging takes buffers that the allocator would else keep for good.
             malloc_trim(0);
         }
-        if (end() == pipeline_.loader.supported().end && end() < asked_end_)
-            throw GaveUp("{}", pipeline_.loader.unsupported_reason());
     }
-
-    bool has_reached_end() const { return reached_end_; }
 
   private:
-    /// A new store begins at the finalized block, so that is worth a short wait even where it is not needed.
-    ChainView first_view(const RetryBudget& budget) const {
-        Source& source = *pipeline_.source;
+    /// The most positions after its own that any loader has to wait for.
+    uint64_t longest_wait() const { return 3 * indexer_.chain().epoch_size(); }
+
+    /// False if it is to be tried again.
+    bool fill_recent_once(Runner& runner, Chosen& chosen, const HeadState& state, health::Activity& activity,
+                          const std::stop_token& stop) {
+        const RetryBudget budget{std::min(head_retry_seconds, retry_seconds_), stop};
+        const Range recent = state.asked.clip({back_from(state.frontier, longest_wait()), state.stored_end});
+        activity.begin_pass();
         try {
-            const double seconds = bounds_.finalized_only ? for_ever : std::min(budget.retry_seconds, 1.0);
-            return await_finality(source, source.view(), {seconds, budget.stop});
-        } catch (const GaveUp&) {
-            return source.view();
+            confirm_provisional(runner, chosen, budget);
+            Progress uncounted;
+            backfill(runner, runner.goal.due(indexer_.store.coverage(), recent), {.progress = uncounted}, budget);
+            activity.end_pass(caught_up);
+            return true;
+        } catch (const NotYet& wait) {
+            log::debug("{}", wait.what());
+            activity.end_pass(caught_up);
+        } catch (const GaveUp& error) {
+            log::warning("{}: {}; trying again", chosen.loader.name(), error.what());
+            activity.end_pass(behind);
         }
+        return false;
     }
 
-    /// Where the stored blocks end: at the end that was asked for, plus any margin that a dataset needs.
-    Position end() const {
-        Position last = asked_end_;
-        if (pipeline_.datasets != nullptr && first_asked_ < last)
-            last = pipeline_.datasets->blocks_needed({first_asked_, last}).end;
-        return std::min(last, pipeline_.loader.supported().end);
-    }
-
-    Range as_asked(Range range) const { return range.clip({first_asked_, asked_end_}); }
-
-    void resolve_times(const RetryBudget& budget) {
-        bounds_.resolve_times(*pipeline_.source, budget);
-        asked_end_ = bounds_.end.value_or(no_end);
-    }
-
-    /// Where the datasets may still have work from, given that they have done all that they could before `position`.
-    Position unfinished_before(Position position) const {
-        return std::max(start_, position - std::min(position, pipeline_.datasets->longest_wait()));
-    }
-
-    /// Gaps may open anywhere, by another's hand, so now and then it starts over from the beginning.
-    void fill_up_to(Position frontier, Progress& progress, const RetryBudget& budget) {
-        const double started = steady_seconds();
-        const bool reviews = started >= next_review_;
-        if (reviews) filled_ = start_;
-        if (frontier > filled_) fill({filled_, frontier}, progress, budget);
-        filled_ = std::max(filled_, frontier);
-        if (!reviews) return;
-        if (pipeline_.scope.derived) serve_requests(pipeline_, progress, budget);
-        const double now = steady_seconds();
-        next_review_ = now + seconds_between_looks(now - started, least_review_seconds, most_review_seconds);
-    }
-
-    void fill(Range range, Progress& progress, const RetryBudget& budget) {
-        const bool asked = std::exchange(asked_, false);
+    void fill_up_to(const HeadState& state, const RetryBudget& budget) {
         Failures failures;
-        failures.collect("", [&] { fill_history(pipeline_, range, asked, progress, budget); });
-        if (pipeline_.datasets != nullptr) {
-            failures.collect("", [&] {
-                pipeline_.datasets->fill(as_asked({unfinished_before(range.begin), range.end}), settled_end_, asked,
-                                         budget);
-            });
+        if (const Range range{head_.start(), state.frontier}; !range.empty()) {
+            const OnUnavailable on_unavailable = std::exchange(on_unavailable_, OnUnavailable::skip);
+            failures.collect([&] { fill_chain(indexer_, {range, state.settled_end, on_unavailable}, budget); });
+            failures.collect(
+                [&] { fill_others(indexer_, {range.clip(state.asked), state.settled_end, on_unavailable}, budget); });
         }
+        if (indexer_.scope.derived) failures.collect([&] { serve_requests(indexer_, budget); });
         failures.throw_if_any();
     }
 
-    /// Looks at the head, and commits at most a chunk. True if there may be more to do at once.
-    bool step(const RetryBudget& budget) {
-        job_.reset();
-        const ChainView view = pipeline_.source->survey(budget);
-        resolve_times(budget);
-        const Position target = std::min(end(), bounds_.safe_end(view));
-        // A longer chain gives a new block to store, whose commit checks the payloads.
-        if (view.head.hash != seen_head_ && (target <= seen_target_ || seen_head_ == Hash{}))
-            mend_last_payload(pipeline_, view, budget);
-        seen_head_ = view.head.hash;
-        seen_target_ = target;
-        reconcile(pipeline_, view, bounds_.safe_end(view), budget);
-
-        const auto top = pipeline_.store.last_completed(info_.name, Stage::load, no_end);
-        Position from = std::max(start_, top ? top->range.end : 0);
-        // Far behind, the head comes first and the rest is history.
-        const Position settled = std::min(view.settled_end(), target);
-        const bool leaps = from + pipeline_.chunk_size < settled;
-        if (leaps) from = settled - 1;
-        settled_end_ = view.settled_end();
-        frontier_ = from >= end() ? end() : std::min(from, settled);
-        reached_end_ = from >= end();
-        has_looked_ = true;
-        is_near_head_ = from + near_head >= target && view.why_behind.empty();
-        if (pipeline_.datasets != nullptr && top && std::exchange(announced_top_, top->edges.last) != top->edges.last) {
-            pipeline_.datasets->note_head(as_asked({unfinished_before(frontier_), std::min(end(), top->range.end)}),
-                                          settled_end_);
-        }
-
-        const Range piece = cell_of(from, pipeline_.chunk_size).clip({from, target});
-        const auto claim = piece.empty() ? nullptr : pipeline_.store.claim(info_.name, piece);
-        if (!claim) return reached_end_;
-        job_ = pipeline_.plan(pipeline_.goal(/*retry_unavailable=*/true), piece);
-        if (!job_) return true;
-        job_->ends_range = leaps || job_->range.end >= end();
-        pipeline_.run(*job_, Pipeline::OnConflict::refuse, budget);
-        log::info("stored {}", describe(info_.layer, job_->range));
-        // The next look tells the datasets of these blocks.
-        return piece.end < target || piece.end == end() ||
-               (pipeline_.datasets != nullptr && !pipeline_.datasets->empty());
+    /// History packs its own rows for as long as it is being filled.
+    void pack(Packing::When when, const std::stop_token& stop) const {
+        const HeadState state = head_.state();
+        const Range settled{has_history_ ? 0 : state.first_frontier, std::min(state.frontier, state.settled_end)};
+        for (const Chosen& chosen : indexer_.chosen)
+            indexer_.store.pack(chosen.loader.info(), settled, {Packing::Rows::head, when}, stop);
     }
 
-    const Pipeline& pipeline_;
-    const LoaderInfo& info_;
-    Bounds bounds_;
+    Indexer& indexer_;
+    const Head& head_;
+    OnUnavailable on_unavailable_;
     double retry_seconds_;
-    /// Blocks are stored from `start_`, which is before `first_asked_` where a dataset needs a margin.
-    Position start_ = 0;
-    Position first_asked_ = 0;
-    std::atomic<Position> asked_end_ = no_end;
-    bool asked_ = false;
-    /// How far history is filled, and when it is looked at again.
-    Position filled_ = 0;
-    double next_review_ = 0;
-
-    /// What the head was doing, and the last failure of it that the store was told.
-    std::optional<Job> job_;
-    std::string recorded_cause_;
-    Hash announced_top_{};
-    Hash seen_head_{};
-    Position seen_target_ = 0;
-    bool is_near_head_ = false;
-    health::Activity head_{info_.layer, "the head"};
-    health::Activity history_{info_.layer, "its history"};
-
-    /// The head tells history these.
-    std::atomic<Position> frontier_ = 0;
-    std::atomic<Position> settled_end_ = 0;
-    std::atomic<bool> reached_end_ = false;
-    std::atomic<bool> has_looked_ = false;
+    /// The last pass over history has left nothing undone.
+    std::atomic<bool> has_history_ = false;
+    /// It tells the derived loaders that their inputs may have grown.
+    std::atomic<uint64_t> fetched_passes_ = 0;
 };
 
 }  // namespace
 
-void follow(const Pipeline& pipeline, const Bounds& bounds, double poll_seconds, Progress& progress,
-            const RetryBudget& budget) {
-    Follower follower(pipeline, bounds, budget);
-    std::vector<Task> tasks;
-    if (pipeline.datasets != nullptr)
-        tasks = pipeline.datasets->head_tasks([&] { return !follower.has_reached_end(); },
-                                              std::min(head_retry_seconds, budget.retry_seconds));
-    tasks.emplace_back([&](const std::stop_token& stop) { follower.keep_up(poll_seconds, stop); });
-    tasks.emplace_back([&](const std::stop_token& stop) { follower.fill_behind(progress, stop); });
+void follow(Indexer& indexer, const Bounds& bounds, double poll_seconds, const RetryBudget& budget) {
+    indexer.is_following = true;
+    Head head(indexer, bounds, budget);
+    const bool has_start = bounds.start || bounds.since || bounds.borrowed.start;
+    Follower follower(indexer, head, has_start ? OnUnavailable::retry : OnUnavailable::skip, budget.retry_seconds);
+    std::vector<Task> tasks{std::bind_front(&Head::keep_up, &head, poll_seconds),
+                            std::bind_front(&Follower::fill_history, &follower),
+                            std::bind_front(&Follower::pack_now_and_then, &follower)};
+    for (Chosen& chosen : indexer.others()) {
+        // A loader that looks back is left to history, as each of its rows may need a look at a whole snapshot.
+        if (!chosen.loader.looks_back())
+            tasks.emplace_back(std::bind_front(&Follower::fill_recent, &follower, std::ref(chosen)));
+    }
     run_together(tasks, budget.stop);
 }
 

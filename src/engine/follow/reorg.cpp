@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "codec/hex.hpp"
 #include "engine/follow/divergence.hpp"
+#include "engine/run/chain_jobs.hpp"
 #include "engine/run/stored_chain.hpp"
 #include "monitor/metrics.hpp"
 
@@ -10,34 +11,31 @@ namespace chainkeep {
 namespace {
 
 /// A node that has pruned the stored blocks cannot speak against them.
-bool can_compare(const Pipeline& pipeline, Position stored_end, const ChainView& view, const RetryBudget& budget) {
-    return view.head.position <= stored_end + longest_walk || pipeline.source->oldest(stored_end, budget) <= stored_end;
+bool can_compare(const Indexer& indexer, Position stored_end, const ChainView& view, const RetryBudget& budget) {
+    return view.head.position <= stored_end + longest_walk || indexer.source->oldest(stored_end, budget) <= stored_end;
 }
 
-void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end, const RetryBudget& budget) {
-    const LoaderInfo& info = pipeline.loader.info();
+void replace_orphans(const Indexer& indexer, const Reorg& reorg, Position end, const RetryBudget& budget) {
+    const LoaderInfo& info = indexer.chain().info();
     Range orphaned{reorg.range.begin, no_end};
     Position first_changed = orphaned.begin;
     // The ancestor has a new child, which may have decided otherwise about its payload.
-    if (pipeline.loader.depends_on_child(orphaned.begin)) {
-        const auto span = pipeline.store.last_completed(info.name, Stage::load, orphaned.begin);
+    if (indexer.chain().depends_on_child(orphaned.begin)) {
+        const auto span = indexer.store.last_completed(info.name, Stage::load, orphaned.begin);
         if (span && span->range.end >= orphaned.begin) {
-            const auto before = stored_hashes(pipeline.store, info, {span->range.begin, orphaned.begin});
+            const auto before = stored_hashes(indexer.store, info, {span->range.begin, orphaned.begin});
             if (!before.empty()) first_changed = before.rbegin()->first;
             orphaned.begin = span->range.begin;
         }
     }
-    Job job{.from = Job::From::node,
-            .range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))},
-            .basis = completed_within(pipeline.store.spans(info.name, orphaned), orphaned),
-            .reorg = reorg,
-            .changes = {first_changed, no_end}};
-    if (job.basis.empty() ||
-        std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
+    Job job;
+    job.way = Fetch{reorg, {first_changed, no_end}};
+    job.range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))};
+    job.basis = completed_within(indexer.store.spans(info.name, orphaned), orphaned);
+    if (std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
         throw StaleBasis();
-    job.scope = widened(pipeline.scope, job.basis);
-
-    pipeline.run(job, Pipeline::OnConflict::refuse, budget);
+    job.scope = widened(indexer.chain(), Goal(indexer, indexer.chain()).scope, job.basis);
+    fetch_blocks(indexer, job, OnConflict::refuse, budget);
     metrics::note_reorg(info.layer);
     log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
                  to_hex(reorg.new_head));
@@ -46,34 +44,37 @@ void replace_orphans(const Pipeline& pipeline, const Reorg& reorg, Position end,
 /// One look at how the stored chain stands to the nodes'.
 class Inspection {
   public:
-    Inspection(const Pipeline& pipeline, const ChainView& view, const RetryBudget& budget, Range forced)
-        : pipeline_(pipeline),
-          info_(pipeline.loader.info()),
-          store_(pipeline.store),
+    Inspection(const Indexer& indexer, const ChainView& view, const RetryBudget& budget, Range forced)
+        : indexer_(indexer),
+          info_(indexer.chain().info()),
+          store_(indexer.store),
           view_(view),
           budget_(budget),
           forced_(forced) {
         const auto checkpoint = store_.checkpoint(info_.name);
         if (checkpoint) mark_ = checkpoint->finalized;
         if (checkpoint && view.finalized_position() > mark_) {
-            newly_final_.range = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
-            newly_final_.loaded = loaded_within(store_.spans(info_.name, newly_final_.range), newly_final_.range);
+            last_change_ = store_.last_change();
+            loaded_ = store_.coverage().completed(info_.name, Stage::load);
+            newly_final_ = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
         }
         top_ = store_.last_completed(info_.name, Stage::load, no_end);
     }
 
+    const std::optional<Span>& top() const { return top_; }
+
     std::optional<Reorg> find_orphans() {
         if (!top_) return std::nullopt;
-        if (!can_compare(pipeline_, top_->range.end, view_, budget_)) {
+        if (!can_compare(indexer_, top_->range.end, view_, budget_)) {
             // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
             if (top_->range.end - 1 > mark_) newly_final_ = {};
             return std::nullopt;
         }
-        RangeSet runs;
-        for (const Span& span : newly_final_.loaded) runs.add(span.range);
         // A run that stops short of the finalized block is tied to it by nothing else.
-        for (const Range run : runs.ranges()) {
-            if (run.end > view_.finalized->position || !can_compare(pipeline_, run.end, view_, budget_)) continue;
+        for (const Range run : loaded_.ranges()) {
+            if (!run.overlaps(newly_final_) || run.end > view_.finalized->position ||
+                !can_compare(indexer_, run.end, view_, budget_))
+                continue;
             if (auto reorg = compare(run.end, Tie::far)) return reorg;
         }
         // The quick way can land on an orphan that the node serves by position.
@@ -82,14 +83,15 @@ class Inspection {
     }
 
     void record_finality() const {
-        if (newly_final_.range.empty()) return;
+        if (newly_final_.empty()) return;
         check_finalized_block();
+        // Only the blocks that were held against the node's chain may become final.
+        const InputGuard guard{last_change_, {{info_.name, Stage::load, newly_final_, loaded_.clip(newly_final_)}}};
+        CrossCheck& other_layer = indexer_.cross_check;
         try {
-            pipeline_.layers.commit_if_agreed(
-                info_.layer, pipeline_.layers.stored(info_.layer, newly_final_.range), [&] {
-                    store_.draft()->commit(
-                        {.loader = &info_, .finalized = view_.finalized_position(), .checked = newly_final_});
-                });
+            other_layer.commit_if_agreed(info_.layer, other_layer.stored(info_.layer, newly_final_), [&] {
+                store_.commit(Finalize{info_.name, *view_.finalized_position()}, guard);
+            });
         } catch (const BadData& disagreement) {
             throw Error("{}", disagreement.what());
         }
@@ -107,8 +109,8 @@ class Inspection {
     std::optional<Reorg> compare_unjudged(Position below, Tie tie) const {
         std::optional<Reorg> reorg;
         const Comparing how{below, forced_.empty() ? floor() : std::min(floor(), forced_.begin), tie};
-        pipeline_.source->read_headers([&](ChainReader& node) { reorg = find_reorg(store_, info_, node, how); },
-                                       budget_);
+        indexer_.source->read_headers([&](ChainReader& node) { reorg = find_reorg(store_, info_, *top_, node, how); },
+                                      budget_);
         return reorg;
     }
 
@@ -135,18 +137,18 @@ class Inspection {
         const auto lowest = store_.last_completed(info_.name, Stage::load, first_wrong + 1);
         if (!lowest) return false;
         bool is_known = false;
-        pipeline_.source->read_headers(
+        indexer_.source->read_headers(
             [&](ChainReader& node) { is_known = node.header_of(lowest->edges.parent).has_value(); }, budget_);
         return is_known;
     }
 
     [[noreturn]] void refuse(Position wrong, std::string_view how) const {
         // The URL may have come to serve another network since the survey, which is no reason to stop for good.
-        const ChainView now = pipeline_.source->survey(budget_);
+        const ChainView now = indexer_.source->survey(budget_);
         if (now.settled_end() < view_.settled_end()) throw Retryable("the node's chain has changed meanwhile");
         Position start = 0;
-        pipeline_.source->read_headers([&](ChainReader& node) { start = agreed_before(store_, info_, node, wrong); },
-                                       budget_);
+        indexer_.source->read_headers([&](ChainReader& node) { start = agreed_before(store_, info_, node, wrong); },
+                                      budget_);
         throw ChainParted(
             info_.layer, start,
             fmt::format("the node's chain differs from the store's at {} {}{}", unit_of(info_.layer), wrong, how));
@@ -155,14 +157,13 @@ class Inspection {
     /// Behind a balancer, the head and the finalized block can be of two chains.
     void check_finalized_block() const {
         const Link& finalized = *view_.finalized;
-        const Range at{finalized.position, finalized.position + 1};
-        if (completed(store_, info_.name, Stage::load, at).empty()) return;
-        const auto stored = stored_hashes(store_, info_, at);
+        if (!loaded_.contains(finalized.position)) return;
+        const auto stored = stored_hashes(store_, info_, {finalized.position, finalized.position + 1});
         if (stored.empty() || stored.begin()->second != finalized.hash)
             throw BadData("the node's finalized block, {}, is not on the chain of its head", to_hex(finalized.hash));
     }
 
-    const Pipeline& pipeline_;
+    const Indexer& indexer_;
     const LoaderInfo& info_;
     Store& store_;
     const ChainView& view_;
@@ -171,51 +172,64 @@ class Inspection {
     /// The last position that the store has as finalized.
     std::optional<Position> mark_;
     std::optional<Span> top_;
-    Commit::Checked newly_final_;
+    /// What the view makes final, and what the store had when that was found.
+    Range newly_final_;
+    uint64_t last_change_ = 0;
+    RangeSet loaded_;
 };
 
 }  // namespace
 
-void mend_last_payload(const Pipeline& pipeline, const ChainView& view, const RetryBudget& budget) {
-    const LoaderInfo& info = pipeline.loader.info();
-    auto span = pipeline.store.last_completed(info.name, Stage::load, no_end);
-    if (!span || !pipeline.loader.depends_on_child(span->range.end) || span->range.end > view.head.position ||
-        span->range.end <= pipeline.store.checkpoint(info.name)->finalized ||
-        !can_compare(pipeline, span->range.end, view, budget))
+/// Where a block's rows depend on its child, the last stored block's may be outdated by a child that is not stored. It
+/// is then fetched again, just as when the next commit finds that it does not link.
+void Reconciler::check_last_block(const ChainView& view, const RetryBudget& budget) const {
+    const LoaderInfo& info = indexer_.chain().info();
+    Store& store = indexer_.store;
+    if (!indexer_.chain().depends_on_child(view.head.position)) return;
+    auto span = store.last_completed(info.name, Stage::load, no_end);
+    if (!span || !indexer_.chain().depends_on_child(span->range.end) || span->range.end > view.head.position ||
+        span->range.end <= store.checkpoint(info.name)->finalized ||
+        !can_compare(indexer_, span->range.end, view, budget))
         return;
     while (span && span->edges.parent == span->edges.last)
-        span = pipeline.store.last_completed(info.name, Stage::load, span->range.begin);
-    const auto stored = span ? stored_hashes(pipeline.store, info, span->range) : std::map<Position, Hash>();
+        span = store.last_completed(info.name, Stage::load, span->range.begin);
+    const auto stored = span ? stored_hashes(store, info, span->range) : std::map<Position, Hash>();
     if (stored.empty()) return;
 
     const Position last = stored.rbegin()->first;
-    PayloadEdges now;
-    const Edges edges = pipeline.source->fetch(
-        {last, last + 1}, Tie::near, 0, [&](Record& record) { now = record.payload_edges(); }, budget);
-    if (edges.last != span->edges.last || now.last == span->edges.payloads.last) return;
-
-    pipeline.run(pipeline.refetch(pipeline.scope, span->range), Pipeline::OnConflict::refuse, budget);
+    Edges now;
+    indexer_.source->fetch({last, last + 1}, Tie::near, 0, [&](Record& record) { now = record.edges(); }, budget);
+    if (now.last != span->edges.last || now.carried_out == span->edges.carried_out) return;
+    fetch_blocks(indexer_, plan_refetch(store, Goal(indexer_, indexer_.chain()), span->range), OnConflict::refuse,
+                 budget);
     metrics::note_reorg(info.layer);
-    log::warning("reorg: the block after slot {} was replaced, and with it the status of its payload", last);
+    log::warning("reorg: the block after {} {} was replaced, and with it the status of its payload",
+                 unit_of(info.layer), last);
 }
 
-void reconcile(const Pipeline& pipeline, const ChainView& view, Position end, const RetryBudget& budget, Range forced) {
-    metrics::note_head(pipeline.store.layer(), view.head.position + view.distance);
+std::optional<Span> Reconciler::reconcile(const ChainView& view, Position end, const RetryBudget& budget) {
+    metrics::note_head(indexer_.store.layer(), view.head.position + view.distance);
+    // A longer chain gives a new block to store, whose commit makes the same check.
+    if (view.head.hash != seen_head_ && (end <= seen_end_ || seen_head_ == Hash{})) check_last_block(view, budget);
+    seen_head_ = view.head.hash;
+    seen_end_ = end;
     for (bool has_mended = false;; has_mended = true) {
-        Inspection inspection(pipeline, view, budget, forced);
+        Inspection inspection(indexer_, view, budget, forced_);
         const auto reorg = inspection.find_orphans();
-        if (!reorg) return inspection.record_finality();
+        if (!reorg) {
+            inspection.record_finality();
+            return inspection.top();
+        }
         if (has_mended) throw Conflict("the stored blocks have left the chain again");
-        replace_orphans(pipeline, *reorg, std::min(end, view.end()), budget);
+        replace_orphans(indexer_, *reorg, std::min(end, view.end()), budget);
     }
 }
 
-ChainView catch_up_with_reorgs(const Pipeline& pipeline, const Bounds& bounds, ChainView view,
-                               const RetryBudget& budget, Range forced) {
-    for (Retry tries(budget, /*ways=*/3);; view = pipeline.source->survey(budget)) {
+ChainView Reconciler::catch_up(const Bounds& bounds, ChainView view, const RetryBudget& budget) {
+    for (Retry tries(budget, /*ways=*/3);; view = indexer_.source->survey(budget)) {
         try {
-            mend_last_payload(pipeline, view, budget);
-            reconcile(pipeline, view, bounds.safe_end(view), budget, forced);
+            seen_head_ = {};
+            reconcile(view, bounds.safe_end(view), budget);
             return view;
         } catch (const Conflict& conflict) {
             tries.after_failure(conflict);

@@ -1,8 +1,7 @@
 #include "base/log.hpp"
-#include "consensus/blocks/loader.hpp"
-#include "engine/datasets.hpp"
 #include "engine/import/import.hpp"
 #include "engine/import/linked_runs.hpp"
+#include "engine/run/chain_jobs.hpp"
 
 namespace chainkeep {
 namespace {
@@ -12,17 +11,13 @@ using clickhouse::Archive;
 /// How many blocks on each side of a range have a say in which chain runs through it.
 constexpr size_t witnesses = 8;
 
-consensus::BlockRecord decode(const Pipeline& pipeline, const Archive::Reply& reply) {
-    return {{std::string(reply.payload), consensus::Wire::json}, pipeline.datasets->spec()};
-}
-
-std::vector<Candidate> candidates_around(const Pipeline& pipeline, Archive& archive, Range range) {
-    const std::string& table = pipeline.loader.info().raw->name;
+std::vector<Candidate> candidates_around(const Indexer& indexer, Archive& archive, Range range) {
+    const std::string& table = indexer.chain().info().raw->name;
     std::vector<Candidate> candidates;
-    archive.visit(table, archive.around(table, range, witnesses), /*with_payloads=*/true,
+    archive.visit(table, archive.around(table, range, witnesses), Archive::Payloads::with,
                   [&](const Archive::Reply& reply) {
                       try {
-                          const Link link = decode(pipeline, reply).link();
+                          const Link link = indexer.chain().decode(reply.payload)->link();
                           if (link.position != reply.slot) throw BadData("it is the block of slot {}", link.position);
                           candidates.push_back({link, reply.id});
                       } catch (const BadData& error) {
@@ -34,17 +29,17 @@ std::vector<Candidate> candidates_around(const Pipeline& pipeline, Archive& arch
 }
 
 /// Reads the chosen blocks a second time, which costs less than holding all of them would.
-void write_run(const Pipeline& pipeline, Archive& archive, const Job& job, const std::vector<Candidate>& run) {
-    pipeline.write(job, /*stop=*/{}, [&](const RecordVisitor& visit) {
+void write_run(const Indexer& indexer, Archive& archive, const Job& job, const std::vector<Candidate>& run) {
+    write_blocks(indexer, job, [&](const RecordVisitor& visit) {
         auto next = std::ranges::lower_bound(run, job.range.begin, {},
                                              [](const Candidate& block) { return block.link.position; });
         Edges edges{next->link.parent, next->link.parent};
-        archive.visit(pipeline.loader.info().raw->name, job.range, /*with_payloads=*/true,
+        archive.visit(indexer.chain().info().raw->name, job.range, Archive::Payloads::with,
                       [&](const Archive::Reply& reply) {
                           if (next == run.end() || reply.slot != next->link.position || reply.id != next->id) return;
-                          consensus::BlockRecord record = decode(pipeline, reply);
-                          if (record.link().hash != next->link.hash) return;
-                          visit(record);
+                          const auto record = indexer.chain().decode(reply.payload);
+                          if (record->link().hash != next->link.hash) return;
+                          visit(*record);
                           edges.last = (next++)->link.hash;
                       });
         if (next != run.end() && job.range.contains(next->link.position))
@@ -55,16 +50,16 @@ void write_run(const Pipeline& pipeline, Archive& archive, const Job& job, const
 
 }  // namespace
 
-Position import_blocks(const Pipeline& pipeline, Archive& archive, const Job& job) {
+Position import_blocks(const Indexer& indexer, Archive& archive, const Job& job) {
     // Those were stored without their replies, and only a node may replace them.
     if (!job.basis.empty()) return job.range.end;
-    for (const auto& run : linked_runs(candidates_around(pipeline, archive, job.range))) {
+    for (const auto& run : linked_runs(candidates_around(indexer, archive, job.range))) {
         Job part = job;
         part.range = job.range.clip({run.front().link.position, run.back().link.position + 1});
         try {
-            if (!part.range.empty()) write_run(pipeline, archive, part, run);
+            if (!part.range.empty()) write_run(indexer, archive, part, run);
         } catch (const LinkConflict& conflict) {
-            log::warning("leaving out {}: {}", describe(Layer::consensus, part.range), conflict.what());
+            log::warning("leaving out {}: {}", describe(indexer.store.layer(), part.range), conflict.what());
         }
     }
     return job.range.end;

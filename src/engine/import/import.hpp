@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/plan/job.hpp"
 #include "engine/repair/maintenance.hpp"
 #include "store/clickhouse/archive.hpp"
 
@@ -14,12 +15,12 @@ struct Imported {
 
 /// Fills what the store lacks of `target` from a beacon-indexer's raw tables, with the checks that a node's replies
 /// get. What fails them, or is not there, stays pending. Throws GaveUp if the archive stops answering.
-std::vector<Imported> import(const Pipeline& pipeline, clickhouse::Archive& archive, const Target& target,
-                             Progress& progress, const RetryBudget& budget);
+std::vector<Imported> import(Indexer& indexer, clickhouse::Archive& archive, const Target& target,
+                             const RetryBudget& budget);
 
 /// Each does what it can of a job that was planned for a node, and gives how far it has got. They throw Retryable.
-Position import_blocks(const Pipeline& pipeline, clickhouse::Archive& archive, const Job& job);
-struct DatasetPlan;
-Position import_replies(const DatasetPlan& plan, clickhouse::Archive& archive, const Job& job);
+Position import_blocks(const Indexer& indexer, clickhouse::Archive& archive, const Job& job);
+Position import_replies(const Indexer& indexer, const FetchedLoader& loader, clickhouse::Archive& archive,
+                        const Job& job);
 
 }  // namespace chainkeep

@@ -25,8 +25,7 @@ Position Bounds::safe_end(const ChainView& view) const {
     if (finalized_only && view.awaits_finality()) return 0;
     if (finalized_only && !view.finalized)
         throw Error("the node reports no finalized block; use --confirmations in place of --finalized-only");
-    const Position confirmed =
-        std::min(view.end(), view.head.position + 1 - std::min(confirmations, view.head.position + 1));
+    const Position confirmed = std::min(view.end(), back_from(view.head.position + 1, confirmations));
     return finalized_only ? std::min(confirmed, view.settled_end()) : confirmed;
 }
 

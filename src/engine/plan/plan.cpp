@@ -1,117 +1,147 @@
 #include "engine/plan/plan.hpp"
 
-#include <algorithm>
-
 namespace chainkeep {
 namespace {
 
-bool is_current(const Span& span, const Goal& goal) {
-    return goal.redo == Redo::nothing && span.completed(Stage::transform) &&
-           span.loader_version == goal.loader->version && (span.scope.senders || !goal.scope.senders) &&
-           goal.is_wide_enough(span);
-}
-
-/// Derives the part of `due` that is in `loaded`, and in the like spans that follow it. It reads out to the nearest
-/// edges of spans, which know their hashes.
-Job plan_derive(const Goal& goal, Range due, Span loaded, const std::vector<Span>& spans) {
-    for (const Span& next : spans) {
-        if (!next.completed(Stage::load) || next.range.begin != loaded.range.end || next.range.begin >= due.end ||
-            next.scope != loaded.scope || next.edges.parent != loaded.edges.last)
-            continue;
-        loaded.range.end = next.range.end;
-        loaded.edges.last = next.edges.last;
-        loaded.edges.payloads = loaded.edges.payloads.then(next.edges.payloads);
-    }
-    Job job{
-        .from = Job::From::raw_table, .range = due.clip(loaded.range), .input = loaded.range, .edges = loaded.edges};
-    for (const Span& span : spans) {
-        if (!is_current(span, goal) || !span.range.overlaps(job.input)) continue;
-        if (span.range.end <= due.begin) {
-            job.input.begin = span.range.end;
-            job.edges.begin_after(span.edges);
-        } else {
-            job.input.end = span.range.begin;
-            job.edges.end_before(span.edges);
+/// Plans one job, from the spans of the chunks around it.
+class Planner {
+  public:
+    Planner(StoreReader& store, const Goal& goal, Range piece) : goal_(goal), loader_(goal.loader) {
+        if (goal.kind() != LoaderKind::chain) {
+            job_.guard.last_change = store.last_change();
+            job_.coverage = store.coverage();
         }
+        if (!piece.empty()) spans_ = store.spans(loader_.name(), cells_over(piece, store.chunk_size()));
     }
-    job.basis = completed_within(spans, job.range);
-    job.scope = widened(goal.scope, job.basis);
-    job.scope.raw = false;
-    return job;
-}
+
+    std::optional<Job> first_due(Range piece) && {
+        Coverage own;
+        for (const Span& span : spans_) own.add(span);
+        RangeSet due = goal_.lacking(own, piece);
+        if (!due.empty()) due = due.clip(goal_.possible(job_.coverage, due.hull()));
+        if (due.empty()) return std::nullopt;
+        Range range = due.front();
+        if (goal_.kind() == LoaderKind::chain && goal_.redo == Redo::all) return std::move(*this).load(range);
+
+        // A job ends where what is loaded changes, so that it widens no more than it must.
+        const auto loaded = loaded_from(range);
+        range.end = std::min(range.end, loaded ? loaded->range.end : first_loaded_after(range.begin));
+        const bool has_replies = loaded && goal_.kind() != LoaderKind::derived && goal_.redo != Redo::all &&
+                                 (!goal_.has_source || (loaded->scope.raw && goal_.is_loaded(*loaded)));
+        return has_replies ? std::move(*this).replay(range, *loaded) : std::move(*this).load(range);
+    }
+
+    Job load(Range range) && {
+        for (const Span& span : spans_) {
+            if (goal_.kind() == LoaderKind::chain && span.completed(Stage::load) && span.range.overlaps(range))
+                range = range.hull(span.range);
+        }
+        if (goal_.kind() == LoaderKind::derived) job_.way = Derive{};
+        // Replies are fetched again by force because they are in doubt, and so is all that was derived from them.
+        if (goal_.kind() == LoaderKind::fetched && goal_.redo == Redo::all) job_.way = Fetch{.changes = range};
+        settle_on(range);
+        return std::move(job_);
+    }
+
+  private:
+    /// The loaded span at the start of `range`, joined with the like ones that follow it there.
+    std::optional<Span> loaded_from(Range range) const {
+        std::optional<Span> joined;
+        for (const Span& span : spans_) {
+            if (!span.completed(Stage::load) || !span.range.overlaps(range)) continue;
+            if (span.range.contains(range.begin)) {
+                joined = span;
+            } else if (joined && joined->range.end == span.range.begin && joined->is_like(span) &&
+                       joined->edges.last == span.edges.parent) {
+                joined->range.end = span.range.end;
+                joined->edges = joined->edges.then(span.edges);
+            }
+        }
+        return joined;
+    }
+
+    Position first_loaded_after(Position position) const {
+        const auto found = std::ranges::find_if(
+            spans_, [&](const Span& span) { return span.completed(Stage::load) && span.range.begin > position; });
+        return found == spans_.end() ? no_end : found->range.begin;
+    }
+
+    /// A chain's blocks are read out to the nearest edges of spans, which know their hashes.
+    Job replay(Range range, const Span& loaded) && {
+        Replay way{loaded.range, loaded.edges};
+        for (const Span& span : spans_) {
+            if (!goal_.is_derived(span) || !span.range.overlaps(way.input)) continue;
+            if (span.range.end <= range.begin) {
+                way.input.begin = span.range.end;
+                way.edges.begin_after(span.edges);
+            } else {
+                way.input.end = span.range.begin;
+                way.edges.end_before(span.edges);
+            }
+        }
+        job_.way = way;
+        settle_on(range);
+        job_.scope = {.derived = true,
+                      .options = goal_.kind() == LoaderKind::chain ? job_.scope.options : loaded.scope.options};
+        return std::move(job_);
+    }
+
+    void settle_on(Range range) {
+        job_.range = range;
+        job_.basis = completed_within(spans_, range);
+        job_.scope = widened(loader_, goal_.scope, job_.basis);
+        if (goal_.kind() == LoaderKind::chain) return;
+        // A node's answers depend on the chain whether or not the loader reads its blocks.
+        guard(goal_.catalogue.chain().name(), Stage::load, loader_.Loader::inputs_of(range, job_.coverage));
+        for (const std::string_view input : loader_.info().inputs)
+            guard(input, goal_.input_stage(), loader_.inputs_of(range, job_.coverage));
+    }
+
+    /// Rows that are added beside the inputs change nothing, unless the loader looks back to them.
+    void guard(std::string_view input, Stage stage, Range range) {
+        const RangeSet completed = job_.coverage.completed(input, stage).clip(range);
+        if (loader_.looks_back() && input != goal_.catalogue.chain().name())
+            return job_.guard.inputs.push_back({input, stage, range, completed});
+        for (const Range part : completed.ranges()) job_.guard.inputs.push_back({input, stage, part, RangeSet(part)});
+    }
+
+    const Goal& goal_;
+    const Loader& loader_;
+    std::vector<Span> spans_;
+    Job job_;
+};
 
 }  // namespace
 
-Scope widened(Scope scope, const std::vector<Span>& basis) {
-    for (const Span& span : basis) scope = scope | span.scope;
+std::optional<Job> plan_job(StoreReader& store, const Goal& goal, Range piece) {
+    piece = goal.loader.units_of(piece);
+    return piece.empty() ? std::nullopt : Planner(store, goal, piece).first_due(piece);
+}
+
+Job plan_refetch(StoreReader& store, const Goal& goal, Range range) {
+    return Planner(store, goal, range).load(range);
+}
+
+Scope widened(const Loader& loader, Scope scope, const std::vector<Span>& basis) {
+    for (const Span& span : basis) {
+        scope = {scope.raw || span.scope.raw, scope.derived || span.scope.derived,
+                 loader.unite(std::move(scope.options), span.scope.options)};
+    }
     return scope;
 }
 
-Job Job::up_to(Position end) const {
-    Job part = *this;
-    part.range.end = end;
-    part.basis = completed_within(basis, part.range);
-    return part;
-}
-
-void DueRanges::add(const Span& span) {
-    if (goal_.redo != Redo::all && span.completed(Stage::load) && (span.scope.raw || !goal_.scope.raw) &&
-        goal_.is_wide_enough(span))
-        loaded_.add(span.range);
-    if (is_current(span, goal_)) derived_.add(span.range);
-    if (span.status == Status::unavailable && !goal_.retry_unavailable) unavailable_.add(span.range);
-}
-
-RangeSet DueRanges::within(Range range) const {
-    RangeSet due;
-    if (goal_.has_node) {
-        due.add(range);
-        due.remove(loaded_);
-        due.remove(unavailable_);
-    }
-    if (goal_.scope.derived) {
-        RangeSet underived = loaded_.clip(range);
-        underived.remove(derived_);
-        due.add(underived);
-    }
-    return due;
-}
-
-RangeSet due_ranges(Store& store, const Goal& goal, Range range) {
-    DueRanges due(goal);
-    store.visit_spans(goal.loader->name, range, [&](const Span& span) { due.add(span); });
-    return due.within(range);
-}
-
-std::optional<Job> plan_job(const Goal& goal, Range piece, const std::vector<Span>& spans) {
-    DueRanges folded(goal);
-    for (const Span& span : spans) folded.add(span);
-    const RangeSet due = folded.within(piece);
-    if (due.empty()) return std::nullopt;
-
-    Range range = due.front();
-    if (goal.redo == Redo::all) return plan_refetch(goal.scope, range, spans);
-    for (const Span& span : spans) {
-        if (!span.completed(Stage::load) || !span.range.overlaps(range)) continue;
-        if (!span.range.contains(range.begin)) {
-            range.end = span.range.begin;
-        } else if (span.scope.raw || !goal.has_node) {
-            return plan_derive(goal, range, span, spans);
-        } else {
-            range = span.range;
+std::vector<CommitStep> clear_dependents(const Catalogue& catalogue, const Coverage& coverage, const LoaderInfo& input,
+                                         Range changed) {
+    std::vector<Clear> gone{{&input, changed}};
+    for (const Loader* loader : catalogue.loaders()) {
+        RangeSet stale;
+        for (const Clear& earlier : gone) {
+            if (loader->name() != input.name && (earlier.loader->is_chain() || loader->reads(*earlier.loader)))
+                stale.add(loader->depending_on(earlier.range, coverage));
         }
+        if (!stale.empty()) gone.push_back({&loader->info(), stale.hull()});
     }
-    return plan_refetch(goal.scope, range, spans);
-}
-
-Job plan_refetch(const Scope& scope, Range range, const std::vector<Span>& spans) {
-    Job job{.from = Job::From::node, .range = range};
-    for (const Span& span : spans) {
-        if (span.completed(Stage::load) && span.range.overlaps(range)) job.range = job.range.hull(span.range);
-    }
-    job.basis = completed_within(spans, job.range);
-    job.scope = widened(scope, job.basis);
-    return job;
+    return {gone.begin() + 1, gone.end()};
 }
 
 }  // namespace chainkeep

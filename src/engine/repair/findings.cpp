@@ -1,7 +1,5 @@
 #include "engine/repair/findings.hpp"
 
-#include "engine/catalog.hpp"
-#include "engine/network.hpp"
 #include "engine/repair/rework.hpp"
 #include "store/lease.hpp"
 
@@ -14,13 +12,18 @@ constexpr int64_t transform_grace_seconds = 60;
 
 class Inspection {
   public:
-    Inspection(Store& store, const LoaderReport& report, const Bounds& bounds)
-        : store_(store), report_(report), info_(*report.loader), bounds_(bounds), dataset_(dataset_of(info_)) {
-        if (dataset_ != nullptr) spec_ = stored_spec(store);
-    }
+    Inspection(StoreReader& store, const Catalogue& catalogue, const LayerReport& layer, const Loader& loader,
+               const Bounds& bounds)
+        : store_(store),
+          layer_(layer),
+          chain_(layer.of(catalogue.chain().name())),
+          loader_(loader),
+          report_(layer.of(loader.name())),
+          info_(loader.info()),
+          bounds_(bounds) {}
 
     std::vector<Finding> run() && {
-        for (const FailedRange& failed : report_.failed_ranges) add_failed_range(failed);
+        for (const Run& run : report_.runs) add_undone(run);
         RangeSet undone = report_.expired;
         undone.remove(report_.loaded);
         add(Problem::stale_claim, unexplained(std::move(undone)), "the worker that claimed it died or stalled");
@@ -41,62 +44,49 @@ class Inspection {
         return ranges.clip(bounds_.range());
     }
 
-    void add(Problem problem, const RangeSet& ranges, std::string_view cause, Remedy remedy = Remedy::fix,
-             bool is_fault = true) {
+    void add(Problem problem, const RangeSet& ranges, std::string_view cause, Remedy remedy = Remedy::fix) {
         explained_.add(ranges);
         for (const Range range : ranges.ranges()) {
             // Only a node has what was not kept.
             const bool needs_node = remedy == Remedy::reprocess && !report_.without_raw.clip(range).empty();
-            found_.push_back({info_.layer, info_.name, problem, range, std::string(cause),
-                              needs_node ? Remedy::fix : remedy, is_fault});
+            found_.push_back(
+                {info_.layer, info_.name, problem, range, std::string(cause), needs_node ? Remedy::fix : remedy});
         }
     }
 
-    void add_failed_range(const FailedRange& failed) {
-        const RangeSet ranges(failed.range.clip(bounds_.range()));
-        if (failed.status == Status::unavailable)
-            return add(Problem::unavailable, ranges, failed.cause, Remedy::none, /*is_fault=*/false);
-        add(Problem::failed, ranges, fmt::format("{}: {}", name_of(failed.stage), failed.cause));
-    }
-
-    /// The chain is known to have reached this.
-    Position known_end() const {
-        const auto top = store_.last_completed("blocks", Stage::load, no_end);
-        const auto chain = store_.checkpoint("blocks");
-        return std::max(
-            {top ? top->range.end : 0, chain && chain->finalized ? *chain->finalized + 1 : 0, report_.extent().end});
+    void add_undone(const Run& run) {
+        const RangeSet ranges(run.range.clip(bounds_.range()));
+        if (run.status == Status::unavailable) add(Problem::unavailable, ranges, run.error, Remedy::none);
+        if (run.status == Status::failed)
+            add(Problem::failed, ranges, fmt::format("{}: {}", name_of(run.stage), run.error));
     }
 
     Range expected() const {
         Range range = report_.extent();
         if (range.empty() && !(bounds_.start && bounds_.end)) return {};
+        const Position chain_end = chain_.loaded.hull().end;
+        const auto finalized = chain_.checkpoint ? chain_.checkpoint->finalized : std::nullopt;
         if (bounds_.start) range.begin = *bounds_.start;
-        if (bounds_.end) range.end = std::min(*bounds_.end, known_end());
-        if (dataset_ == nullptr || !spec_) return range;
-        // A snapshot is missing once the next day's is due.
-        if (!bounds_.end && has_snapshots()) {
-            const auto top = store_.last_completed("blocks", Stage::load, no_end);
-            if (top) range.end = std::max(range.end, top->range.end - std::min(top->range.end, spec_->slots_a_day()));
+        if (bounds_.end) {
+            range.end = std::min(*bounds_.end, std::max({chain_end, finalized ? *finalized + 1 : 0, range.end}));
+        } else if (loader_.longest_silence() > 0) {
+            // A sparse loader's row is missing once the next one is due.
+            range.end = std::max(range.end, back_from(chain_end, loader_.longest_silence()));
         }
-        return range.clip({spec_->start_of(dataset_->since), no_end});
+        return range.clip({loader_.supported().begin, no_end});
     }
-
-    bool has_snapshots() const { return dataset_ != nullptr && dataset_->info.name == "validators"; }
 
     /// Whatever else is done, these have not all the inputs that they would need.
     RangeSet out_of_reach() const {
         RangeSet ranges;
-        const uint64_t reach = dataset_->reach(*spec_);
-        for (const std::string_view input : dataset_->inputs) {
-            const LoaderReport of_input = report(store_, *find_loader(info_.layer, input));
+        for (const std::string_view input : info_.inputs) {
             RangeSet lacking(all_positions);
-            lacking.remove(of_input.extent());
-            for (const FailedRange& failed : of_input.failed_ranges) {
-                if (failed.status == Status::unavailable) lacking.add(failed.range);
-            }
-            if (input == "validators") lacking.add(of_input.pending);
+            lacking.remove(layer_.of(input).extent());
+            lacking.add(layer_.coverage.with_status(input, Stage::load, Status::unavailable));
+            // It looks back over its input's gaps, so those are none of its own.
+            if (loader_.looks_back()) lacking.add(layer_.of(input).pending);
             for (const Range range : lacking.ranges())
-                ranges.add(cells_over({back_from(range.begin, reach), range.end}, dataset_->unit(*spec_)));
+                ranges.add(cells_over({back_from(range.begin, loader_.reach()), range.end}, loader_.unit()));
         }
         return ranges;
     }
@@ -104,25 +94,22 @@ class Inspection {
     void add_gaps() {
         RangeSet gaps(expected());
         gaps.remove(report_.loaded);
-        gaps = unexplained(std::move(gaps));
-        if (!gaps.empty() && dataset_ != nullptr && spec_) gaps.remove(out_of_reach());
-        if (!has_snapshots() || !spec_) return add(Problem::gap, gaps, "it has no completed row in load_state_chunks");
-        for (const Range gap : gaps.ranges()) {
-            const auto slots = snapshot_slots(gap, stretches_of(store_, info_, gap).front().scope.snapshots, *spec_);
-            if (slots.empty()) continue;
-            const std::string first =
-                fmt::format("slot {} ({})", slots.front(), to_iso(spec_->time_of(consensus::Slot{slots.front()})));
-            add(Problem::gap, RangeSet(gap),
-                slots.size() == 1 ? "it lacks the snapshot of " + first
-                                  : fmt::format("it lacks {} snapshots, from {} on", slots.size(), first));
+        gaps.remove(out_of_reach());
+        for (const Range gap : unexplained(std::move(gaps)).ranges()) {
+            const auto cause =
+                loader_.describe_gap(gap, stretches_of(layer_.coverage, loader_, gap).front().scope.options);
+            if (cause) add(Problem::gap, RangeSet(gap), *cause);
         }
     }
 
     bool awaits_a_transformer(Range range) const {
         const Position derived_end = report_.derived.empty() ? 0 : report_.derived.back().end;
         if (range.begin < std::max(derived_end, report_.checkpoint ? report_.checkpoint->next : 0)) return false;
-        const auto first = store_.last_completed(info_.name, Stage::load, range.begin + 1);
-        return first && first->updated_at.unix_seconds + transform_grace_seconds > Timestamp::now().unix_seconds &&
+        const auto is_new = [](const Span& span) {
+            return span.completed(Stage::load) &&
+                   span.updated_at.unix_seconds + transform_grace_seconds > Timestamp::now().unix_seconds;
+        };
+        return std::ranges::any_of(store_.spans(info_.name, {range.begin, range.begin + 1}), is_new) &&
                !store_.claims(transformer_claims).live.empty();
     }
 
@@ -130,20 +117,22 @@ class Inspection {
         for (const Range range : unexplained(report_.underived()).ranges()) {
             if (awaits_a_transformer(range)) {
                 add(Problem::untransformed, RangeSet(range), "it is just loaded, and a transformer is running",
-                    Remedy::none, /*is_fault=*/false);
+                    Remedy::none);
             } else {
-                add(Problem::untransformed, RangeSet(range), "it has no completed row in transformer_progress",
-                    Remedy::reprocess);
+                add(Problem::untransformed, RangeSet(range),
+                    fmt::format("these {}s are loaded, and not yet derived", unit_of(info_.layer)), Remedy::reprocess);
             }
         }
     }
 
-    Store& store_;
+    StoreReader& store_;
+    const LayerReport& layer_;
+    const LoaderReport& chain_;
+    const Loader& loader_;
     const LoaderReport& report_;
     const LoaderInfo& info_;
     const Bounds& bounds_;
-    const consensus::Dataset* dataset_;
-    std::optional<consensus::ChainSpec> spec_;
+
     RangeSet explained_;
     std::vector<Finding> found_;
 };
@@ -165,18 +154,19 @@ std::string Finding::command(std::string_view store_flags) const {
                        range.begin, range.end, loader, store_flags);
 }
 
-std::unique_ptr<Claim> announce_transformer(Store& store) {
+std::unique_ptr<Claim> announce_transformer(StoreWriter& store) {
     const Position own = random_id() - 1;
     return store.claim(transformer_claims, {own, own + 1});
 }
 
-std::vector<Finding> find_problems(Store& store, const LoaderReport& report, const Bounds& bounds) {
-    return Inspection(store, report, bounds).run();
+std::vector<Finding> find_problems(StoreReader& store, const Catalogue& catalogue, const LayerReport& report,
+                                   const Loader& loader, const Bounds& bounds) {
+    return Inspection(store, catalogue, report, loader, bounds).run();
 }
 
-std::vector<Finding> find_lost_records(Store& store) {
+std::vector<Finding> find_lost_records(Store& store, const Tables& tables) {
     std::vector<Finding> found;
-    for (std::string& cause : store.lost_records(tables_of(store.layer())))
+    for (std::string& cause : store.lost_records(tables))
         found.push_back({store.layer(), "", Problem::lost_record, {}, std::move(cause), Remedy::fix});
     return found;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/plan/bounds.hpp"
 #include "engine/repair/report.hpp"
+#include "store/store.hpp"
 
 namespace chainkeep {
 
@@ -34,18 +35,21 @@ struct Finding {
     Range range;
     std::string cause;
     Remedy remedy{};
-    bool is_fault = true;
+
+    /// What no command can mend, and is only worth knowing, is no fault.
+    bool is_fault() const { return remedy != Remedy::none || problem == Problem::untied; }
 
     /// The command that mends it, with `store_flags` at its end; empty if none does.
     std::string command(std::string_view store_flags) const;
 };
 
 /// Holds a claim that tells others that loaded ranges are about to be derived.
-std::unique_ptr<Claim> announce_transformer(Store& store);
+std::unique_ptr<Claim> announce_transformer(StoreWriter& store);
 
 /// What a loader's coverage lacks within `bounds`. Where those are not given it goes by the loader's own ends.
-std::vector<Finding> find_problems(Store& store, const LoaderReport& report, const Bounds& bounds);
+std::vector<Finding> find_problems(StoreReader& store, const Catalogue& catalogue, const LayerReport& report,
+                                   const Loader& loader, const Bounds& bounds);
 /// Damage to the store's own records, with which no report can be made.
-std::vector<Finding> find_lost_records(Store& store);
+std::vector<Finding> find_lost_records(Store& store, const Tables& tables);
 
 }  // namespace chainkeep

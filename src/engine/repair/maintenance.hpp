@@ -1,31 +1,34 @@
 #pragma once
 
-#include "engine/pipeline.hpp"
+#include "engine/indexer.hpp"
 #include "engine/repair/findings.hpp"
 
 namespace chainkeep {
 
 /// Which of a layer's loaders and positions a command is about.
 struct Target {
-    /// In the order of the catalog, which has each after its inputs.
-    std::vector<const LoaderInfo*> loaders;
+    /// In the order of the catalogue.
+    std::vector<const Loader*> loaders;
     Bounds bounds;
 };
 
-std::vector<Finding> check(Store& store, const Target& target);
+/// It goes by the chunks' own rows.
+std::vector<Finding> check(StoreReader& store, const Catalogue& catalogue, const Target& target);
 
 /// What the store has of a loader within `bounds`, with the gaps in between.
-RangeSet stored_within(Store& store, const LoaderInfo& loader, const Bounds& bounds);
+Range stored_within(const LoaderReport& report, const Bounds& bounds);
+
+/// What `fix` does again: what `check` finds, or the whole target.
+enum class Mend : uint8_t { faults, everything };
 
 /// These throw GaveUp, after doing the rest. Each commit replaces rows only with ones that have passed every check.
-/// `fix` mends what `check` finds, and with `force` it fetches the whole target again.
-void fix(const Pipeline& pipeline, const Target& target, bool force, Progress& progress, const RetryBudget& budget);
-void reprocess(const Pipeline& pipeline, const Target& target, Progress& progress, const RetryBudget& budget);
+void fix(Indexer& indexer, const Target& target, Mend what, const RetryBudget& budget);
+void reprocess(Indexer& indexer, const Target& target, const RetryBudget& budget);
 
 /// Makes what has this status pending, and tells what that was.
-std::vector<Finding> forget(Store& store, const Target& target, Status status);
+std::vector<Finding> forget(Store& store, const Catalogue& catalogue, const Target& target, Status status);
 
-/// Drops the damaged parts of the store's own records, and works out the checkpoints again from what is left.
+/// Makes the coverage what the chunks' rows add up to, and gives a checkpoint to each loader that has lost its own.
 void mend_records(Store& store);
 
 }  // namespace chainkeep

@@ -1,51 +1,22 @@
 #include "engine/repair/report.hpp"
 
-#include <algorithm>
-
-#include "engine/catalog.hpp"
-#include "engine/network.hpp"
-#include "execution/loader.hpp"
-
 namespace chainkeep {
 namespace {
 
-void add_failed_range(std::vector<FailedRange>& failed_ranges, const Span& span) {
-    FailedRange* last = failed_ranges.empty() ? nullptr : &failed_ranges.back();
-    if (last != nullptr && last->range.end == span.range.begin && last->stage == span.stage &&
-        last->status == span.status && last->cause == span.error) {
-        last->range.end = span.range.end;
-    } else {
-        failed_ranges.push_back({span.range, span.stage, span.status, span.error});
+void add_runs(LoaderReport& report) {
+    RangeSet undone;
+    for (const Run& run : report.runs) {
+        if (run.status != Status::completed) {
+            undone.add(run.range);
+        } else if (run.stage == Stage::load) {
+            report.loaded.add(run.range);
+            if (!run.scope.raw && report.loader->raw != nullptr) report.without_raw.add(run.range);
+        } else {
+            (run.loader_version == report.loader->version ? report.derived : report.outdated).add(run.range);
+        }
     }
-}
-
-void add_span(LoaderReport& report, const Span& span) {
-    if (span.status != Status::completed) {
-        add_failed_range(report.failed_ranges, span);
-    } else if (span.stage == Stage::load) {
-        report.loaded.add(span.range);
-        if (!span.scope.validators.empty()) report.narrowed.add(span.range);
-        if (!span.scope.raw && report.loader->raw != nullptr) report.without_raw.add(span.range);
-    } else if (span.loader_version == report.loader->version) {
-        report.derived.add(span.range);
-        if (!span.scope.senders && report.loader->is_chain()) report.without_senders.add(span.range);
-    } else {
-        report.outdated.add(span.range);
-    }
-}
-
-/// The version of the execution layer's blocks depends on the chain.
-const LoaderInfo* versioned_for(Store& store, const LoaderInfo* loader) {
-    const auto chain = loader == &execution::blocks_info() ? stored_chain(store) : std::nullopt;
-    return chain ? &execution::blocks_info(*chain) : loader;
-}
-
-RangeSet pending_of(const LoaderReport& report) {
-    RangeSet pending(report.extent());
-    pending.remove(report.loaded);
-    pending.remove(report.claimed);
-    for (const FailedRange& failed : report.failed_ranges) pending.remove(failed.range);
-    return pending;
+    report.pending.add(report.extent());
+    for (const RangeSet* accounted : {&report.loaded, &report.claimed, &undone}) report.pending.remove(*accounted);
 }
 
 }  // namespace
@@ -64,25 +35,29 @@ Range LoaderReport::extent() const {
     return {checkpoint ? checkpoint->start : known.front().begin, known.back().end};
 }
 
-LoaderReport report(Store& store, const LoaderInfo& loader, const Requests& requests) {
+LayerReport::LayerReport(StoreReader& store, const Catalogue& catalogue, Records records, const Requests& requests) {
     // In this order, what is committed meanwhile is seen as claimed or as done, and never as a gap.
-    LoaderReport made{.loader = versioned_for(store, &loader), .checkpoint = store.checkpoint(loader.name)};
-    Claims claims = store.claims(loader.name);
-    store.visit_spans(loader.name, all_positions, [&](const Span& span) { add_span(made, span); });
-    made.claimed = std::move(claims.live);
-    // A reorg claims all that is to come.
-    made.expired = std::move(claims.expired);
-    if (made.expired.hull().end == no_end) made.expired.remove(made.expired.back());
-    if (const auto asked = requests.find(loader.name); asked != requests.end()) made.requested = asked->second;
-    made.pending = pending_of(made);
-    return made;
+    const auto checkpoints = store.checkpoints();
+    for (const Loader* loader : catalogue.loaders()) {
+        LoaderReport& report = loaders[loader->name()] = {&loader->info(), checkpoint_of(loader->name(), checkpoints)};
+        if (!report.checkpoint && !loader->info().is_chain()) continue;
+        Claims claims = store.claims(loader->name());
+        report.claimed = std::move(claims.live);
+        report.expired = std::move(claims.expired);
+    }
+    coverage = records == Records::chunks ? store.recount() : store.coverage();
+    for (auto& [name, report] : loaders) {
+        report.runs = coverage.runs(name);
+        if (const auto asked = requests.find(name); asked != requests.end()) report.requested = asked->second;
+        add_runs(report);
+    }
 }
 
-std::vector<const LoaderInfo*> begun_loaders(Store& store) {
+std::vector<const Loader*> begun_loaders(StoreReader& store, const Catalogue& catalogue) {
     const auto checkpoints = store.checkpoints();
-    auto loaders = loaders_of(store.layer());
-    std::erase_if(loaders, [&](const LoaderInfo* loader) {
-        return !loader->is_chain() && !checkpoint_of(loader->name, checkpoints);
+    auto loaders = catalogue.loaders() | std::ranges::to<std::vector>();
+    std::erase_if(loaders, [&](const Loader* loader) {
+        return !loader->info().is_chain() && !checkpoint_of(loader->name(), checkpoints);
     });
     return loaders;
 }

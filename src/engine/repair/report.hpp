@@ -1,21 +1,16 @@
 #pragma once
 
-#include "store/store.hpp"
+#include "store/reader.hpp"
+#include "table/catalogue.hpp"
 
 namespace chainkeep {
-
-/// Neighbouring positions that are not completed for one cause.
-struct FailedRange {
-    Range range;
-    Stage stage{};
-    Status status{};
-    std::string cause;
-};
 
 /// What a store holds for one loader.
 struct LoaderReport {
     const LoaderInfo* loader = nullptr;
     std::optional<Checkpoint> checkpoint;
+    std::vector<Run> runs;
+
     RangeSet loaded;
     /// By this version of the loader.
     RangeSet derived;
@@ -24,24 +19,36 @@ struct LoaderReport {
     /// To be derived again, by a user's request.
     RangeSet requested;
     RangeSet without_raw;
-    RangeSet without_senders;
-    /// Only for some validators.
-    RangeSet narrowed;
     RangeSet claimed;
     /// Claimed by workers that are gone.
     RangeSet expired;
     /// Within its extent, and never tried.
     RangeSet pending;
-    std::vector<FailedRange> failed_ranges;
 
     RangeSet underived() const;
     /// From where the store began to as far as it has ever got.
     Range extent() const;
 };
 
-LoaderReport report(Store& store, const LoaderInfo& loader, const Requests& requests = {});
+/// Where a report's coverage comes from.
+enum class Records : uint8_t {
+    runs,
+    /// All of the chunks' rows are read, which finds one that someone has deleted.
+    chunks,
+};
 
-/// The loaders that have ever run on the store. Blocks are always among them.
-std::vector<const LoaderInfo*> begun_loaders(Store& store);
+/// What a store holds for each loader of a layer.
+struct LayerReport {
+    LayerReport(StoreReader& store, const Catalogue& catalogue, Records records = Records::runs,
+                const Requests& requests = {});
+
+    const LoaderReport& of(std::string_view loader) const { return loaders.at(loader); }
+
+    Coverage coverage;
+    std::map<std::string_view, LoaderReport> loaders;
+};
+
+/// The loaders that have ever run on the store. The chain is always among them.
+std::vector<const Loader*> begun_loaders(StoreReader& store, const Catalogue& catalogue);
 
 }  // namespace chainkeep

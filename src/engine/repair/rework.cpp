@@ -1,105 +1,105 @@
 #include "engine/repair/rework.hpp"
 
-#include <ranges>
-
 #include "base/log.hpp"
-#include "engine/catalog.hpp"
-#include "engine/datasets.hpp"
-#include "engine/history.hpp"
-#include "engine/repair/report.hpp"
 #include "engine/run/failures.hpp"
+#include "engine/run/fill.hpp"
 
 namespace chainkeep {
 namespace {
 
-std::optional<Scope> scope_near(Store& store, const LoaderInfo& loader, Stage stage, Position position) {
-    auto span = store.last_completed(loader.name, stage, position + 1);
-    if (!span) span = store.last_completed(loader.name, stage, no_end);
-    return span.transform([](const Span& found) { return found.scope; });
+/// The scope of the completed run at or before `position`, or else of the last one.
+std::optional<Scope> scope_near(const Coverage& coverage, const Loader& loader, Stage stage, Position position) {
+    return coverage.last_completed(loader.name(), stage, position + 1)
+        .or_else([&] { return coverage.last_completed(loader.name(), stage, no_end); })
+        .transform([](const Run& run) { return run.scope; });
+}
+
+/// What no node has any more fails only a run that was told to fetch it again.
+void report_loss(Runner& runner, Failures& failures) {
+    const auto loss = describe_loss(runner);
+    if (!loss) return;
+    if (runner.goal.redo == Redo::all) {
+        failures.add(*loss);
+    } else {
+        log::warning("{}", *loss);
+    }
 }
 
 }  // namespace
 
-std::vector<Stretch> stretches_of(Store& store, const LoaderInfo& loader, Range range) {
-    if (range.empty()) return {};
-    const auto derived = scope_near(store, loader, Stage::transform, range.begin);
-    Scope loaded = scope_near(store, loader, Stage::load, range.begin)
-                       .value_or(derived.value_or(Scope{.snapshots = {.daily = true}}) | Scope{.raw = true});
-    bool senders = !derived || derived->senders;
-    // Each stage's spans come in order, so only where one differs from the last is kept.
-    std::map<Position, std::optional<Scope>> loaded_from{{range.begin, loaded}};
-    std::map<Position, bool> senders_from{{range.begin, senders}};
-    store.visit_spans(loader.name, range, [&](const Span& span) {
-        const Position begin = std::max(span.range.begin, range.begin);
-        if (span.completed(Stage::load) && span.scope != loaded_from.rbegin()->second) loaded_from[begin] = span.scope;
-        if (span.completed(Stage::transform) && span.scope.senders != senders_from.rbegin()->second)
-            senders_from[begin] = span.scope.senders;
-    });
-    for (const Position cut : senders_from | std::views::keys) loaded_from.try_emplace(cut);
-
+std::vector<Stretch> stretches_of(const Coverage& coverage, const Loader& loader, Range range,
+                                  const LoaderOptions& otherwise) {
+    std::set<Position> starts{range.begin};
+    for (const Run& run : coverage.runs(loader.name())) starts.insert(run.range.begin);
     std::vector<Stretch> stretches;
-    for (const auto& [begin, scope] : loaded_from) {
-        if (!stretches.empty()) stretches.back().range.end = begin;
-        loaded = scope.value_or(loaded);
-        if (senders_from.contains(begin)) senders = senders_from.at(begin);
-        stretches.push_back({{begin, range.end},
-                             {.raw = loaded.raw,
-                              .derived = true,
-                              .senders = senders && loader.is_chain(),
-                              .snapshots = loaded.snapshots,
-                              .validators = loaded.validators}});
-        if (loader.is_chain()) stretches.back().scope.snapshots = {};
+    for (const Position start : starts) {
+        if (!range.contains(start)) continue;
+        const auto loaded = scope_near(coverage, loader, Stage::load, start);
+        const auto derived = scope_near(coverage, loader, Stage::transform, start);
+        // Only a chain has options that its replies do not depend on.
+        const auto& with_options = loaded && !loader.info().is_chain() ? loaded : derived;
+        const Scope scope{!loaded || loaded->raw, true, with_options ? with_options->options : otherwise};
+        if (!stretches.empty() && stretches.back().scope == scope) continue;
+        if (!stretches.empty()) stretches.back().range.end = start;
+        stretches.push_back({{start, range.end}, scope});
     }
     return stretches;
 }
 
-void with_work(const Pipeline& pipeline, const LoaderInfo& loader, const Scope& scope, Redo redo, Position settled_end,
-               const std::function<void(const Work&)>& use) {
-    if (const consensus::Dataset* dataset = dataset_of(loader))
-        return pipeline.datasets->with_work(*dataset, scope, redo, settled_end, use);
-    Pipeline own = pipeline;
-    own.scope = scope;
-    if (redo == Redo::derived) own.source = nullptr;
-    Goal goal = own.goal(/*retry_unavailable=*/redo == Redo::all);
+Goal goal_of(const Indexer& indexer, const Loader& loader, const Stretch& stretch, Redo redo, Position settled_end) {
+    Goal goal(indexer, loader, settled_end, redo == Redo::all ? OnUnavailable::retry : OnUnavailable::skip);
+    goal.set_scope(stretch.scope);
+    goal.has_source = goal.has_source && redo != Redo::derived;
     goal.redo = redo;
-    use(own.work(goal));
+    return goal;
 }
 
-void rework(const Pipeline& pipeline, const LoaderInfo& loader, const RangeSet& ranges, Redo redo, Position settled_end,
-            Progress& progress, const RetryBudget& budget) {
+void rework(Indexer& indexer, const Loader& loader, const RangeSet& ranges, Redo redo, Position settled_end,
+            const RetryBudget& budget) {
+    if (ranges.empty()) return;
+    const Coverage before = indexer.store.coverage();
     Failures failures;
-    for (const Range range : ranges.ranges()) {
-        for (const Stretch& stretch : stretches_of(pipeline.store, loader, range)) {
-            failures.collect(loader.is_chain() ? "" : loader.name, [&] {
-                if (loader.is_chain() && redo == Redo::nothing && pipeline.source != nullptr) {
-                    Pipeline own = pipeline;
-                    own.scope = stretch.scope;
-                    return fill_history(own, stretch.range, /*asked=*/false, progress, budget);
-                }
-                with_work(pipeline, loader, stretch.scope, redo, settled_end,
-                          [&](const Work& work) { backfill(work, RangeSet(stretch.range), progress, budget); });
-            });
+    const auto fill_as_stored = [&](const Loader& of, const RangeSet& wanted, Redo how) {
+        for (const Range range : wanted.ranges()) {
+            for (const Stretch& stretch : stretches_of(before, of, range, indexer.scope.options)) {
+                Runner runner(indexer, goal_of(indexer, of, stretch, how, settled_end));
+                failures.collect([&] { fill(runner, stretch.range, budget); }, of.info().is_chain() ? "" : of.name());
+                report_loss(runner, failures);
+            }
         }
+    };
+    fill_as_stored(loader, ranges, redo);
+
+    // Those commits may have cleared what was derived from the old rows, outside `ranges` too.
+    for (const Loader* other : indexer.catalogue.loaders()) {
+        if (other->info().kind() != LoaderKind::derived || !other->reads(loader.info())) continue;
+        RangeSet cleared = before.completed(other->name(), Stage::load);
+        if (cleared.empty()) continue;
+        cleared.remove(indexer.store.coverage().completed(other->name(), Stage::load));
+        fill_as_stored(*other, other->looks_back() ? RangeSet(all_positions) : cleared, Redo::nothing);
     }
     failures.throw_if_any();
 }
 
-void serve_requests(const Pipeline& pipeline, Progress& progress, const RetryBudget& budget) {
+void serve_requests(Indexer& indexer, const RetryBudget& budget) {
+    const Requests requests = indexer.store.requests();
     Failures failures;
-    const Requests requests = pipeline.store.requests();
-    for (const LoaderInfo* loader : loaders_of(pipeline.store.layer())) {
-        const auto asked = requests.find(loader->name);
+    for (const Loader* loader : indexer.catalogue.loaders()) {
+        const auto asked = requests.find(loader->name());
         if (asked == requests.end()) continue;
-        const LoaderReport stored = report(pipeline.store, *loader);
-        RangeSet ranges = asked->second.clip(stored.loaded);
+        const Coverage coverage = indexer.store.coverage();
+        RangeSet ranges = asked->second.clip(coverage.completed(loader->name(), Stage::load));
         if (ranges.empty()) continue;
-        log::info("transformer_progress asks for {} of {} to be derived again", describe(loader->layer, ranges.hull()),
-                  loader->name);
+        log::info("transformer_progress asks for {} of {} to be derived again",
+                  describe(loader->info().layer, ranges.hull()), loader->name());
         // Only a node has the replies that were not kept.
-        const RangeSet to_fetch = pipeline.source != nullptr ? ranges.clip(stored.without_raw) : RangeSet();
+        const RangeSet to_fetch = ranges.clip(coverage.where(loader->name(), [&](const Run& run) {
+            return indexer.source != nullptr && loader->info().raw != nullptr && run.completed(Stage::load) &&
+                   !run.scope.raw;
+        }));
         ranges.remove(to_fetch);
-        failures.collect("", [&] { rework(pipeline, *loader, ranges, Redo::derived, no_end, progress, budget); });
-        failures.collect("", [&] { rework(pipeline, *loader, to_fetch, Redo::all, no_end, progress, budget); });
+        failures.collect([&] { rework(indexer, *loader, ranges, Redo::derived, no_end, budget); });
+        failures.collect([&] { rework(indexer, *loader, to_fetch, Redo::all, no_end, budget); });
     }
     failures.throw_if_any();
 }

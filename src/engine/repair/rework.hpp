@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline.hpp"
+#include "engine/plan/goal.hpp"
 
 namespace chainkeep {
 
@@ -10,20 +10,19 @@ struct Stretch {
     Scope scope;
 };
 
-/// Cuts `range` where the stored scope changes. What the store lacks gets the scope of its neighbour, so that mending
-/// a gap keeps to the filter, the snapshots and the raw copy that the store was filled with.
-std::vector<Stretch> stretches_of(Store& store, const LoaderInfo& loader, Range range);
+/// Cuts `range` where the stored scope changes. What the store lacks gets the scope of its neighbour, so that mending a
+/// gap keeps to the options and the raw copy that the store was filled with. With no neighbour it gets `otherwise`.
+std::vector<Stretch> stretches_of(const Coverage& coverage, const Loader& loader, Range range,
+                                  const LoaderOptions& otherwise = {});
 
-/// Lends `use` the way to plan and do a loader's jobs with this scope. Only Redo::derived keeps from the nodes.
-/// Throws GaveUp afterwards if the nodes lacked a reply that was to be fetched again.
-void with_work(const Pipeline& pipeline, const LoaderInfo& loader, const Scope& scope, Redo redo, Position settled_end,
-               const std::function<void(const Work&)>& use);
+/// The goal of doing a stretch as it is stored. Only Redo::derived keeps from the nodes.
+Goal goal_of(const Indexer& indexer, const Loader& loader, const Stretch& stretch, Redo redo, Position settled_end);
 
 /// Fills what the store lacks in `ranges`, and does again what `redo` says. Throws GaveUp, after doing the rest.
-void rework(const Pipeline& pipeline, const LoaderInfo& loader, const RangeSet& ranges, Redo redo, Position settled_end,
-            Progress& progress, const RetryBudget& budget);
+void rework(Indexer& indexer, const Loader& loader, const RangeSet& ranges, Redo redo, Position settled_end,
+            const RetryBudget& budget);
 
 /// Derives again what users have asked for through the store.
-void serve_requests(const Pipeline& pipeline, Progress& progress, const RetryBudget& budget);
+void serve_requests(Indexer& indexer, const RetryBudget& budget);
 
 }  // namespace chainkeep

@@ -5,10 +5,9 @@
 #include <ranges>
 
 #include "codec/hex.hpp"
-#include "engine/catalog.hpp"
-#include "engine/datasets.hpp"
 #include "engine/repair/rework.hpp"
-#include "engine/repair/row_digests.hpp"
+#include "engine/run/row_digests.hpp"
+#include "engine/run/runner.hpp"
 
 namespace chainkeep {
 namespace {
@@ -16,12 +15,14 @@ namespace {
 /// Verifies one loader. Each step gives its findings for a range, and they count only if no commit came between.
 class Verification {
   public:
-    Verification(const Pipeline& pipeline, const LoaderInfo& loader, Progress& progress, const std::stop_token& stop)
-        : pipeline_(pipeline),
-          store_(pipeline.store),
-          info_(loader),
-          report_(report(store_, loader)),
-          progress_(progress),
+    Verification(Indexer& indexer, const LayerReport& layer, const Loader& loader, const std::stop_token& stop)
+        : indexer_(indexer),
+          store_(indexer.store),
+          layer_(layer),
+          loader_(loader),
+          info_(loader.info()),
+          report_(layer.of(loader.name())),
+          progress_(indexer.of_chain),
           stop_(stop) {}
 
     Verdict run(Range range, const RangeSet& doubtful_inputs) && {
@@ -34,10 +35,8 @@ class Verification {
         check_versions(range);
         progress_.total += ranges.size();
         for (const Range run : ranges.ranges()) {
-            for (const Stretch& stretch : stretches_of(store_, info_, run)) {
-                with_work(pipeline_, info_, stretch.scope, Redo::derived, no_end,
-                          [&](const Work& work) { check_stretch(work, stretch); });
-            }
+            for (const Stretch& stretch : stretches_of(layer_.coverage, loader_, run, indexer_.scope.options))
+                check_stretch(stretch);
         }
         verdict_.sound.remove(verdict_.without_raw);
         join_findings();
@@ -69,8 +68,7 @@ class Verification {
         std::optional<Span> last;
         store_.visit_spans(info_.name, range, [&](const Span& span) {
             if (!span.completed(Stage::load)) return;
-            if (last && last->range.end == span.range.begin &&
-                (last->edges.last != span.edges.parent || !last->edges.payloads.leads_to(span.edges.payloads))) {
+            if (last && last->range.end == span.range.begin && !info_.links(last->edges, span.edges)) {
                 verdict_.findings.push_back(
                     finding(Problem::bad_link, last->range.hull(span.range),
                             fmt::format("the blocks before and from {} do not link", span.range.begin)));
@@ -82,7 +80,8 @@ class Verification {
     /// Another version's rows cannot be compared with ours, and so cannot be called sound.
     void check_versions(Range range) {
         if (report_.outdated.clip(range).empty()) return;
-        for (Finding& found : find_problems(store_, report_, {.start = range.begin, .end = range.end})) {
+        for (Finding& found :
+             find_problems(store_, indexer_.catalogue, layer_, loader_, {.start = range.begin, .end = range.end})) {
             if (found.problem == Problem::stale_version) verdict_.findings.push_back(std::move(found));
         }
     }
@@ -110,7 +109,7 @@ class Verification {
             try {
                 if (const auto first = end_row(false)) {
                     found.push_back(finding(Problem::stray_rows, {*first, end_row(true).value_or(*first) + 1},
-                                            "it has rows, and no completed row in load_state_chunks"));
+                                            "it has rows that no commit recorded"));
                 }
             } catch (const Unreadable& damage) {
                 found.push_back(finding(Problem::stray_rows, damage.range.clip(range), damage.cause));
@@ -119,18 +118,20 @@ class Verification {
         return found;
     }
 
-    void check_stretch(const Work& work, const Stretch& stretch) {
-        const std::vector<Range> pieces = split_on_grid(stretch.range, work.piece_size);
+    void check_stretch(const Stretch& stretch) {
+        Runner runner(indexer_, goal_of(indexer_, loader_, stretch, Redo::derived, no_end));
+        const std::vector<Range> pieces = split_on_grid(stretch.range, runner.piece_size());
         const bool can_derive = stretch.scope.raw || info_.raw == nullptr;
         std::atomic<size_t> next = 0;
         const Task task = [&](const std::stop_token& group) {
             for (size_t i = next++; i < pieces.size(); i = next++) {
                 keep(pieces[i],
-                     [&] { return can_derive ? derive_again(work, pieces[i], group) : read_through(pieces[i]); });
+                     [&] { return can_derive ? derive_again(runner, pieces[i], group) : read_through(pieces[i]); });
                 progress_.done += pieces[i].size();
             }
         };
-        run_together(std::vector(std::min<size_t>(work.workers, pieces.size()), task), stop_);
+        run_together(std::vector(std::min<size_t>(loader_.looks_back() ? 1 : indexer_.workers, pieces.size()), task),
+                     stop_);
     }
 
     Finding finding_of(const Unreadable& damage, Range range) const {
@@ -138,14 +139,14 @@ class Verification {
         return finding(is_derived ? Problem::bad_rows : Problem::bad_raw, damage.range.hull(range), damage.cause);
     }
 
-    Findings derive_again(const Work& work, Range piece, const std::stop_token& stop) {
+    Findings derive_again(Runner& runner, Range piece, const std::stop_token& stop) {
         Findings found;
-        while (auto job = piece.empty() ? std::nullopt : work.plan(piece)) {
+        while (auto job = runner.plan(piece)) {
             RowDigests derived(info_);
             job->audit = &derived;
             job->scope.raw = info_.raw != nullptr;
             try {
-                work.run(*job, {.stop = stop});
+                runner.run(*job, {.stop = stop});
                 found.append_range(compare(derived, job->range));
                 const std::scoped_lock lock(mutex_);
                 verdict_.sound.add(job->range);
@@ -198,12 +199,12 @@ class Verification {
     }
 
     bool links_within(const Span& span) const {
-        const std::string_view parent_column = info_.layer == Layer::consensus ? "parent_root" : "parent_hash";
         std::string last = to_hex(span.edges.parent);
         bool links = true;
-        store_.scan(info_.derived.front()->select({info_.hash_column, parent_column}), span.range,
+        store_.scan(info_.derived.front()->select({info_.hash_column, info_.parent_column}), span.range,
                     [&](const StoredRow& row) {
-                        links = std::exchange(last, row.text(info_.hash_column)) == row.text(parent_column) && links;
+                        links =
+                            std::exchange(last, row.text(info_.hash_column)) == row.text(info_.parent_column) && links;
                     });
         return links && last == to_hex(span.edges.last);
     }
@@ -226,10 +227,12 @@ class Verification {
         all = std::move(joined);
     }
 
-    const Pipeline& pipeline_;
+    Indexer& indexer_;
     Store& store_;
+    const LayerReport& layer_;
+    const Loader& loader_;
     const LoaderInfo& info_;
-    LoaderReport report_;
+    const LoaderReport& report_;
     Progress& progress_;
     const std::stop_token& stop_;
     std::mutex mutex_;
@@ -238,23 +241,24 @@ class Verification {
 
 }  // namespace
 
-std::vector<Verdict> verify(const Pipeline& pipeline, const Target& target, Progress& progress,
-                            const std::stop_token& stop) {
+std::vector<Verdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop) {
+    const LayerReport report(indexer.store, indexer.catalogue, Records::chunks);
     std::vector<Verdict> verdicts;
-    for (const LoaderInfo* loader : target.loaders) {
+    for (const Loader* loader : target.loaders) {
         RangeSet doubtful;
         for (const Verdict& earlier : verdicts) {
+            if (!loader->reads(*earlier.loader)) continue;
             RangeSet damaged = earlier.postponed;
             for (const Finding& finding : earlier.findings) damaged.add(finding.range);
-            if (pipeline.datasets != nullptr)
-                doubtful.add(pipeline.datasets->dependents_of(*earlier.loader, damaged, *loader));
+            for (const Range range : damaged.ranges())
+                doubtful.add(loader->depending_on(range, report.coverage).hull(cells_over(range, loader->unit())));
         }
-        verdicts.push_back(Verification(pipeline, *loader, progress, stop).run(target.bounds.range(), doubtful));
+        verdicts.push_back(Verification(indexer, report, *loader, stop).run(target.bounds.range(), doubtful));
     }
     return verdicts;
 }
 
-std::optional<Range> tied_to(Store& store, const Verdict& blocks, const Hash& root) {
+std::optional<Range> tied_to(TableReader& store, const Verdict& blocks, const Hash& root) {
     const std::string column(blocks.loader->hash_column);
     const Table hashes = blocks.loader->raw->select({column});
     for (const Range run : blocks.sound.ranges()) {

@@ -18,10 +18,9 @@ struct Verdict {
 
 /// Hashes the raw rows again, checks every link, and compares the tables with what those rows give. It needs no node,
 /// and writes nothing.
-std::vector<Verdict> verify(const Pipeline& pipeline, const Target& target, Progress& progress,
-                            const std::stop_token& stop);
+std::vector<Verdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop);
 
 /// The sound blocks that end in `root`; nothing if it is the hash of none of them.
-std::optional<Range> tied_to(Store& store, const Verdict& blocks, const Hash& root);
+std::optional<Range> tied_to(TableReader& store, const Verdict& blocks, const Hash& root);
 
 }  // namespace chainkeep

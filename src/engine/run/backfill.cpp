@@ -5,7 +5,7 @@
 #include <malloc.h>
 
 #include "base/stop.hpp"
-#include "engine/run/writer.hpp"
+#include "engine/run/failures.hpp"
 
 namespace chainkeep {
 namespace {
@@ -14,7 +14,9 @@ namespace {
 constexpr size_t most_failures_in_a_row = 6;
 /// Once a job has used up its time for retries, the next get only this long, until one succeeds.
 constexpr double retry_seconds_after_failure = 1;
-constexpr double claim_poll_seconds = 0.2;
+/// A piece that another process holds is tried again ever more seldom, up to the second of these.
+constexpr double least_claim_poll_seconds = 0.02;
+constexpr double most_claim_poll_seconds = 0.2;
 constexpr uint64_t most_chunks_a_piece = 64;
 /// A job should last this many round trips.
 constexpr double trips_a_job = 30;
@@ -23,7 +25,7 @@ constexpr double trips_a_job = 30;
 class Queue {
   public:
     Queue(RangeSet due, uint64_t chunk_size, uint32_t workers)
-        : all_(due), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
+        : all_(due.ranges()), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
 
     /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
     std::optional<std::pair<Range, bool>> pop(uint64_t chunks) {
@@ -41,7 +43,11 @@ class Queue {
         return std::pair(piece, was_held);
     }
 
-    bool ends_at(Position position) const { return !all_.contains(position); }
+    /// The due range that `piece` was taken from.
+    Range whole_of(Range piece) const {
+        const auto next = std::ranges::upper_bound(all_, piece.begin, {}, &Range::begin);
+        return next == all_.begin() ? piece : *std::prev(next);
+    }
 
     size_t failures_in_a_row() {
         const std::scoped_lock lock(mutex_);
@@ -63,10 +69,10 @@ class Queue {
         failures_in_a_row_ = 0;
     }
 
-    void note_failure(Range range, std::string cause, bool of_node) {
+    void note_failure(const Job& job, std::string cause) {
         const std::scoped_lock lock(mutex_);
-        failures_in_a_row_ += of_node ? 1 : 0;
-        failures_.emplace(range, std::move(cause));
+        failures_in_a_row_ += job.fetch() != nullptr ? 1 : 0;
+        failures_.emplace(job.range, std::move(cause));
     }
 
     /// Once the workers have ended.
@@ -82,7 +88,7 @@ class Queue {
 
   private:
     std::mutex mutex_;
-    const RangeSet all_;
+    const std::vector<Range> all_;
     RangeSet due_;
     RangeSet held_;
     uint64_t chunk_size_;
@@ -95,27 +101,32 @@ class Queue {
 
 class Worker {
   public:
-    Worker(const Work& work, Queue& queue, Progress& progress, RetryBudget budget)
-        : work_(work), queue_(queue), progress_(progress), budget_(std::move(budget)) {}
+    Worker(Runner& runner, Queue& queue, const Crew& crew, RetryBudget budget)
+        : runner_(runner), store_(runner.indexer.store), queue_(queue), crew_(crew), budget_(std::move(budget)) {}
 
     void run() {
         while (const auto next = queue_.pop(chunks_)) {
             const auto [piece, was_held] = *next;
-            sleep_seconds(was_held ? claim_poll_seconds : 0, budget_.stop);
-            if (const auto claim = work_.store.claim(work_.loader.name, piece)) {
+            throw_if_stopped(budget_.stop);
+            if (auto claim = store_.claim(runner_.goal.loader.name(), piece)) {
                 const double started = steady_seconds();
                 complete(piece);
+                claim.reset();
                 resize_pieces(steady_seconds() - started);
-                progress_.done += piece.size();
+                crew_.progress.done += piece.size();
+                if (crew_.between_pieces) crew_.between_pieces(budget_.stop);
             } else {
                 queue_.put_back(piece);
+                if (was_held)
+                    sleep_seconds(std::exchange(poll_seconds_, std::min(2 * poll_seconds_, most_claim_poll_seconds)),
+                                  budget_.stop);
             }
         }
     }
 
   private:
     void resize_pieces(double last_seconds) {
-        const double wanted = std::max(work_.store.seconds_between_commits(), trips_a_job * work_.round_trip_seconds);
+        const double wanted = std::max(store_.seconds_between_commits(), trips_a_job * round_trip_seconds_);
         if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
         if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
     }
@@ -128,11 +139,11 @@ class Worker {
     /// Plans from what the store says now, as another process may have been here since the run began.
     void complete(Range piece) {
         while (!piece.empty() && queue_.failures_in_a_row() < most_failures_in_a_row) {
-            auto job = work_.plan(piece);
+            auto job = runner_.plan(piece);
             if (!job) return;
-            job->ends_range = queue_.ends_at(job->range.end);
+            job->part_of = queue_.whole_of(piece);
             try {
-                piece.begin = work_.run(*job, budget());
+                piece.begin = runner_.run(*job, budget());
                 queue_.note_success();
                 has_failed_ = false;
             } catch (const StaleBasis&) {
@@ -153,16 +164,16 @@ class Worker {
     /// A damaged file's other rows cannot be carried over, so it takes one job for all of them.
     bool replace_file(const Job& job, const Unreadable& damage) {
         const Range whole = job.range.hull(damage.range);
-        const auto wider = whole != job.range && !damage.range.empty() ? work_.plan(whole) : std::nullopt;
+        const auto wider = whole != job.range && !damage.range.empty() ? runner_.plan(whole) : std::nullopt;
         if (!wider || !wider->range.contains(whole)) return false;
         try {
-            work_.run(*wider, budget_);
+            runner_.run(*wider, budget_);
         } catch (const StaleBasis&) {
             complete(job.range);
         } catch (const Unreadable& more) {
             return replace_file(*wider, more);
         } catch (const GaveUp& error) {
-            queue_.note_failure(whole, error.what(), wider->from == Job::From::node);
+            queue_.note_failure(*wider, error.what());
         }
         return true;
     }
@@ -170,37 +181,49 @@ class Worker {
     /// Only the piece at fault is to fail.
     void fail(const Job& job, const GaveUp& error) {
         has_failed_ = true;
-        if (const auto pieces = split_on_grid(job.range, work_.piece_size); pieces.size() > 1) {
+        if (const auto pieces = split_on_grid(job.range, runner_.piece_size()); pieces.size() > 1) {
             for (const Range piece : pieces) complete(piece);
             return;
         }
-        record_failure(work_.store, work_.loader, job, error.what());
-        queue_.note_failure(job.range, error.what(), job.from == Job::From::node);
+        try {
+            runner_.record_failure(job, error.what());
+        } catch (const StaleBasis&) {
+            // A reorg has made another job of it.
+            return complete(job.range);
+        }
+        queue_.note_failure(job, error.what());
     }
 
-    const Work& work_;
+    Runner& runner_;
+    Store& store_;
     Queue& queue_;
-    Progress& progress_;
+    const Crew& crew_;
     RetryBudget budget_;
     bool has_failed_ = false;
+    double poll_seconds_ = least_claim_poll_seconds;
+    /// A job of the chain idles for a few of these at its start and end, so a far node gets longer jobs.
+    double round_trip_seconds_ =
+        runner_.goal.kind() == LoaderKind::chain && runner_.goal.has_source && runner_.indexer.source != nullptr
+            ? runner_.indexer.source->round_trip_seconds()
+            : 0;
     /// A chunk of mainnet takes about half a second.
-    uint64_t chunks_ = 1 + static_cast<uint64_t>(2 * trips_a_job * work_.round_trip_seconds);
+    uint64_t chunks_ = 1 + static_cast<uint64_t>(2 * trips_a_job * round_trip_seconds_);
 };
 
 }  // namespace
 
-void backfill(const Work& work, RangeSet due, Progress& progress, const RetryBudget& budget) {
+void backfill(Runner& runner, RangeSet due, const Crew& crew, const RetryBudget& budget) {
     if (due.empty()) return;
-    progress.total = progress.done + due.size();
-    Queue queue(std::move(due), work.piece_size, work.workers);
+    crew.progress.total = crew.progress.done + due.size();
+    Queue queue(std::move(due), runner.piece_size(), crew.workers);
     const Task task = [&](const std::stop_token& group) {
-        Worker(work, queue, progress, {budget.retry_seconds, group}).run();
+        Worker(runner, queue, crew, {budget.retry_seconds, group}).run();
     };
     // One worker needs no thread, and so keeps this one's connections.
-    work.workers == 1 ? task(budget.stop) : run_together(std::vector(work.workers, task), budget.stop);
+    crew.workers == 1 ? task(budget.stop) : run_together(std::vector(crew.workers, task), budget.stop);
     // The allocator keeps each thread's freed memory for that thread, and these have ended.
-    if (work.workers > 1) malloc_trim(0);
-    queue.throw_if_failed(work.loader.layer);
+    if (crew.workers > 1) malloc_trim(0);
+    queue.throw_if_failed(runner.indexer.store.layer());
 }
 
 }  // namespace chainkeep

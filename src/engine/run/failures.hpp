@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include <fmt/ranges.h>
@@ -10,13 +9,19 @@
 
 namespace chainkeep {
 
+/// A node cannot answer that yet. The range stays pending, and is no fault.
+struct NotYet : GaveUp {
+    using GaveUp::GaveUp;
+};
+
 /// What a run could not do, which it reports once it has done the rest.
 class Failures {
   public:
     void add(std::string message) { messages_.push_back(std::move(message)); }
+    void add(const Failures& later) { messages_.append_range(later.messages_); }
 
     /// Keeps the message of a GaveUp that `work` throws, after `subject` if there is one.
-    void collect(std::string_view subject, const std::function<void()>& work) {
+    void collect(const std::function<void()>& work, std::string_view subject = "") {
         try {
             work();
         } catch (const GaveUp& error) {
@@ -25,8 +30,6 @@ class Failures {
     }
 
     bool empty() const { return messages_.empty(); }
-    void add(const Failures& later) { messages_.append_range(later.messages_); }
-
     void throw_if_any() const {
         if (!messages_.empty()) throw GaveUp("{}", fmt::join(messages_, "; "));
     }

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <map>
+#include <stop_token>
 
-#include "consensus/dataset.hpp"
-#include "store/store.hpp"
+#include "engine/plan/job.hpp"
 
 namespace chainkeep {
 
 /// The hash of each stored block in `range`, whether it is only loaded, only derived, or both.
-std::map<Position, Hash> stored_hashes(Store& store, const LoaderInfo& loader, Range range);
+std::map<Position, Hash> stored_hashes(TableReader& store, const LoaderInfo& chain, Range range);
 
-/// The completed spans that overlap `range`, whole.
-RangeSet completed(Store& store, std::string_view loader, Stage stage, Range range);
-
-/// The stored beacon blocks of `range`, from their tables or else from their replies.
-/// Each block also tells which of the tables in `operations` it has rows in.
-std::vector<consensus::BlockFacts> stored_blocks(Store& store, const consensus::ChainSpec& spec, Range range,
-                                                 std::span<const std::string_view> operations);
+/// Reads a replay's records from the raw table, decoded and hashed afresh. Throws BadData unless they form one chain
+/// from one of its edges to the other, which also proves that no row is missing. Visits those within `wanted`, and
+/// returns that part's edges.
+Edges replay_chain(TableReader& store, const ChainLoader& chain, const Replay& replay, Range wanted,
+                   const RecordVisitor& visit, const std::stop_token& stop);
 
 }  // namespace chainkeep

@@ -7,116 +7,105 @@ namespace {
 
 Span new_span(const LoaderInfo& loader, Stage stage, Range range, Status status) {
     const Timestamp now = Timestamp::now();
-    return {.loader = std::string(loader.name),
-            .stage = stage,
-            .range = range,
-            .status = status,
-            .loader_version = stage == Stage::transform ? loader.version : 0,
-            .worker = worker_id(),
-            .created_at = now,
-            .updated_at = now};
+    return {{std::string(loader.name), stage, range, status, {}, stage == Stage::transform ? loader.version : 0},
+            {},
+            worker_id(),
+            now,
+            now};
+}
+
+/// Which positions of `range` the spans have derived, and with which options.
+Coverage derived_of(const std::vector<Span>& spans, Range range) {
+    Coverage derived;
+    for (const Span& span : spans) {
+        if (span.completed(Stage::transform)) derived.add({.range = span.range.clip(range), .scope = span.scope});
+    }
+    return derived;
 }
 
 }  // namespace
 
-RowWriter::RowWriter(Store& store, const LoaderInfo& loader, const Job& job)
-    : loader_(loader),
-      chunk_size_(store.chunk_size()),
-      own_draft_(job.audit == nullptr ? store.draft() : nullptr),
+RowWriter::RowWriter(const Indexer& indexer, const Loader& loader, const Job& job)
+    : indexer_(indexer),
+      loader_(loader),
+      job_(job),
+      own_draft_(job.audit == nullptr ? indexer.store.draft() : nullptr),
       draft_(job.audit == nullptr ? *own_draft_ : *job.audit),
-      under_way_(loader,
-                 name_of(job.from == Job::From::node && loader.raw != nullptr ? Stage::load : Stage::transform)),
-      batch_([this, derived = job.scope.derived](const Rows& rows) {
+      under_way_(loader.info(), name_of(job.fetch() != nullptr ? Stage::load : Stage::transform)),
+      batch_([this](const Rows& rows) {
           // A reply may have been read only to check it.
-          if (!derived && !loader_.is_raw(rows.table)) return;
+          if (!job_.scope.derived && !loader_.info().is_raw(rows.table)) return;
           draft_.add(rows);
           row_counts_[rows.table] += rows.count;
       }) {}
 
-void RowWriter::commit(const Commit& commit) {
-    batch_.flush();
-    draft_.commit(commit);
-    health::note_completed(loader_.layer);
-    under_way_.note_completed(split_on_grid(commit.written(), chunk_size_).size());
-    for (const auto& [table, count] : row_counts_) metrics::note_rows(loader_, *table, count);
-}
-
-Commit RowWriter::commit_of(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) const {
-    const bool fetched = job.from == Job::From::node;
-    Commit commit{.loader = &loader_,
-                  .replaces = fetched ? Commit::Replaces::all_rows : Commit::Replaces::derived_rows,
-                  .range = {job.range.begin, job.reorg ? no_end : job.range.end},
-                  .edges = edges,
-                  .basis = job.basis,
-                  .reorg = job.reorg};
-    const Scope loaded{.raw = job.scope.raw, .snapshots = job.scope.snapshots, .validators = job.scope.validators};
-    Scope derived = job.scope;
-    derived.raw = false;
-    const std::vector<Range> pieces = split_on_grid(job.range, chunk_size_);
-    for (size_t i = 0; i < pieces.size(); ++i) {
-        const auto complete = [&](Stage stage, const Scope& scope) {
-            Span& span = commit.spans.emplace_back(new_span(loader_, stage, pieces[i], Status::completed));
+Replace RowWriter::replacement(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) const {
+    const auto reorg = job.fetch() != nullptr ? job.fetch()->reorg : std::nullopt;
+    Replace replace{.loader = &loader_.info(),
+                    .from = job.stage(),
+                    .range = {job.range.begin, reorg ? no_end : job.range.end},
+                    .edges = edges,
+                    .basis = job.basis,
+                    .changed = job.fetch() != nullptr ? job.fetch()->changes.clip(job.range) : Range{},
+                    .part_of = job.part_of,
+                    .reorg = reorg};
+    const std::vector<Range> pieces = split_on_grid(job.range, indexer_.store.chunk_size());
+    for (const Stage stage : stages) {
+        if (stage < replace.from || (stage == Stage::transform && !job.scope.derived)) continue;
+        const Scope scope{stage == Stage::load && job.scope.raw, stage == Stage::transform,
+                          loader_.options_at(stage, job.scope.options)};
+        for (size_t i = 0; i < pieces.size(); ++i) {
+            Span& span = replace.spans.emplace_back(new_span(loader_.info(), stage, pieces[i], Status::completed));
             span.scope = scope;
             if (!of_chunks.empty()) span.edges = of_chunks[i];
-        };
-        if (fetched) complete(Stage::load, loaded);
-        if (job.scope.derived) complete(Stage::transform, derived);
+        }
+    }
+    return replace;
+}
+
+Commit RowWriter::clearing_of(const Replace& replace) const {
+    const Catalogue& catalogue = indexer_.catalogue;
+    Commit commit{.guard = job_.guard};
+    if (!replace.changed.empty()) {
+        commit.steps = clear_dependents(catalogue, indexer_.store.coverage(), loader_.info(), replace.changed);
+        return commit;
+    }
+    // New rows are no news to the others, but a loader that looks back must now look at these.
+    for (const Loader* other : catalogue.loaders()) {
+        if (!other->looks_back() || !other->reads(loader_.info()) || loader_.info().is_chain() ||
+            derived_of(replace.basis, replace.range) == derived_of(replace.spans, replace.range))
+            continue;
+        const Range outdated = other->depending_on(replace.range, job_.coverage);
+        commit.steps.emplace_back(Clear{&other->info(), outdated});
+        // That ends with our next row, which must then still be there.
+        const Range next{outdated.end - 1, outdated.end};
+        if (outdated.end != no_end)
+            commit.guard.inputs.push_back({loader_.name(), Stage::transform, next, RangeSet(next)});
     }
     return commit;
 }
 
-JobWriter::JobWriter(Store& store, const Loader& loader, const Job& job)
-    : loader_(loader),
-      job_(job),
-      rows_(store, loader.info(), job),
-      next_(job.range.begin),
-      pieces_(split_on_grid(job.range, store.chunk_size())),
-      edges_(pieces_.size()) {}
-
-void JobWriter::add(Record& record) {
-    const Link link = record.link();
-    advance_to(link.position);
-    record.add_rows(rows_.batch(), job_.scope);
-    ++next_;
-    while (!pieces_.at(piece_).contains(link.position)) ++piece_;
-    edges_[piece_].last = link.hash;
-    edges_[piece_].payloads = edges_[piece_].payloads.then(record.payload_edges());
-}
-
-void JobWriter::advance_to(Position position) {
-    for (; next_ < position; ++next_) {
-        if (job_.scope.derived) loader_.add_vacancy(rows_.batch(), next_);
-    }
-}
-
-Commit JobWriter::finish(Edges edges) {
-    advance_to(job_.range.end);
-    Hash parent = edges.parent;
-    for (Edges& own : edges_) {
-        if (own.last == Hash{}) own.last = parent;
-        own.parent = std::exchange(parent, own.last);
-        edges.payloads = edges.payloads.then(own.payloads);
-    }
-    return rows_.commit_of(job_, edges, edges_);
-}
-
-void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std::string_view cause) {
-    record_undone(store, loader, job.from == Job::From::node ? Stage::load : Stage::transform, job.range,
-                  Status::failed, cause);
+void RowWriter::commit(const Replace& replace) {
+    batch_.flush();
+    Commit commit = clearing_of(replace);
+    commit.steps.emplace_back(replace);
+    draft_.commit(commit);
+    health::note_completed(loader_.info().layer);
+    under_way_.note_completed(split_on_grid(replace.written(), indexer_.store.chunk_size()).size());
+    for (const auto& [table, count] : row_counts_) metrics::note_rows(loader_.info(), *table, count);
 }
 
 void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range range, Status status,
-                   std::string_view why) {
+                   std::string_view why, const InputGuard& guard) {
     if (stage == Stage::transform) metrics::note_transform_failure(loader, range.begin);
-    const uint64_t chunk_size = store.chunk_size();
     // Pruned history can be millions of positions, and a commit's spans are all in memory.
     constexpr uint64_t chunks_a_commit = 2000;
-    for (const Range part : split_on_grid(range, chunks_a_commit * chunk_size)) {
-        Commit commit{.loader = &loader, .replaces = Commit::Replaces::nothing, .range = part};
-        for (const Range piece : split_on_grid(part, chunk_size))
-            commit.spans.emplace_back(new_span(loader, stage, piece, status)).error = why;
-        store.draft()->commit(commit);
-        metrics::note_chunks(loader, name_of(status), commit.spans.size());
+    for (const Range part : split_on_grid(range, chunks_a_commit * store.chunk_size())) {
+        MarkUndone step{loader.name, part};
+        for (const Range piece : split_on_grid(part, store.chunk_size()))
+            step.spans.emplace_back(new_span(loader, stage, piece, status)).error = why;
+        store.commit(step, guard);
+        metrics::note_chunks(loader, name_of(status), step.spans.size());
     }
 }
 

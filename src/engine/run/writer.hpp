@@ -1,26 +1,30 @@
 #pragma once
 
-#include <map>
-
 #include "engine/plan/plan.hpp"
 #include "monitor/metrics.hpp"
 
 namespace chainkeep {
 
-/// Streams the rows that a scope keeps into a draft, and commits them with their coverage.
+/// Streams the rows that a job's scope keeps into a draft, and commits them with their coverage.
 class RowWriter {
   public:
-    RowWriter(Store& store, const LoaderInfo& loader, const Job& job);
+    RowWriter(const Indexer& indexer, const Loader& loader, const Job& job);
 
     Batch& batch() { return batch_; }
-    /// A chain's job has `edges`, and the same for each of its chunks.
-    Commit commit_of(const Job& job, const Edges& edges = {}, std::span<const Edges> of_chunks = {}) const;
-    void commit(const Commit& commit);
-    void commit(const Job& job) { commit(commit_of(job)); }
+
+    /// The step that stores `job`, which may be a first part of the writer's. A chain's has `edges`, and the same for
+    /// each of its chunks.
+    Replace replacement(const Job& job, const Edges& edges = {}, std::span<const Edges> of_chunks = {}) const;
+    /// Whatever depends on the rows that `replace` changes goes in the same commit.
+    void commit(const Replace& replace);
+    void commit(const Job& job) { commit(replacement(job)); }
 
   private:
-    const LoaderInfo& loader_;
-    uint64_t chunk_size_;
+    Commit clearing_of(const Replace& replace) const;
+
+    const Indexer& indexer_;
+    const Loader& loader_;
+    const Job& job_;
     std::unique_ptr<Draft> own_draft_;
     Draft& draft_;
     metrics::UnderWay under_way_;
@@ -28,33 +32,8 @@ class RowWriter {
     Batch batch_;
 };
 
-/// The same for a chain's records, whose hashes it notes at each line of the chunk grid.
-class JobWriter {
-  public:
-    JobWriter(Store& store, const Loader& loader, const Job& job);
-
-    /// Records come in order. The positions between them are taken to be vacant.
-    void add(Record& record);
-    /// `edges` must be those of the records added.
-    Commit finish(Edges edges);
-    void commit(const Commit& commit) { rows_.commit(commit); }
-
-  private:
-    void advance_to(Position position);
-
-    const Loader& loader_;
-    const Job& job_;
-    RowWriter rows_;
-    Position next_;
-    /// The job's range on the chunk grid, and what each piece holds so far.
-    std::vector<Range> pieces_;
-    std::vector<Edges> edges_;
-    size_t piece_ = 0;
-};
-
-/// Records why `range` is not completed, wherever it is not.
+/// Records why `range` is not completed, wherever it is not. Throws StaleBasis unless the guard's inputs hold.
 void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range range, Status status,
-                   std::string_view why);
-void record_failure(Store& store, const LoaderInfo& loader, const Job& job, std::string_view cause);
+                   std::string_view why, const InputGuard& guard = {});
 
 }  // namespace chainkeep

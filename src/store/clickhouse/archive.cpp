@@ -54,13 +54,13 @@ Range Archive::around(std::string_view table, Range range, size_t count) {
     return range;
 }
 
-void Archive::visit(std::string_view table, Range range, bool with_payloads,
+void Archive::visit(std::string_view table, Range range, Payloads payloads,
                     const std::function<void(const Reply&)>& visit) {
     static const Table columns{.columns = {{"slot"}, {"id"}, {"payload"}}};
     const std::string sql = fmt::format(
         "SELECT slot, payload_hash, {} FROM {} WHERE slot >= {} AND slot < {} ORDER BY slot, retrieved_at DESC, "
         "payload_hash LIMIT 1 BY slot, payload_hash",
-        with_payloads ? "payload" : "''", qualified(table), range.begin, range.end);
+        payloads == Payloads::with ? "payload" : "''", qualified(table), range.begin, range.end);
     client_.select(sql, columns, [&](const StoredRow& row) {
         visit({row.number("slot"), std::string(row.text("id")), row.text("payload")});
     });

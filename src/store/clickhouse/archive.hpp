@@ -14,6 +14,8 @@ class Archive {
         std::string_view payload;
     };
 
+    enum class Payloads : uint8_t { with, without };
+
     /// `options.location` is as for a store, and must name the database.
     explicit Archive(const StoreOptions& options);
 
@@ -26,7 +28,7 @@ class Archive {
     Range around(std::string_view table, Range range, size_t count);
 
     /// These two are one try each, and throw Retryable. The first goes by slot, and the newest reply first.
-    void visit(std::string_view table, Range range, bool with_payloads, const std::function<void(const Reply&)>& visit);
+    void visit(std::string_view table, Range range, Payloads payloads, const std::function<void(const Reply&)>& visit);
     void stream(std::string_view table, const Reply& reply, const std::function<void(std::string_view)>& feed);
 
   private:

@@ -10,16 +10,14 @@
 
 namespace chainkeep::clickhouse {
 
-void Attempts::replace(const Replacement& replacement, Spools& spools, const std::function<void(Entry&)>& record) {
+void Attempts::replace(const LoaderInfo* loader, Range written, Spools& spools, const Record& record) {
     // An insert that failed may have landed in part, so the next try is a new attempt and the old one stays hidden.
     client_.retries().run([&] {
         for (const auto& [table, spool] : spools) nullable_.allow_nulls(*table, spool.columns_with_nulls());
-        const uint64_t attempt = open(replacement.written);
+        const uint64_t attempt = open(written);
         for (auto& [table, spool] : spools)
-            spool.insert(client_,
-                         attempt + (replacement.loader != nullptr && replacement.loader->is_raw(table) ? 1 : 0));
-        if (!close(attempt, replacement, record))
-            throw Retryable("a commit to {} took over {} s", client_.label(), attempt_seconds);
+            spool.insert(client_, attempt + (loader != nullptr && loader->is_raw(table) ? 1 : 0));
+        if (!close(attempt, record)) throw Retryable("a commit to {} took over {} s", client_.label(), attempt_seconds);
     });
 }
 
@@ -42,7 +40,7 @@ uint64_t Attempts::open(Range range) {
     return attempt;
 }
 
-bool Attempts::close(uint64_t attempt, const Replacement& replacement, const std::function<void(Entry&)>& record) {
+bool Attempts::close(uint64_t attempt, const Record& record) {
     bool offered = false;
     bool closed = false;
     ledger_.update([&](Entry& entry) {
@@ -52,8 +50,7 @@ bool Attempts::close(uint64_t attempt, const Replacement& replacement, const std
         closed = offered && !head.is_open(attempt) && age < 2 * attempt_seconds;
         if (closed || age >= attempt_seconds) return false;
         check_format(head.format);
-        record(entry);
-        head.superseded.append_range(shown_in(replacement, head));
+        for (const Removal& removal : record(entry)) head.superseded.append_range(shown_in(removal, head));
         std::erase_if(head.open,
                       [&](const Mark& mark) { return mark.attempt == attempt || mark.attempt == attempt + 1; });
         superseded_ = head.superseded.size();
@@ -62,13 +59,13 @@ bool Attempts::close(uint64_t attempt, const Replacement& replacement, const std
     return closed;
 }
 
-std::vector<Mark> Attempts::shown_in(const Replacement& replacement, const Head& head) const {
+std::vector<Mark> Attempts::shown_in(const Removal& removal, const Head& head) const {
     std::vector<std::string> selects;
-    for (const Table* table : replacement.tables) {
+    for (const Table* table : removal.tables) {
         // Rows that this replica has not fetched yet would get no mark, and be shown beside the new ones for good.
-        if (replacement.may_have_rows) replicas_.catch_up(table->name);
+        if (removal.may_have_rows) replicas_.catch_up(table->name);
         selects.push_back(fmt::format("SELECT attempt, {} AS at FROM {} WHERE {}", position_of(*table),
-                                      schema_.data(table->name), in_range(*table, replacement.range)));
+                                      schema_.data(table->name), in_range(*table, removal.range)));
     }
     std::vector<Mark> marks;
     for (const auto& row : client_.run(fmt::format("SELECT attempt, min(at), max(at) + 1 FROM ({}) GROUP BY attempt",
@@ -80,7 +77,7 @@ std::vector<Mark> Attempts::shown_in(const Replacement& replacement, const Head&
         // Marks that share a range are one condition to a sweep, and a server is slow to plan hundreds.
         if (mark.attempt <= head.last_attempt && !head.is_open(mark.attempt) &&
             std::ranges::none_of(head.superseded, covers_it))
-            marks.push_back({.attempt = mark.attempt, .range = replacement.range, .sequence = head.sequence + 1});
+            marks.push_back({.attempt = mark.attempt, .range = removal.range, .sequence = head.sequence + 1});
     }
     return marks;
 }

@@ -15,19 +15,19 @@ class Attempts {
     Attempts(Client& client, const Schema& schema, Ledger& ledger, Replicas& replicas)
         : client_(client), schema_(schema), ledger_(ledger), replicas_(replicas), nullable_(client, schema, replicas) {}
 
-    struct Replacement {
-        Range range;
+    /// Rows that are to be hidden.
+    struct Removal {
         Tables tables;
-        /// Its raw rows get an attempt of their own, as they outlive the derived ones.
-        const LoaderInfo* loader = nullptr;
-        /// Where the new rows are.
-        Range written;
-        /// False if `record` makes sure that the range has no rows yet.
+        Range range;
+        /// False if the state tables make sure that the range has no rows yet.
         bool may_have_rows = true;
     };
+    /// Adds the state tables' part to the entry, or throws. It gives what the new rows take the place of.
+    using Record = std::function<std::vector<Removal>(Entry&)>;
 
-    /// `record` adds the state tables' part to the entry, or throws.
-    void replace(const Replacement& replacement, Spools& spools, const std::function<void(Entry&)>& record);
+    /// The new rows are within `written`. The raw ones of `loader` get an attempt of their own, as they outlive the
+    /// derived ones.
+    void replace(const LoaderInfo* loader, Range written, Spools& spools, const Record& record);
 
     /// How many marks of superseded rows the last commit left.
     size_t superseded() const { return superseded_; }
@@ -35,8 +35,8 @@ class Attempts {
   private:
     /// Gives the first of two attempts.
     uint64_t open(Range range);
-    bool close(uint64_t attempt, const Replacement& replacement, const std::function<void(Entry&)>& record);
-    std::vector<Mark> shown_in(const Replacement& replacement, const Head& head) const;
+    bool close(uint64_t attempt, const Record& record);
+    std::vector<Mark> shown_in(const Removal& removal, const Head& head) const;
 
     Client& client_;
     const Schema& schema_;

@@ -12,6 +12,7 @@ namespace chainkeep {
 namespace {
 
 using clickhouse::Entry;
+using Removal = clickhouse::Attempts::Removal;
 
 StoreOptions with_database(StoreOptions options, const std::string& from_url) {
     if (options.consensus_schema.empty()) options.consensus_schema = from_url;
@@ -32,18 +33,23 @@ class ClickHouseStore : public Store, private Upgradable {
         return is_created() ? retry([&] { return ledger_.settings(); }) : std::vector<Setting>();
     }
 
-    void scan(const Table& table, Range range, const RowVisitor& visit) override { find(table, {range}, visit); }
-
-    void read_whole(const Table& table, const RowVisitor& visit) override { find(table, {}, visit); }
+    /// The state tables come from the ledger itself, as users' `transformer_progress` is a copy.
+    void read_whole(const Table& table, const RowVisitor& visit) override {
+        if (!std::ranges::contains(state_tables(layer()).all(), &table)) return find(table, {}, visit);
+        ResumedVisitor resumed(visit);
+        if (is_created())
+            retry([&] { ledger_.select(table, "ORDER BY text_key, number_key", resumed.from_the_start()); });
+    }
 
     void replace_whole(std::span<const Rows> tables) override {
-        clickhouse::Attempts::Replacement replacement{.range = {0, 1}, .written = {0, 1}};
+        Removal old_rows{.range = {0, 1}};
         Spooled spooled(*this);
         for (const Rows& rows : tables) {
-            replacement.tables.push_back(rows.table);
+            old_rows.tables.push_back(rows.table);
             spooled.add(rows);
         }
-        attempts_.replace(replacement, spooled.spools, [](Entry& /*unchanged*/) {});
+        attempts_.replace(nullptr, old_rows.range, spooled.spools,
+                          [&](Entry& /*unchanged*/) { return std::vector{old_rows}; });
     }
 
     void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
@@ -53,14 +59,6 @@ class ClickHouseStore : public Store, private Upgradable {
             ResumedVisitor resumed(parse);
             retry([&] { ledger_.select_spans(loader, stage, range, grid, resumed.from_the_start()); });
         }
-    }
-
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
-        return retry([&] { return ledger_.last_completed(loader, stage, below); });
-    }
-
-    std::vector<Checkpoint> checkpoints() override {
-        return is_created() ? retry([&] { return ledger_.checkpoints(); }) : std::vector<Checkpoint>();
     }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
@@ -85,9 +83,8 @@ class ClickHouseStore : public Store, private Upgradable {
     /// Each insert makes a part that the server must merge.
     double seconds_between_commits() const override { return 2; }
 
-    void compact(const LoaderInfo& /*loader*/, Range /*range*/, uint64_t /*largest_piece*/,
-                 const std::stop_token& /*stop*/) override {
-        sweeper_.sweep(tables_);
+    void pack(const LoaderInfo& /*loader*/, Range /*range*/, Packing why, const std::stop_token& /*stop*/) override {
+        if (why.when == Packing::When::now) sweeper_.sweep(tables_);
     }
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
@@ -100,7 +97,6 @@ class ClickHouseStore : public Store, private Upgradable {
         retry([&] { client_.select(sql, table, resumed.from_the_start()); });
     }
 
-  protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         if (!tables.empty()) tables_ = tables;
         retry([&] { schema_.create_missing(client_, replicas_, tables, location()); });
@@ -153,18 +149,25 @@ class ClickHouseStore : public Store, private Upgradable {
         }
 
         void commit(const Commit& commit) override {
+            Bookkeeping books;
             const auto record = [&, grid = store_.chunk_size()](Entry& entry) {
-                return store_.ledger_.record(commit, grid, entry);
+                check_format(entry.head.format);
+                books = book(commit, store_, grid);
+                entry.record(books, state_tables(store_.layer()));
+                return !books.changes_nothing();
             };
-            if (commit.replaces == Commit::Replaces::nothing) {
-                store_.ledger_.update(record);
+            if (const Replace* replace = commit.replacement()) {
+                store_.attempts_.replace(replace->loader, replace->written(), spools, [&](Entry& entry) {
+                    record(entry);
+                    store_.progress_.withdraw(books, entry.head.now_microseconds);
+                    std::vector<Removal> removals{{replace->tables(), replace->range, !replace->basis.empty()}};
+                    for (const Clear& clear : books.cleared) removals.push_back({clear.loader->tables(), clear.range});
+                    return removals;
+                });
             } else {
-                store_.progress_.withdraw(commit);
-                store_.attempts_.replace(
-                    {commit.range, commit.tables(), commit.loader, commit.written(), !commit.basis.empty()}, spools,
-                    record);
+                store_.ledger_.update(record);
             }
-            store_.progress_.publish(commit);
+            store_.progress_.publish(commit, books);
             if (store_.sweeper_.is_due(store_.attempts_.superseded())) store_.sweeper_.sweep(store_.tables_);
         }
 

@@ -6,9 +6,7 @@
 
 #include "base/stop.hpp"
 #include "codec/json.hpp"
-#include "store/bookkeeping.hpp"
 #include "store/lease.hpp"
-#include "store/upgrade.hpp"
 
 namespace chainkeep::clickhouse {
 namespace {
@@ -67,19 +65,45 @@ bool Head::is_open(uint64_t attempt) const {
     return std::ranges::contains(open, attempt, &Mark::attempt);
 }
 
-void Entry::add(const Rows& rows, bool deleted) {
+void Entry::add(const Rows& rows, Effect effect) {
     const Table& table = *rows.table;
     for (size_t row = 0; row < rows.count; ++row) {
-        std::string members = fmt::format(R"("entry":"{}","deleted":{:d})", table.name, deleted);
+        std::string members = fmt::format(R"("entry":"{}","deleted":{:d})", table.name, effect == Effect::erase);
+        std::vector<std::string_view> text_key;
         for (size_t i = 0; i < table.columns.size(); ++i) {
             const Column& column = table.columns[i];
             const std::string value = clickhouse::to_json(column, rows.columns[i], row);
             members += fmt::format(R"(,"{}":{})", column.name, value);
-            if (std::ranges::contains(table.key, column.name))
-                members += fmt::format(R"(,"{}_key":{})", column.type == Type::text ? "text" : "number", value);
+            if (!std::ranges::contains(table.key, column.name)) continue;
+            if (column.type == Type::text) {
+                text_key.push_back(rows.columns[i].text(row));
+            } else {
+                members += R"(,"number_key":)" + value;
+            }
         }
+        members += R"(,"text_key":)" + json_string(fmt::to_string(fmt::join(text_key, " ")));
         rows_.push_back(std::move(members));
     }
+}
+
+void Entry::record(Bookkeeping books, const StateTables& tables) {
+    // A row that is put must not also be erased, as the two would have one version.
+    const auto replace = [this](const auto& table, auto before, const auto& after) {
+        std::set<std::tuple<std::string, Stage, Position>> keys;
+        for (const Run& run : after) keys.emplace(run.loader, run.stage, run.range.begin);
+        std::erase_if(before, [&](const Run& run) { return keys.contains({run.loader, run.stage, run.range.begin}); });
+        put(table.rows_of(after));
+        erase(table.rows_of(before));
+    };
+    for (const auto& [window, stage] : std::views::cartesian_product(books.windows, stages))
+        replace(tables.spans(stage), of_stage(window.before, stage), of_stage(window.after, stage));
+    replace(tables.coverage, books.coverage_before.runs_not_in(books.coverage),
+            books.coverage.runs_not_in(books.coverage_before));
+    put(tables.checkpoints.rows_of(books.moved_checkpoints()));
+    for (Change& change : books.changes) change.id = ++head.last_change;
+    put(tables.changes.rows_of(books.changes));
+    for (Reorg& reorg : books.reorgs) reorg.id = ++head.last_reorg;
+    put(tables.reorgs.rows_of(books.reorgs));
 }
 
 std::string Entry::to_json() const {
@@ -181,12 +205,6 @@ std::vector<Setting> Ledger::settings() const {
     return found;
 }
 
-std::vector<Checkpoint> Ledger::checkpoints() const {
-    std::vector<Checkpoint> found;
-    select(tables_.checkpoints, "", [&](const StoredRow& row) { found.push_back(tables_.read_checkpoint(row)); });
-    return found;
-}
-
 void Ledger::select_spans(std::string_view loader, Stage stage, Range range, uint64_t chunk_size,
                           const RowVisitor& visit) const {
     select(tables_.spans(stage),
@@ -194,50 +212,6 @@ void Ledger::select_spans(std::string_view loader, Stage stage, Range range, uin
                        literal(span_owner(loader, stage)), cell_of(range.begin, chunk_size).begin, range.end,
                        tables_.end_column, range.begin),
            visit);
-}
-
-std::optional<Span> Ledger::last_completed(std::string_view loader, Stage stage, Position below) const {
-    std::optional<Span> found;
-    select(
-        tables_.spans(stage),
-        fmt::format("AND text_key = {} AND number_key < {} AND status = 'completed' ORDER BY number_key DESC LIMIT 1",
-                    literal(span_owner(loader, stage)), below),
-        [&](const StoredRow& row) { found = tables_.read_span(stage, row); });
-    return found;
-}
-
-bool Ledger::record(const Commit& commit, uint64_t chunk_size, Entry& entry) const {
-    check_format(entry.head.format);
-    const SpanReader read = [&](Range range) {
-        std::vector<Span> spans;
-        for (const Stage stage : stages) {
-            select_spans(commit.loader->name, stage, range, chunk_size,
-                         [&](const StoredRow& row) { spans.push_back(tables_.read_span(stage, row)); });
-        }
-        return spans;
-    };
-    const auto old = checkpoint_of(commit.loader->name, checkpoints());
-    Bookkeeping books = book(commit, read, old, chunk_size);
-    if (books.spans == books.spans_before && books.checkpoint == old && books.changes.empty()) return false;
-
-    for (const Stage stage : stages) {
-        const std::vector<Span> kept = books.spans_of(stage);
-        std::vector<Span> dropped = books.spans_before;
-        std::erase_if(dropped, [&](const Span& span) {
-            return span.stage != stage ||
-                   std::ranges::contains(kept, span.range.begin, [](const Span& other) { return other.range.begin; });
-        });
-        entry.put(tables_.spans(stage).rows_of(kept));
-        entry.erase(tables_.spans(stage).rows_of(dropped));
-    }
-    entry.put(tables_.checkpoints.rows_of(std::span(&books.checkpoint, 1)));
-    for (Change& change : books.changes) change.id = ++entry.head.last_change;
-    entry.put(tables_.changes.rows_of(books.changes));
-    if (auto reorg = commit.reorg) {
-        reorg->id = ++entry.head.last_reorg;
-        entry.put(tables_.reorgs.rows_of(std::span(&*reorg, 1)));
-    }
-    return true;
 }
 
 }  // namespace chainkeep::clickhouse

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "store/bookkeeping.hpp"
 #include "store/clickhouse/schema.hpp"
 #include "store/state_tables.hpp"
 
@@ -42,8 +43,10 @@ class Entry {
     explicit Entry(Head last) : head(std::move(last)) {}
 
     /// Each takes the place of the row with its key.
-    void put(const Rows& rows) { add(rows, /*deleted=*/false); }
-    void erase(const Rows& rows) { add(rows, /*deleted=*/true); }
+    void put(const Rows& rows) { add(rows, Effect::put); }
+    void erase(const Rows& rows) { add(rows, Effect::erase); }
+    /// Adds what a commit changes in the state tables.
+    void record(Bookkeeping books, const StateTables& tables);
 
     /// As JSONEachRow.
     std::string to_json() const;
@@ -51,7 +54,9 @@ class Entry {
     Head head;
 
   private:
-    void add(const Rows& rows, bool deleted);
+    enum class Effect : uint8_t { put, erase };
+
+    void add(const Rows& rows, Effect effect);
 
     std::vector<std::string> rows_;
 };
@@ -73,19 +78,15 @@ class Ledger {
 
     Head head() const;
     std::vector<Setting> settings() const;
-    std::vector<Checkpoint> checkpoints() const;
+    /// Visits rows of a state table. `clauses` goes on from a condition.
+    void select(const Table& table, std::string_view clauses, const RowVisitor& visit) const;
     /// Visits rows of the table of `stage`.
     void select_spans(std::string_view loader, Stage stage, Range range, uint64_t chunk_size,
                       const RowVisitor& visit) const;
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
-
-    /// Adds to `entry` what `commit` changes in the state tables. False if that is nothing. Throws Conflict.
-    bool record(const Commit& commit, uint64_t chunk_size, Entry& entry) const;
 
   private:
     /// The head, on a server that has every entry up to it, and all that had landed before the call.
     Head latest_head() const;
-    void select(const Table& table, std::string_view clauses, const RowVisitor& visit) const;
 
     Client& client_;
     const Schema& schema_;

@@ -34,26 +34,33 @@ void ProgressTable::catch_up() const {
     copy("");
 }
 
-void ProgressTable::withdraw(const Commit& commit) const {
+void ProgressTable::withdraw(const Bookkeeping& books, uint64_t written_at) const {
     const StateTables& tables = state_tables(schema_.layer());
-    const Position derived_end = derives(commit.spans) ? commit.written().end : commit.range.begin;
     std::vector<std::string> rows;
-    for (const Span& span : commit.basis) {
-        if (span.stage != Stage::transform || std::min(span.range.end, commit.range.end) <= derived_end) continue;
-        rows.push_back(fmt::format("({}, {}, {}, 'failed', 'being rolled back', now())",
-                                   literal(span_owner(span.loader, span.stage)), span.range.begin, span.range.end - 1));
+    for (const Bookkeeping::Window& window : books.windows) {
+        const RangeSet derived = books.coverage.completed(window.loader, Stage::transform);
+        for (const Span& span : window.before) {
+            if (!span.completed(Stage::transform) || derived.clip(span.range) == RangeSet(span.range)) continue;
+            rows.push_back(fmt::format("({}, {}, {}, 'failed', 'being rolled back', now(), {})",
+                                       literal(span_owner(span.loader, span.stage)), span.range.begin,
+                                       span.range.end - 1, written_at - 1));
+        }
     }
     if (rows.empty()) return;
     const std::string sql = fmt::format(
-        "INSERT INTO {} (raw_table_name, {}, {}, status, error_message, processed_at) SETTINGS async_insert = 0 VALUES "
-        "{}",
+        "INSERT INTO {} (raw_table_name, {}, {}, status, error_message, processed_at, version) SETTINGS "
+        "insert_allow_materialized_columns = 1, async_insert = 0 VALUES {}",
         schema_.view(table_name), tables.start_column, tables.end_column, fmt::join(rows, ", "));
     client_.retries().run([&] { client_.run(sql); });
 }
 
-void ProgressTable::publish(const Commit& commit) const {
-    if (!derives(commit.spans) && !derives(commit.basis)) return;
-    if (commit.replaces == Commit::Replaces::nothing) return catch_up();
+void ProgressTable::publish(const Commit& commit, const Bookkeeping& books) const {
+    const auto has_progress = [](const Bookkeeping::Window& window) {
+        return derives(window.before) || derives(window.after);
+    };
+    if (std::ranges::none_of(books.windows, has_progress)) return;
+    const Replace* replace = commit.replacement();
+    if (replace == nullptr || (!derives(replace->spans) && !derives(replace->basis))) return catch_up();
     const StateTables& tables = state_tables(schema_.layer());
     // Each is deleted by the very next version, so the ledger's row for the same key still counts.
     copy(fmt::format(
@@ -62,8 +69,19 @@ void ProgressTable::publish(const Commit& commit) const {
         "AND "
         "number_key >= {4} AND number_key < {5})",
         column_list(tables.transformer_progress), schema_.view(table_name),
-        literal(span_owner(commit.loader->name, Stage::transform)), tables.start_column, commit.range.begin,
-        commit.range.end, schema_.ledger(), table_name));
+        literal(span_owner(replace->loader->name, Stage::transform)), tables.start_column, replace->range.begin,
+        replace->range.end, schema_.ledger(), table_name));
+}
+
+bool ProgressTable::is_exact_copy() const {
+    const StateTables& tables = state_tables(schema_.layer());
+    const std::string sql = fmt::format(
+        "SELECT sum(requested) = 0 AND sum(derived) = 0 FROM (SELECT countIf(sequence = 0) AS requested, "
+        "sumIf(toInt64({1} - {0} + 1), status = 'completed') AS derived FROM {2} FINAL UNION ALL SELECT 0, "
+        "-sumIf(toInt64({1} - {0} + 1), status = 'completed') FROM {3} FINAL WHERE entry = 'coverage' AND stage = "
+        "'transform')",
+        tables.start_column, tables.end_column, schema_.view(table_name), schema_.ledger());
+    return client_.retries().run([&] { return client_.run(sql); }).at(0).at(0) == "1";
 }
 
 Requests ProgressTable::differences() const {
@@ -81,7 +99,14 @@ Requests ProgressTable::differences() const {
     return found;
 }
 
-Requests ProgressTable::requests() const {
+Requests ProgressTable::requests() {
+    constexpr double looks_apart = 20;
+    const double started = steady_seconds();
+    if (started < next_look_) return {};
+    if (is_exact_copy()) {
+        next_look_ = started + looks_apart * (steady_seconds() - started);
+        return {};
+    }
     // Another worker's commit differs too, for the moment until it is published.
     constexpr double seconds_to_publish = 0.5;
     Requests lasting = differences();

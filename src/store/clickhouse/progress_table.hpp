@@ -1,7 +1,7 @@
 #pragma once
 
+#include "store/bookkeeping.hpp"
 #include "store/clickhouse/schema.hpp"
-#include "store/store.hpp"
 
 namespace chainkeep::clickhouse {
 
@@ -14,18 +14,23 @@ class ProgressTable {
     /// Copies what the ledger has that is newer than the copy.
     void catch_up() const;
     /// Before a commit: withdraws the rows of what it leaves underived. If it never lands, they are requests.
-    void withdraw(const Commit& commit) const;
+    /// `written_at` is that of the commit's entry, whose rows must outrank these.
+    void withdraw(const Bookkeeping& books, uint64_t written_at) const;
     /// After it: catches up, and clears the requests that it has met, whatever their keys.
-    void publish(const Commit& commit) const;
+    void publish(const Commit& commit, const Bookkeeping& books) const;
     /// The rows that users have added or deleted.
-    Requests requests() const;
+    Requests requests();
 
   private:
     void copy(std::string_view more_rows) const;
+    /// It compares one sum with the coverage, which costs far less than finding the rows that differ.
+    bool is_exact_copy() const;
     Requests differences() const;
 
     Client& client_;
     const Schema& schema_;
+    /// A look that finds nothing holds until then, so that looking takes a small share of the time.
+    std::atomic<double> next_look_ = 0;
 };
 
 }  // namespace chainkeep::clickhouse

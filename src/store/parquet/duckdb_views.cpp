@@ -28,9 +28,8 @@ bool is_table_name(std::string_view name) {
 
 }  // namespace
 
-void write_duckdb_views(const std::string& root, const std::string& scratch) {
-    // DuckDB would take a relative path from wherever it was started.
-    const std::string absolute = escaped(std::filesystem::canonical(root).string());
+std::string duckdb_views(const std::string& root, const std::string& absolute_root) {
+    const std::string absolute = escaped(absolute_root);
     std::string sql = fmt::format("{}, as after a move: see chainkeep migrate.\n", first_words);
     for (const Layer layer : layers) {
         const auto tables = os::list(fmt::format("{}/{}", root, name_of(layer)));
@@ -44,6 +43,12 @@ void write_duckdb_views(const std::string& root, const std::string& scratch) {
                 name_of(layer), table, absolute);
         }
     }
+    return sql;
+}
+
+void write_duckdb_views(const std::string& root, const std::string& scratch) {
+    // DuckDB would take a relative path from wherever it was started.
+    const std::string sql = duckdb_views(root, std::filesystem::canonical(root));
     const std::string path = root + "/views.sql";
     const auto present = os::File::open_if_exists(path).transform(&os::File::read);
     if (present == sql) return;

@@ -61,11 +61,13 @@ void FileIndex::drop(const FileId& id) {
     dropped->is_kept = false;
 }
 
-void FileIndex::forget_removed(const Folder::Lock& folder) {
+void FileIndex::forget_removed(Folder& folder) {
     const std::scoped_lock lock(mutex_);
     if (entries_.size() < kept_by_last_sweep_ + kept_by_last_sweep_ / 4 + 16) return;
     for (const FileId& id : entries_ | std::views::keys | std::ranges::to<std::vector>()) {
-        if (!std::ranges::contains(folder.files(id.table, id.range, 1), id)) drop(id);
+        if (!std::ranges::contains(folder.list_of(id.table).overlapping(id.range, 1).files, id.range,
+                                   &ListedFile::range))
+            drop(id);
     }
     kept_by_last_sweep_ = entries_.size();
 }

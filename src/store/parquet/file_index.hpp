@@ -19,7 +19,7 @@ class FileIndex {
     };
     Candidates candidates(const FileId& id, const os::File& file, const Table& table, const Search& search);
     /// Now and then drops the files that the folder no longer has, which at the head is nearly all.
-    void forget_removed(const Folder::Lock& folder);
+    void forget_removed(Folder& folder);
 
   private:
     struct Entry;

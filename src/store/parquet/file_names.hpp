@@ -1,10 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-
+#include "base/range.hpp"
 #include "store/linux.hpp"
 
 namespace chainkeep {
@@ -18,10 +14,18 @@ struct FileId {
     auto operator<=>(const FileId&) const = default;
 };
 
-/// The files that one commit adds and removes.
-struct Delta {
-    std::map<FileId, os::File> added;
-    std::set<FileId> removed;
+/// How often a file's rows may still be written again to merge it with its neighbours.
+enum class Generation : uint8_t {
+    /// A commit wrote it.
+    fresh,
+    /// It was merged from files that came at the head, and is merged once more.
+    gathered,
+    final,
+};
+
+struct OpenFile {
+    FileId id;
+    os::File file;
 };
 
 std::string file_name(Range range);

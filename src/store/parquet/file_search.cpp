@@ -9,8 +9,6 @@
 namespace chainkeep {
 namespace {
 
-constexpr size_t most_open_files = 8;
-
 /// Each part is text that sorts as its value does.
 using SortKey = std::vector<std::string>;
 
@@ -76,21 +74,15 @@ void search_whole(Folder& folder, const Table& table, const Search& search, cons
     };
     const RowFilter filter(table, search);
     std::vector<Kept> kept;
-    {
-        const Folder::Lock lock(folder, /*exclusive=*/false);
-        std::vector<FileId> files = lock.files(table.name, all_positions);
-        if (lock.has_base(table.name)) files.push_back({table.name});
-        for (const FileId& id : files) {
-            const os::File file = lock.open(id);
-            ParquetReader(file).read(table, std::nullopt, [&](const BatchPointer& batch) {
-                int64_t index = 0;
-                visit_rows(*batch, [&](const StoredRow& row) {
-                    if (filter.keeps(row)) kept.push_back({filter.key_of(row), batch, index});
-                    ++index;
-                });
+    visit_whole(folder, table, [&](const os::File& file) {
+        ParquetReader(file).read(table, std::nullopt, [&](const BatchPointer& batch) {
+            int64_t index = 0;
+            visit_rows(*batch, [&](const StoredRow& row) {
+                if (filter.keeps(row)) kept.push_back({filter.key_of(row), batch, index});
+                ++index;
             });
-        }
-    }
+        });
+    });
     std::ranges::sort(kept, std::bind_front(&RowFilter::precedes, &filter), &Kept::key);
     for (const Kept& row : kept) visit_row(*row.batch, row.index, visit);
 }
@@ -127,21 +119,18 @@ void search_files(Folder& folder, FileIndex& index, const Table& table, Search s
     if (!table.has_ranges()) return search_whole(folder, table, search, visit);
     const double deadline =
         search.seconds > 0 ? steady_seconds() + search.seconds : std::numeric_limits<double>::infinity();
-    while (!search.range.empty()) {
-        std::deque<std::pair<FileId, os::File>> opened;
-        {
-            const Folder::Lock lock(folder, /*exclusive=*/false);
-            for (const FileId& id : lock.files(table.name, search.range, most_open_files, search.descending))
-                opened.emplace_back(id, lock.open(id));
-            index.forget_removed(lock);
-        }
-        if (opened.empty()) return;
-        for (const auto& [id, file] : opened) {
-            reading(id, [&] { search_file(id, file, index, table, search, deadline, visit); });
-            // Files may be merged before the next are opened, so what is done is kept as a range.
-            search.descending ? search.range.end = id.range.begin : search.range.begin = id.range.end;
-        }
-    }
+    index.forget_removed(folder);
+    folder.visit_files(table.name, search.range, search.descending ? Order::descending : Order::ascending,
+                       [&](const OpenFile& file, Range left) {
+                           search.range = left;
+                           search_file(file.id, file.file, index, table, search, deadline, visit);
+                       });
+}
+
+void visit_whole(Folder& folder, const Table& table, const std::function<void(const os::File&)>& visit) {
+    if (const auto base = folder.open({table.name})) visit(*base);
+    folder.visit_files(table.name, all_positions, Order::ascending,
+                       [&](const OpenFile& file, Range /*left*/) { visit(file.file); });
 }
 
 }  // namespace chainkeep

@@ -5,8 +5,10 @@
 
 namespace chainkeep {
 
-/// Visits the rows that `search` finds, until `visit` throws. It holds the folder only while it opens a few files, so
-/// the rows are of one moment only where no commit replaces them meanwhile.
+/// Visits the rows that `search` finds, until `visit` throws.
 void search_files(Folder& folder, FileIndex& index, const Table& table, Search search, const RowVisitor& visit);
+
+/// Visits each file of a table without ranges: its base file, and any pages.
+void visit_whole(Folder& folder, const Table& table, const std::function<void(const os::File&)>& visit);
 
 }  // namespace chainkeep

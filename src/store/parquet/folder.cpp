@@ -5,17 +5,12 @@
 
 #include <fmt/format.h>
 
-#include "store/store.hpp"
+#include "store/lease.hpp"
 
 namespace chainkeep {
 namespace {
 
-constexpr std::string_view unfinished_stamp = "----------------";
-
-std::string new_stamp() {
-    std::random_device random;
-    return fmt::format("{:08x}{:08x}", random(), random());
-}
+constexpr size_t most_open_files = 4;
 
 }  // namespace
 
@@ -24,12 +19,44 @@ Folder::Folder(const std::string& root, Layer layer)
       root_(root),
       live_(fmt::format("{}/{}", root, name_of(layer))),
       private_(fmt::format("{}/.chainkeep/{}", root, name_of(layer))),
-      stamp_path_(private_ + "/stamp"),
-      twin_(live_, private_) {}
+      lists_(live_, private_ + "/files"),
+      staging_(private_),
+      twin_(live_, private_, lists_) {}
+
+std::string Folder::path_of(const FileId& file) const {
+    return fmt::format("{}/{}/{}", live_, file.table, file_name(file.range));
+}
+
+std::deque<OpenFile> Folder::open_some(const std::string& table, Range range, Order order) {
+    for (;;) {
+        const auto [files, version] = list_of(table).overlapping(range, most_open_files, order);
+        std::deque<OpenFile> opened;
+        for (const ListedFile& listed : files) {
+            const FileId id{table, listed.range};
+            if (auto file = open(id)) opened.emplace_back(id, std::move(*file));
+        }
+        if (files.empty()) return opened;
+        if (version_of(os::join(live_, table)) != version) continue;
+        if (opened.size() == files.size()) return opened;
+        throw Error("cannot open a file of {}/{}; is it a link to one that is gone?", live_, table);
+    }
+}
+
+void Folder::visit_files(const std::string& table, Range range, Order order,
+                         const std::function<void(const OpenFile&, Range)>& visit) {
+    for (bool has_more = true; has_more && !range.empty();) {
+        const std::deque<OpenFile> opened = open_some(table, range, order);
+        for (const OpenFile& file : opened) {
+            reading(file.id, [&] { visit(file, range); });
+            order == Order::descending ? range.end = file.id.range.begin : range.begin = file.id.range.end;
+        }
+        has_more = opened.size() == most_open_files;
+    }
+}
 
 void Folder::check_file_system(const Tables& tables) {
     {
-        const Lock lock(*this, /*exclusive=*/false);
+        const std::scoped_lock lock(mutex_);
         for (const Table* table : tables) twin_.add_table(table->name);
         twin_.check_folders();
     }
@@ -41,12 +68,9 @@ void Folder::check_file_system(const Tables& tables) {
         throw Error("{} and {} must be on one file system, as each commit swaps folders between them", folder,
                     existing.string());
     }
-    const std::string trial = existing / (".chainkeep-trial-" + new_stamp());
+    const std::string trial = existing / fmt::format(".chainkeep-trial-{:x}", random_id());
     os::make_folders(trial + "/one");
-    const std::unique_ptr<const std::string, void (*)(const std::string*)> cleanup(&trial, [](const std::string* path) {
-        std::error_code ignored;
-        std::filesystem::remove_all(*path, ignored);
-    });
+    const os::TreeRemover cleanup(trial);
     os::make_folders(trial + "/other");
     try {
         os::File::unnamed(trial).link_as(trial + "/one/file", trial + "/spare");
@@ -61,94 +85,52 @@ void Folder::check_file_system(const Tables& tables) {
 }
 
 void Folder::prepare(const Tables& tables) {
-    check_file_system(tables);
-    os::make_folders(root_);
-    os::make_folders(live_);
-    os::make_folders(std::filesystem::path(spare_name_in(private_)).parent_path());
-    // A process may have died before it synced these names, or its last swap.
-    os::sync_with_parents(root_);
+    std::call_once(prepared_, [&] {
+        check_file_system(tables);
+        os::make_folders(root_);
+        os::make_folders(live_);
+        os::make_folders(lists_.journals());
+        os::make_folders(std::filesystem::path(spare_name_in(private_)).parent_path());
+        // A process may have died before it synced these names, or its last swap.
+        os::sync_with_parents(root_);
+    });
+    const std::scoped_lock lock(mutex_);
+    for (const Table* table : tables) twin_.add_table(table->name);
 }
 
-/// They replace each file by way of this name, and cannot remove a folder that has it.
-void Folder::lock_out_format_1() const {
-    const std::string old_spare = private_ + "/spare";
-    if (const auto left = os::status(old_spare); left && !left->is_folder) os::remove(old_spare);
-    os::make_folders(old_spare);
-    os::File::open(private_).sync();
-}
-
-const Folder::Index& Folder::index(const std::string& table) {
-    if (const auto known = indexes_.find(table); known != indexes_.end()) return known->second;
-    Index listed;
-    for (const auto& [name, entry] : os::list(fmt::format("{}/{}", live_, table))) {
-        const auto range = range_of_file(name);
-        if (range && range->empty()) {
-            listed.has_base = true;
-        } else if (range) {
-            listed.ends.emplace(range->begin, range->end);
-        }
-    }
-    return indexes_[table] = std::move(listed);
-}
-
-void Folder::update_index(const Delta& delta) {
-    for (const FileId& file : delta.removed) {
-        if (indexes_.contains(file.table)) indexes_[file.table].ends.erase(file.range.begin);
-    }
-    for (const auto& [file, content] : delta.added) {
-        if (!indexes_.contains(file.table)) continue;
-        if (file.range.empty()) {
-            indexes_[file.table].has_base = true;
-        } else {
-            indexes_[file.table].ends[file.range.begin] = file.range.end;
-        }
+void Folder::link_spare_copies(const std::string& table) {
+    for (size_t lacking = twin_.retired().lacking(table); lacking > 0; --lacking) {
+        const StagedFile copy = stage();
+        os::make_folders(copy.path());
+        const auto version = list_of(table).known_version();
+        catch_up(os::join(live_, table), copy.path(), std::nullopt);
+        os::File::open(copy.path()).sync();
+        const Lock lock(*this);
+        twin_.retired().adopt(table, copy.path(), version);
     }
 }
 
-Folder::Lock::Lock(Folder& folder, bool exclusive)
-    : folder_(folder), threads_(folder.mutex_), processes_(os::File::open_if_exists(folder.root_)) {
-    if (processes_) processes_->lock(exclusive);
-    std::string stamp = os::File::open_if_exists(folder.stamp_path_).transform(&os::File::read).value_or("");
-    if (stamp.empty()) stamp = unfinished_stamp;
-    if (stamp == unfinished_stamp) folder.twin_.distrust();
-    if (stamp == unfinished_stamp || stamp != folder.stamp_) {
-        folder.indexes_.clear();
-        folder.twin_.forget_backlogs();
-    }
-    folder.stamp_ = std::move(stamp);
-}
-
-std::vector<FileId> Folder::Lock::files(const std::string& table, Range range, size_t most, bool descending) const {
-    if (range.empty()) return {};
-    const auto& ends = folder_.index(table).ends;
-    auto first = ends.upper_bound(range.begin);
-    if (first != ends.begin() && std::prev(first)->second > range.begin) --first;
-    auto last = ends.lower_bound(range.end);
-    std::vector<FileId> found;
-    while (first != last && found.size() < most) {
-        const auto [begin, end] = descending ? *--last : *first++;
-        found.push_back({table, {begin, end}});
-    }
-    return found;
-}
-
-os::File Folder::Lock::open(const FileId& file) const {
-    return os::File::open(fmt::format("{}/{}/{}", folder_.live_, file.table, file_name(file.range)));
+Folder::Lock::Lock(Folder& folder)
+    : folder_(folder), threads_(folder.mutex_), processes_(os::File::open(folder.root_)) {
+    processes_.lock();
 }
 
 void Folder::Lock::publish(const Delta& delta) const {
-    Folder& folder = folder_;
-    const os::File stamp = os::File::create(folder.stamp_path_);
-    stamp.overwrite(unfinished_stamp);
-    folder.twin_.publish(delta, *processes_);
-    folder.update_index(delta);
-    folder.stamp_ = new_stamp();
-    stamp.overwrite(folder.stamp_);
+    folder_.twin_.publish(delta, processes_);
 }
 
 void Folder::Lock::tidy() const {
-    if (folder_.stamp_ == unfinished_stamp && os::status(folder_.stamp_path_)) publish({});
-    folder_.twin_.remove_unused_copies();
+    if (!folder_.twin_.is_level()) publish({});
+    folder_.twin_.retired().remove_unused(no_end);
+    folder_.staging_.sweep();
+}
+
+/// They replace each file by way of this name, and cannot remove a folder that has it.
+void Folder::Lock::lock_out_format_1() const {
+    const std::string old_spare = folder_.private_ + "/spare";
+    if (const auto left = os::status(old_spare); left && !left->is_folder) os::remove(old_spare);
+    os::make_folders(old_spare);
+    os::File::open(folder_.private_).sync();
 }
 
 void reading(const FileId& file, const std::function<void()>& read) {

@@ -1,20 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <map>
-#include <mutex>
-#include <set>
-#include <string>
-#include <vector>
 
 #include "store/parquet/twin.hpp"
 #include "table/table.hpp"
 
 namespace chainkeep {
 
-/// A layer's folder of tables, which changes only by whole deltas.
-///
-/// Beside it, in `.chainkeep/`, is its twin. A stamp says whether the last commit finished, and which commit it was.
+/// A layer's folder of tables, which changes only by whole deltas. Its twin and its other working files are beside it,
+/// in `.chainkeep/`. Only writers take a lock.
 class Folder {
   public:
     Folder(const std::string& root, Layer layer);
@@ -22,58 +17,59 @@ class Folder {
     Layer layer() const { return layer_; }
     const std::string& path() const { return live_; }
     const std::string& root() const { return root_; }
+    std::string path_of(const FileId& file) const;
     /// For files that are no table. `prepare` creates it.
     const std::string& private_path() const { return private_; }
+
+    FileList& list_of(const std::string& table) { return lists_.of(table); }
+    /// Nothing if the table has no such file.
+    std::optional<os::File> open(const FileId& file) const { return os::File::open_if_exists(path_of(file)); }
+    /// Visits the files of `table` that overlap `range`, a few open at a time. Files may be merged meanwhile, so each
+    /// comes with the part of `range` that no earlier one had. An Unreadable says which rows are lost with its file.
+    void visit_files(const std::string& table, Range range, Order order,
+                     const std::function<void(const OpenFile&, Range left)>& visit);
+
     /// Throws, leaving nothing behind, unless the file system can do all that a commit needs.
     void check_file_system(const Tables& tables);
     /// It comes before any delta, and tells which folders are tables.
     void prepare(const Tables& tables);
-    /// Makes each commit of a worker of format 1 fail before its swap.
-    void lock_out_format_1() const;
+    StagedFile stage() { return staging_.new_name(); }
 
-    /// Holds the folder still, against other threads and processes.
+    /// Links the spare copies that a commit will need to remove files of `table`, so that it does not hold the lock for
+    /// that.
+    void link_spare_copies(const std::string& table);
+
+    /// Keeps other writers out, of this process and of others.
     class Lock {
       public:
-        Lock(Folder& folder, bool exclusive);
+        explicit Lock(Folder& folder);
 
-        bool has_base(const std::string& table) const { return folder_.index(table).has_base; }
-        /// The files of `table` that overlap `range`, in order, or the first or last few.
-        std::vector<FileId> files(const std::string& table, Range range, size_t most = no_end,
-                                  bool descending = false) const;
-        os::File open(const FileId& file) const;
-
-        /// Makes the whole delta visible and durable, or none of it. Its files must be synced. Needs an exclusive lock.
+        /// Makes the whole delta visible and durable, or none of it. Its files must be synced.
         void publish(const Delta& delta) const;
         /// Finishes a commit that was cut short, which may have left a user's folder in the twin, and frees the room of
-        /// files that were replaced long ago. Needs an exclusive lock.
+        /// files that nobody needs.
         void tidy() const;
+        /// Makes each commit of a worker of format 1 fail before its swap.
+        void lock_out_format_1() const;
 
       private:
         Folder& folder_;
         std::unique_lock<std::mutex> threads_;
-        std::optional<os::File> processes_;
+        os::File processes_;
     };
 
   private:
-    struct Index {
-        bool has_base = false;
-        /// Each file's end, by its begin.
-        std::map<Position, Position> ends;
-    };
-
-    const Index& index(const std::string& table);
-    void update_index(const Delta& delta);
+    /// The first few, as they all were at one moment.
+    std::deque<OpenFile> open_some(const std::string& table, Range range, Order order);
 
     Layer layer_;
     std::string root_;
     std::string live_;
     std::string private_;
-    std::string stamp_path_;
-
+    FileLists lists_;
+    Staging staging_;
+    std::once_flag prepared_;
     std::mutex mutex_;
-    /// The stamp under which `indexes_` were listed.
-    std::string stamp_;
-    std::map<std::string, Index> indexes_;
     Twin twin_;
 };
 

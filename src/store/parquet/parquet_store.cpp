@@ -4,10 +4,12 @@
 #include <ranges>
 
 #include "store/lease.hpp"
-#include "store/parquet/compaction.hpp"
+#include "store/parquet/draft.hpp"
 #include "store/parquet/duckdb_views.hpp"
 #include "store/parquet/file_search.hpp"
+#include "store/parquet/merging.hpp"
 #include "store/parquet/state_files.hpp"
+#include "store/state_tables.hpp"
 #include "store/upgrade.hpp"
 
 namespace chainkeep {
@@ -28,90 +30,55 @@ void add_locked_bytes(const os::File& file, Range range, RangeSet& found) {
     add_locked_bytes(file, {locked->end, range.end}, found);
 }
 
-class ParquetDraft : public Draft {
-  public:
-    ParquetDraft(Folder& folder, Layer layer, uint64_t chunk_size)
-        : folder_(folder), layer_(layer), chunk_size_(chunk_size) {}
-
-    void add(const Rows& rows) override {
-        if (rows.count == 0) return;
-        writers_.try_emplace(rows.table->name, *rows.table, folder_.private_path()).first->second.write(rows);
-    }
-
-    void commit(const Commit& commit) override {
-        // Compressing and syncing are the slow part, so they come before the lock.
-        std::map<std::string, os::File> files;
-        for (auto& [table, writer] : writers_) files.emplace(table, writer.finish());
-        writers_.clear();
-
-        Edit edit(folder_);
-        StateFiles(edit.lock(), layer_).record(commit, chunk_size_, edit);
-        for (const Table* table : commit.tables()) edit.clear(*table, commit.range, chunk_size_);
-        for (auto& [table, file] : files) edit.add({table, commit.written()}, std::move(file));
-        edit.publish();
-    }
-
-  private:
-    Folder& folder_;
-    Layer layer_;
-    uint64_t chunk_size_;
-    std::map<std::string, ParquetWriter> writers_;
-};
-
 class ParquetStore : public Store, private Upgradable {
   public:
     ParquetStore(const StoreOptions& options, Layer layer)
-        : stop_(options.stop), root_(options.location), layer_(layer), folder_(root_, layer) {}
+        : stop_(options.stop),
+          root_(options.location),
+          layer_(layer),
+          merge_at_(options.merge_at),
+          folder_(root_, layer) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return root_; }
 
     std::vector<Setting> settings() override {
-        const Folder::Lock lock = read_lock();
+        // It is looked at first, as a layer that is being created gets all its tables at once.
+        const bool was_empty =
+            !os::status(folder_.path_of({state_tables(layer_).store_info.name})) && os::list(folder_.path()).empty();
         std::vector<Setting> found;
         try {
-            found = StateFiles(lock, layer_).settings();
+            read_whole(state_tables(layer_).store_info,
+                       [&](const StoredRow& row) { found.push_back(read_setting(row)); });
         } catch (const Unreadable& damage) {
             // Nothing else knows the network and the chunk size.
             throw Error("{}; restore it from a copy", damage.cause);
         }
-        if (found.empty() && !os::list(folder_.path()).empty()) {
+        if (found.empty() && !was_empty) {
             throw Error("{} holds files that chainkeep did not write; choose another --store", folder_.path());
         }
         return found;
     }
 
     void scan(const Table& table, Range range, const RowVisitor& visit) override {
-        // An open file outlives any commit, so the slow part needs no lock.
-        std::map<FileId, os::File> files;
-        {
-            const Folder::Lock lock = read_lock();
-            for (const FileId& file : lock.files(table.name, range)) files.emplace(file, lock.open(file));
-        }
-        for (const auto& [id, file] : files) reading(id, [&] { read_parquet(file, table, range, visit); });
+        folder_.visit_files(table.name, range, Order::ascending,
+                            [&](const OpenFile& file, Range left) { read_parquet(file.file, table, left, visit); });
     }
 
     void read_whole(const Table& table, const RowVisitor& visit) override {
-        const os::File file = read_lock().open({table.name});
-        read_parquet(file, table, std::nullopt, visit);
+        visit_whole(folder_, table, [&](const os::File& file) { read_parquet(file, table, std::nullopt, visit); });
     }
 
     void replace_whole(std::span<const Rows> tables) override {
         Edit edit(folder_);
-        StateFiles(edit.lock(), layer_).check_format();
+        check_format(format_in(settings()));
         for (const Rows& rows : tables) edit.write(rows, {});
         edit.publish();
     }
 
     void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
-        StateFiles(read_lock(), layer_).visit_spans(loader, range, visit);
+        visit_span_pages(folder_, loader, range, visit);
     }
-
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
-        return StateFiles(read_lock(), layer_).last_completed(loader, stage, below);
-    }
-
-    std::vector<Checkpoint> checkpoints() override { return StateFiles(read_lock(), layer_).checkpoints(); }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
         os::File file = os::File::create(claims_path(loader));
@@ -131,13 +98,13 @@ class ParquetStore : public Store, private Upgradable {
     void check_writable(const Tables& tables) override { folder_.check_file_system(with_state_tables(tables)); }
 
     std::vector<std::string> lost_records(const Tables& tables) override {
-        return unreadable_records(read_lock(), tables) | std::views::values | std::ranges::to<std::vector>();
+        return unreadable_records(tables) | std::views::values | std::ranges::to<std::vector>();
     }
 
     void drop_lost_records(const Tables& tables) override {
         folder_.prepare(with_state_tables(tables));
         Edit edit(folder_);
-        for (const auto& [file, cause] : unreadable_records(edit.lock(), tables)) {
+        for (const auto& [file, cause] : unreadable_records(tables)) {
             const auto& [table, range] = file;
 
             range.empty() ? edit.write(Rows(*table), {}) : edit.remove({table->name, range});
@@ -145,40 +112,31 @@ class ParquetStore : public Store, private Upgradable {
         edit.publish();
     }
 
-    std::unique_ptr<Draft> draft() override { return std::make_unique<ParquetDraft>(folder_, layer_, chunk_size()); }
+    std::unique_ptr<Draft> draft() override { return parquet_draft(folder_, *this, cutting_); }
 
-    void compact(const LoaderInfo& loader, Range range, uint64_t largest_piece, const std::stop_token& stop) override {
-        if (range.empty()) return;
-        // No file crosses a line of this grid or a gap in coverage, which bounds what a later commit may have to
-        // rewrite.
-        const uint64_t cell_size = chunks_a_file * chunk_size();
-        range.begin = cell_of(range.begin, cell_size).begin;
-        RangeSet covered;
-        visit_spans(loader.name, range, [&](const Span& span) {
-            if (span.completed(Stage::load)) covered.add(span.range.clip(range));
-        });
-        std::vector<Range> pieces;
-        for (const Range run : covered.ranges()) pieces.append_range(split_on_grid(run, cell_size));
-        for (const Table* table : loader.tables()) merge_files(folder_, *table, pieces, largest_piece, stop);
+    void pack(const LoaderInfo& loader, Range range, Packing why, const std::stop_token& stop) override {
+        std::unique_lock lock(mutex_);
+        Merger& merger = mergers_.try_emplace(std::string(loader.name), folder_, *this, merge_at_).first->second;
+        lock.unlock();
+        merger.pack(loader, range, why, stop);
     }
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
         search_files(folder_, index_, table, search, visit);
     }
 
-  protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         folder_.prepare(with_state_tables(tables));
         Edit edit(folder_);
         const StateTables& state = state_tables(layer_);
-        std::vector<Setting> all = StateFiles(edit.lock(), layer_).settings();
+        std::vector<Setting> all = this->settings();
         if (const auto missing = missing_settings(all, settings); !missing.empty()) {
             all.append_range(missing);
             std::ranges::sort(all);
             edit.write(state.store_info.rows_of(all), {});
         }
         for (const Table* table : with_state_tables(tables)) {
-            if (table != &state.store_info && !edit.lock().has_base(table->name)) edit.write(Rows(*table), {});
+            if (table != &state.store_info && !folder_.open({table->name})) edit.write(Rows(*table), {});
         }
         edit.publish();
         edit.lock().tidy();
@@ -188,7 +146,6 @@ class ParquetStore : public Store, private Upgradable {
     Upgradable& upgradable() override { return *this; }
 
   private:
-    static constexpr uint64_t chunks_a_file = 100;
     static constexpr std::string_view claims_suffix = ".claims";
 
     const std::stop_token& stop() const override { return stop_; }
@@ -204,39 +161,38 @@ class ParquetStore : public Store, private Upgradable {
 
     void change_settings(const std::function<void(SettingMap&)>& change) override {
         Edit edit(folder_);
-        const std::vector<Setting> before = StateFiles(edit.lock(), layer_).settings();
+        const std::vector<Setting> before = settings();
         const std::vector<Setting> after = changed_settings(before, change);
         if (after != before) edit.write(state_tables(layer_).store_info.rows_of(after), {});
         edit.publish();
     }
 
-    void lock_out_format_1() override {
-        const Folder::Lock lock(folder_, /*exclusive=*/true);
-        folder_.lock_out_format_1();
-    }
+    void lock_out_format_1() override { Folder::Lock(folder_).lock_out_format_1(); }
 
     /// `create` keeps the views up to date, and each file says for itself which of its columns may be NULL.
-    void redefine(const Tables& /*tables*/) override {}
+    void redefine(const Tables& /*tables*/) override {
+        Edit edit(folder_);
+        name_logs_by_their_ids(edit);
+        edit.publish();
+    }
 
     Tables with_state_tables(Tables tables) const {
         tables.append_range(state_tables(layer_).all());
         return tables;
     }
 
-    Folder::Lock read_lock() { return {folder_, /*exclusive=*/false}; }
-
     /// Why each cannot be read, of the files that hold no chain data: the state tables', and every base file.
-    std::map<std::pair<const Table*, Range>, std::string> unreadable_records(const Folder::Lock& lock,
-                                                                             const Tables& tables) const {
+    std::map<std::pair<const Table*, Range>, std::string> unreadable_records(const Tables& tables) {
         std::map<std::pair<const Table*, Range>, std::string> found;
         for (const Table* table : with_state_tables(tables)) {
-            std::vector<FileId> files = lock.files(table->name, table->by_position ? Range{} : all_positions);
-            if (lock.has_base(table->name)) files.push_back({table->name});
-            for (const FileId& file : files) {
+            auto files = folder_.list_of(table->name).overlapping(table->by_position ? Range{} : all_positions).files;
+            files.emplace_back();
+            for (const ListedFile& listed : files) {
                 try {
-                    read_parquet(lock.open(file), *table, std::nullopt, [](const StoredRow& /*row*/) {});
+                    if (const auto file = folder_.open({table->name, listed.range}))
+                        read_parquet(*file, *table, std::nullopt, [](const StoredRow& /*row*/) {});
                 } catch (const Unreadable& damage) {
-                    found[{table, file.range}] = damage.cause;
+                    found[{table, listed.range}] = damage.cause;
                 }
             }
         }
@@ -257,9 +213,12 @@ class ParquetStore : public Store, private Upgradable {
     std::stop_token stop_;
     std::string root_;
     Layer layer_;
+    uint64_t merge_at_;
     Folder folder_;
+    std::mutex cutting_;
     FileIndex index_;
     std::mutex mutex_;
+    std::map<std::string, Merger> mergers_;
     std::map<std::pair<std::string, Position>, double> refused_since_;
 };
 

@@ -11,7 +11,7 @@
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
-#include "store/store.hpp"
+#include "store/reader.hpp"
 
 namespace chainkeep {
 namespace {
@@ -55,13 +55,13 @@ std::vector<int> columns_in(parquet::arrow::FileReader& reader, const Table& tab
     return columns;
 }
 
+}  // namespace
+
 BatchPointer rows_in(const arrow::RecordBatch& batch, Range range) {
     const std::span positions(batch.column_data(0)->GetValues<Position>(1), batch.num_rows());
     const auto begin = std::ranges::lower_bound(positions, range.begin);
     return batch.Slice(begin - positions.begin(), std::ranges::lower_bound(positions, range.end) - begin);
 }
-
-}  // namespace
 
 int64_t rows_a_step(const Table& table) {
     return table.name.starts_with("raw_") ? 2 : 1024;

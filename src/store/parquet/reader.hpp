@@ -14,6 +14,9 @@ namespace chainkeep {
 
 using BatchPointer = std::shared_ptr<arrow::RecordBatch>;
 
+/// The rows of a sorted batch whose first column is in `range`.
+BatchPointer rows_in(const arrow::RecordBatch& batch, Range range);
+
 /// How many rows to handle at a time, so that they come to about a page.
 int64_t rows_a_step(const Table& table);
 

@@ -1,8 +1,10 @@
 #include "store/parquet/retired_folders.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <ranges>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,8 +15,11 @@ using os::join;
 
 /// The longest that a reader may take to list one folder.
 constexpr double rest_seconds = 60;
-/// Longer than a follower takes between merges, so that it goes on using the same few copies.
 constexpr double unused_seconds = 900;
+/// A table of this many files keeps enough copies for two commits that remove files within one rest.
+constexpr size_t large_table_files = 256;
+constexpr size_t copies_a_commit = 2;
+constexpr size_t copies_kept = 2 * copies_a_commit;
 
 /// By the wall clock, as other processes must be able to read the time.
 int64_t now_microseconds() {
@@ -22,73 +27,112 @@ int64_t now_microseconds() {
     return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
+/// Takes the number after the last dot off a name.
+int64_t take_number(std::string_view& name) {
+    const size_t dot = name.rfind('.');
+    int64_t number = 0;
+    std::from_chars(name.data() + dot + 1, name.data() + name.size(), number);
+    name = name.substr(0, dot);
+    return number;
+}
+
 }  // namespace
+
+std::optional<Version> RetiredFolders::Copy::version() const {
+    return version_of(path) == named_version ? std::optional(named_version) : std::nullopt;
+}
 
 std::vector<RetiredFolders::Copy> RetiredFolders::copies() const {
     std::vector<Copy> found;
     for (const auto& [name, entry] : os::list(path_)) {
-        const size_t dot = name.rfind('.');
-        int64_t retired = 0;
-        if (!entry.is_folder || dot == std::string::npos) continue;
-        std::from_chars(name.data() + dot + 1, name.data() + name.size(), retired);
-        found.push_back(
-            {join(path_, name), name.substr(0, dot), static_cast<double>(now_microseconds() - retired) / 1e6});
+        if (!entry.is_folder || std::ranges::count(name, '.') != 2) continue;
+        std::string_view table = name;
+        const double seconds = static_cast<double>(now_microseconds() - take_number(table)) / 1e6;
+        const auto version = static_cast<Version>(take_number(table));
+        found.push_back({join(path_, name), std::string(table), version, seconds});
+    }
+    std::ranges::sort(found, {}, &Copy::seconds_retired);
+    return found;
+}
+
+std::vector<RetiredFolders::Copy> RetiredFolders::unused(Unused which) const {
+    std::map<std::string, size_t> seen;
+    std::vector<Copy> found;
+    for (Copy& copy : copies()) {
+        const size_t place = seen[copy.table]++;
+        if (copy.seconds_retired < unused_seconds) continue;
+        const bool is_kept = place < copies_kept && lists_.of(copy.table).count() >= large_table_files;
+        if (is_kept == (which == Unused::kept)) found.push_back(std::move(copy));
     }
     return found;
 }
 
-std::string RetiredFolders::new_path(const std::string& table) const {
-    return fmt::format("{}/{}.{}", path_, table, now_microseconds());
+std::string RetiredFolders::new_path(const std::string& table, std::optional<Version> version,
+                                     double seconds_ago) const {
+    return fmt::format("{}/{}.{}.{}", path_, table, std::to_underlying(version.value_or(Version{})),
+                       now_microseconds() - static_cast<int64_t>(seconds_ago * 1e6));
 }
 
-void RetiredFolders::catch_up(const std::string& table, const std::string& copy) {
+void RetiredFolders::bring_up_to_date(const std::string& table, const std::string& copy,
+                                      std::optional<Version> version) {
     const std::string original = join(live_, table);
     os::set_attributes(copy, os::attributes(original));
-    const auto backlog = backlogs_[table].extract(os::status(copy).value().inode);
-    if (backlog && is_sealed(copy)) {
-        for (const std::string& name : backlog.mapped()) {
-            os::remove(join(copy, name));
-            if (os::status(join(original, name))) os::hard_link(join(original, name), join(copy, name));
-        }
-        return;
-    }
-    const TableListing present = give_back_users_files(copy, original);
-    const TableListing wanted(original);
-    link_missing(original, wanted, copy, present, spare_);
-    for (const std::string& name : present.ours | std::views::keys) {
-        if (!wanted.ours.contains(name)) os::remove(join(copy, name));
-    }
+    if (!version) give_back_users_files(copy, original);
+    catch_up(original, copy, lists_.of(table).backlog_since(version));
 }
 
-void RetiredFolders::replace(const std::string& table, const std::string& folder, Backlog backlog) {
+void RetiredFolders::replace(const std::string& table, const std::string& folder, std::optional<Version> version) {
     // The last that has rested lags least, and any surplus then goes unused.
-    std::string rested;
-    for (const Copy& copy : copies()) {
-        if (copy.table == table && copy.seconds_retired >= rest_seconds) rested = copy.path;
-    }
-    if (rested.empty()) os::make_folders(rested = new_path(table));
-    catch_up(table, rested);
+    const std::vector<Copy> all = copies();
+    const auto rested = std::ranges::find_if(
+        all, [&](const Copy& copy) { return copy.table == table && copy.seconds_retired >= rest_seconds; });
+    const std::string next = rested != all.end() ? rested->path : new_path(table, std::nullopt);
+    os::make_folders(next);
+    bring_up_to_date(table, next, rested != all.end() ? rested->version() : std::nullopt);
 
-    const std::string retired = new_path(table);
-    const bool was_sealed = is_sealed(folder);
-    os::move(rested, retired);
+    const std::string retired = new_path(table, version);
+    os::move(next, retired);
     os::exchange(retired, folder);
-    seal(folder);
     // Some file systems count a move as a change to the folder.
-    if (was_sealed) seal(retired);
-    if (backlog) backlogs_[table][os::status(retired).value().inode] = std::move(*backlog);
+    if (version) seal(retired, *version);
 }
 
-void RetiredFolders::note(const std::string& table, const std::set<std::string>& names) {
-    for (auto& backlog : backlogs_[table] | std::views::values) backlog.insert(names.begin(), names.end());
+void RetiredFolders::hollow_out(const std::string& table, const std::vector<std::string>& names) {
+    for (const Copy& copy : names.empty() ? std::vector<Copy>() : copies()) {
+        if (copy.table != table) continue;
+        const auto version = copy.version();
+        for (const std::string& name : names) {
+            if (!os::status(join(copy.path, name))) continue;
+            os::remove(spare_);
+            os::File::create(spare_);
+            os::move(spare_, join(copy.path, name));
+        }
+        if (version) seal(copy.path, *version);
+    }
+}
+
+size_t RetiredFolders::lacking(const std::string& table) const {
+    if (lists_.of(table).count() < large_table_files) return 0;
+    const auto is_ready = [&](const Copy& copy) { return copy.table == table && copy.seconds_retired >= rest_seconds; };
+    return back_from(copies_a_commit, std::ranges::count_if(copies(), is_ready));
+}
+
+void RetiredFolders::adopt(const std::string& table, const std::string& copy, std::optional<Version> version) {
+    const std::string rested = new_path(table, version, rest_seconds);
+    os::move(copy, rested);
+    if (version) seal(rested, *version);
 }
 
 void RetiredFolders::remove_unused(size_t most) {
-    const auto is_unused = [](const Copy& copy) { return copy.seconds_retired >= unused_seconds; };
-    for (const Copy& copy : copies() | std::views::filter(is_unused)) {
-        if (most-- == 0) return;
-        backlogs_[copy.table].erase(os::status(copy.path).value().inode);
+    for (const Copy& copy : unused(Unused::surplus) | std::views::take(most))
         remove_copy(copy.path, join(live_, copy.table));
+}
+
+void RetiredFolders::renew_one() {
+    for (const Copy& copy : unused(Unused::kept) | std::views::reverse | std::views::take(1)) {
+        bring_up_to_date(copy.table, copy.path, copy.version());
+        os::File::open(copy.path).sync();
+        adopt(copy.table, copy.path, lists_.of(copy.table).known_version());
     }
 }
 

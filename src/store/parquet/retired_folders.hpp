@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/parquet/table_folder.hpp"
+#include "store/parquet/file_list.hpp"
 
 namespace chainkeep {
 
@@ -8,44 +8,52 @@ namespace chainkeep {
 ///
 /// A listing takes several system calls. If files are merged between two of them, it can miss both the old names and
 /// the new one, and nothing tells the reader. So no name is removed from a folder that has lately been live. The folder
-/// rests here instead, as `<table>.<microseconds>`, and one that has rested long enough takes its place.
+/// rests here instead, as `<table>.<version>.<microseconds>`, and one that has rested long enough takes its place.
 class RetiredFolders {
   public:
-    /// The names in which a copy may differ from the live folder. Nothing if that is not known.
-    using Backlog = std::optional<std::set<std::string>>;
-
     /// `spare` is a free name on the same file system.
-    RetiredFolders(std::string path, std::string live, std::string spare)
-        : path_(std::move(path)), live_(std::move(live)), spare_(std::move(spare)) {}
+    RetiredFolders(std::string path, std::string live, std::string spare, FileLists& lists)
+        : path_(std::move(path)), live_(std::move(live)), spare_(std::move(spare)), lists_(lists) {}
 
-    /// Retires the copy of `table` at `folder`, which lags by `backlog`, and puts an up-to-date one there.
-    void replace(const std::string& table, const std::string& folder, Backlog backlog);
+    /// Retires the copy of `table` at `folder`, which has `version` if that is known, and puts there one that holds the
+    /// live files.
+    void replace(const std::string& table, const std::string& folder, std::optional<Version> version);
+    /// Frees the room of these files, which the live table no longer has. The copies keep only their names.
+    void hollow_out(const std::string& table, const std::vector<std::string>& names);
 
-    /// These names of the live `table` have changed.
-    void note(const std::string& table, const std::set<std::string>& names);
-    /// Someone else has changed the live tables.
-    void forget_backlogs() { backlogs_.clear(); }
+    /// How many rested copies a large table lacks for a commit that removes files. It needs no lock.
+    size_t lacking(const std::string& table) const;
+    /// Takes in a synced copy that no reader has seen. It has at least the files of `version`, but for those that have
+    /// changed since.
+    void adopt(const std::string& table, const std::string& copy, std::optional<Version> version);
 
-    /// Removes up to `most` copies that have long been unused, which frees the old files that only they still hold.
+    /// Removes up to `most` copies that have long been unused. A large table keeps a few, as a new one is costly.
     void remove_unused(size_t most);
+    /// Brings one of those up to date, which frees the old files that only it still holds.
+    void renew_one();
 
   private:
     struct Copy {
         std::string path;
         std::string table;
+        /// Nothing if it has been changed since it was sealed.
+        std::optional<Version> version() const;
+        Version named_version{};
         double seconds_retired = 0;
     };
 
-    /// Each table's copies are in the order of their retirement.
+    /// The one that was retired last comes first.
     std::vector<Copy> copies() const;
-    std::string new_path(const std::string& table) const;
-    void catch_up(const std::string& table, const std::string& copy);
+    /// Those that have long been unused, and that their table keeps or does not.
+    enum class Unused : uint8_t { kept, surplus };
+    std::vector<Copy> unused(Unused which) const;
+    std::string new_path(const std::string& table, std::optional<Version> version, double seconds_ago = 0) const;
+    void bring_up_to_date(const std::string& table, const std::string& copy, std::optional<Version> version);
 
     std::string path_;
     std::string live_;
     std::string spare_;
-    /// By table, and then by the copy's inode. With these, using a copy again costs only what has changed.
-    std::map<std::string, std::map<uint64_t, std::set<std::string>>> backlogs_;
+    FileLists& lists_;
 };
 
 }  // namespace chainkeep

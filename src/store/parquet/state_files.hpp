@@ -2,39 +2,17 @@
 
 #include "store/bookkeeping.hpp"
 #include "store/parquet/edit.hpp"
-#include "store/state_tables.hpp"
 
+/// The state tables as files. The two that grow with the chain are cut into pages, so that a commit rewrites little of
+/// them. The logs get a new file for each commit, named by its ids.
 namespace chainkeep {
 
-/// The state tables in a locked folder. The two that grow with the chain, and the logs, are cut into pages,
-/// so that a commit rewrites little of them.
-class StateFiles {
-  public:
-    StateFiles(const Folder::Lock& lock, Layer layer) : lock_(lock), tables_(state_tables(layer)) {}
+void visit_span_pages(Folder& folder, std::string_view loader, Range range, const SpanVisitor& visit);
 
-    std::vector<Setting> settings() const;
-    /// Throws unless the layer has the format that we write.
-    void check_format() const;
-    std::vector<Checkpoint> checkpoints() const;
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) const;
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
+/// Adds to `edit` what a commit changes in these tables.
+void record(const Bookkeeping& books, uint64_t chunk_size, Edit& edit);
 
-    /// Adds to `edit` what `commit` changes in these tables.
-    void record(const Commit& commit, uint64_t chunk_size, Edit& edit) const;
-
-  private:
-    using Page = std::vector<Span>;
-
-    Page read_page(Stage stage, const FileId& file) const;
-    void write_spans(std::string_view loader, const Bookkeeping& books, Stage stage, uint64_t page_size,
-                     Edit& edit) const;
-    /// Numbers the entries, and adds them to the last page.
-    template <class Entry>
-    void extend_log(const TableOf<Entry>& table, Entry (StateTables::*read)(const StoredRow&) const,
-                    std::span<const Entry> added, Edit& edit) const;
-
-    const Folder::Lock& lock_;
-    const StateTables& tables_;
-};
+/// Format 1 named a log's last file by all the ids that it was to hold. This names it by those that it does.
+void name_logs_by_their_ids(Edit& edit);
 
 }  // namespace chainkeep

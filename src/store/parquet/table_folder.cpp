@@ -1,11 +1,13 @@
 #include "store/parquet/table_folder.hpp"
 
+#include "store/lease.hpp"
 #include "store/parquet/user_files.hpp"
 
 namespace chainkeep {
 namespace {
 
-constexpr uint32_t sealed_nanoseconds = 1;
+/// A time has this many values below a second.
+constexpr uint64_t versions = 1'000'000'000;
 
 }  // namespace
 
@@ -19,13 +21,20 @@ TableListing::TableListing(const std::string& folder) {
     }
 }
 
-void seal(const std::string& folder) {
-    os::try_set_modified_nanoseconds(folder, sealed_nanoseconds);
+Version new_version() {
+    return static_cast<Version>(1 + random_id() % (versions - 1));
 }
 
-bool is_sealed(const std::string& folder) {
-    const auto status = os::status(folder);
-    return status && status->modified_nanoseconds == sealed_nanoseconds;
+void seal(const std::string& folder, Version version) {
+    const uint64_t inode = os::status(folder).value().inode;
+    os::try_set_modified_nanoseconds(
+        folder, static_cast<uint32_t>((std::to_underlying(version) + inode % versions) % versions));
+}
+
+std::optional<Version> version_of(const std::string& folder) {
+    return os::status(folder).transform([](const os::Status& status) {
+        return static_cast<Version>((status.modified_nanoseconds + versions - status.inode % versions) % versions);
+    });
 }
 
 TableListing give_back_users_files(const std::string& hidden, const std::string& visible) {
@@ -36,18 +45,43 @@ TableListing give_back_users_files(const std::string& hidden, const std::string&
     return listing;
 }
 
+void link_over(const std::string& existing, const std::string& path, const std::string& spare) {
+    if (!os::status(path)) return os::hard_link(existing, path);
+    os::remove(spare);
+    os::hard_link(existing, spare);
+    os::move(spare, path);
+}
+
 void link_missing(const std::string& original, const TableListing& wanted, const std::string& copy,
                   const TableListing& present, const std::string& spare) {
     for (const auto& [name, inode] : wanted.ours) {
         const auto found = present.ours.find(name);
-        if (found == present.ours.end()) {
-            os::hard_link(os::join(original, name), os::join(copy, name));
-        } else if (found->second != inode) {
-            os::remove(spare);
-            os::hard_link(os::join(original, name), spare);
-            os::move(spare, os::join(copy, name));
+        if (found == present.ours.end() || found->second != inode)
+            link_over(os::join(original, name), os::join(copy, name), spare);
+    }
+}
+
+void catch_up(const std::string& original, const std::string& copy, const Backlog& backlog) {
+    const auto link = [&](const std::string& name) {
+        os::link_if_exists(os::join(original, name), os::join(copy, name));
+    };
+    if (backlog) {
+        for (const std::string& name : *backlog) {
+            os::remove(os::join(copy, name));
+            link(name);
+        }
+        return;
+    }
+    TableListing lacking(original);
+    for (const auto& [name, inode] : TableListing(copy).ours) {
+        const auto wanted = lacking.ours.find(name);
+        if (wanted != lacking.ours.end() && wanted->second == inode) {
+            lacking.ours.erase(wanted);
+        } else {
+            os::remove(os::join(copy, name));
         }
     }
+    std::ranges::for_each(lacking.ours | std::views::keys, link);
 }
 
 void remove_copy(const std::string& copy, const std::string& live) {

@@ -39,22 +39,41 @@ void copy_late_attributes(const std::string& live, const std::string& twin, cons
 }  // namespace
 
 struct Twin::TableChange {
-    std::map<std::string, const os::File*> added;
+    std::map<std::string, const StagedFile*> added;
     /// Those that no added file replaces.
     std::set<std::string> removed;
-    /// Both together.
-    std::set<std::string> names;
+    bool is_touched = false;
+
+    /// The live folder's version, if its journal knows that, and the version that it is to have.
+    std::optional<Version> before;
+    Version after{};
+    std::optional<FileList::Update> update;
+    /// The twin's folder has changed since it was synced, and whether it then holds only our files.
+    bool is_dirty = false;
+    bool may_seal = true;
+    /// The removed files that are worth freeing at once.
+    std::vector<std::string> bulky;
 
     /// These are set if the live folder has the table already.
     std::optional<os::Attributes> attributes;
     std::optional<Handover> handover;
 };
 
-Twin::Twin(const std::string& live, const std::string& working)
+Twin::Twin(const std::string& live, const std::string& working, FileLists& lists)
     : live_(live),
       path_(working + "/twin"),
       spare_(spare_name_in(working)),
-      retired_(retired_in(working), live, spare_) {}
+      lists_(lists),
+      retired_(retired_in(working), live, spare_, lists) {}
+
+bool Twin::is_level() {
+    const Changes tables = changes_of({});
+    const auto is_sealed_alike = [&](const std::string& table) {
+        const auto version = lists_.of(table).known_version();
+        return version && version == version_of(join(path_, table));
+    };
+    return os::list(path_).size() == tables.size() && std::ranges::all_of(tables | std::views::keys, is_sealed_alike);
+}
 
 void Twin::check_folders() const {
     for (const std::string& layer : {live_, path_}) {
@@ -75,14 +94,15 @@ Twin::Changes Twin::changes_of(const Delta& delta) const {
         if (!entry.is_folder) check_swappable(join(live_, name));
         changes.try_emplace(name);
     }
-    for (const auto& [file, content] : delta.added) {
-        changes[file.table].added[file_name(file.range)] = &content;
-        changes[file.table].names.insert(file_name(file.range));
+    for (const auto& [file, added] : delta.added) {
+        changes[file.table].added[file_name(file.range)] = &added.content;
+        changes[file.table].is_touched = true;
     }
     for (const FileId& file : delta.removed) {
         if (!delta.added.contains(file)) changes[file.table].removed.insert(file_name(file.range));
-        changes[file.table].names.insert(file_name(file.range));
+        changes[file.table].is_touched = true;
     }
+    for (const FileId& file : delta.promoted | std::views::keys) changes[file.table].is_touched = true;
     return changes;
 }
 
@@ -105,35 +125,44 @@ void Twin::level(const std::string& table) {
     const std::string twin = join(path_, table);
     const TableListing present = give_back_users_files(twin, live);
     const TableListing wanted(live);
-    if (present.ours == wanted.ours) return seal(twin);
-    retired_.forget_backlogs();
-    if (!std::ranges::includes(wanted.ours | std::views::keys, present.ours | std::views::keys))
-        return retired_.replace(table, twin, std::nullopt);
-    link_missing(live, wanted, twin, present, spare_);
-    seal(twin);
+    if (std::ranges::includes(wanted.ours | std::views::keys, present.ours | std::views::keys)) {
+        link_missing(live, wanted, twin, present, spare_);
+    } else {
+        retired_.replace(table, twin, std::nullopt);
+    }
 }
 
 void Twin::add_files(const std::string& table, const TableChange& change) const {
-    for (const auto& [name, content] : change.added) content->link_as(join(join(path_, table), name), spare_);
+    for (const auto& [name, content] : change.added) link_over(content->path(), join(join(path_, table), name), spare_);
 }
 
-void Twin::before_swap(const std::string& table, TableChange& change) {
+void Twin::before_swap(const std::string& table, TableChange& change, const Delta& delta) {
+    constexpr uint64_t bulky_bytes = 256 << 10;
     const std::string live = join(live_, table);
     const std::string twin = join(path_, table);
-    const bool is_twin_sealed = is_sealed(twin);
-    if (!is_twin_sealed) os::make_folders(twin);
-    if (!os::status(live)) return add_files(table, change);
+    change.before = lists_.of(table).known_version();
+    const bool was_level = change.before && change.before == version_of(twin);
+    change.is_dirty = change.is_touched || !was_level;
+    change.after = change.is_touched || !change.before ? new_version() : *change.before;
+    if (change.after != change.before) change.update = lists_.of(table).prepare(table, delta, change.after);
 
+    if (!was_level) os::make_folders(twin);
+    if (!change.before && !os::status(live)) return add_files(table, change);
     change.attributes = copy_attributes(live, twin);
-    if (!is_trusted_ || !is_twin_sealed || !is_sealed(live)) level(table);
-    if (!change.removed.empty()) retired_.replace(table, twin, change.names);
+    if (!was_level) level(table);
+    if (!change.removed.empty()) retired_.replace(table, twin, was_level ? change.before : std::nullopt);
     add_files(table, change);
-    for (const std::string& name : change.removed) os::remove(join(twin, name));
-    if (!change.names.empty()) seal(twin);
-    if (!is_sealed(live)) change.handover.emplace(live, twin, TableListing(live).users);
+    for (const std::string& name : change.removed) {
+        if (os::status(join(twin, name)).value_or(os::Status()).size >= bulky_bytes) change.bulky.push_back(name);
+        os::remove(join(twin, name));
+    }
+    if (const auto users = change.before ? std::vector<std::string>() : TableListing(live).users; !users.empty()) {
+        change.handover.emplace(live, twin, users);
+        change.may_seal = false;
+    }
 }
 
-void Twin::after_swap(const std::string& table, const TableChange& change) {
+void Twin::after_swap(const std::string& table, TableChange& change) {
     const std::string live = join(live_, table);
     const std::string twin = join(path_, table);
     if (change.attributes) {
@@ -142,45 +171,51 @@ void Twin::after_swap(const std::string& table, const TableChange& change) {
         os::make_folders(twin);
     }
     if (change.handover) change.handover->finish();
-    if (!is_sealed(twin)) {
-        give_back_users_files(twin, live);
-        seal(twin);
+    const bool is_intact = change.before && change.before == version_of(twin);
+    if (!is_intact) give_back_users_files(twin, live);
+    change.is_dirty = change.is_touched || !is_intact;
+    change.may_seal = true;
+    if (change.removed.empty()) return add_files(table, change);
+    retired_.replace(table, twin, is_intact ? change.before : std::nullopt);
+    retired_.hollow_out(table, change.bulky);
+}
+
+/// All folders have changed before the first is synced, so that a journalling file system writes them together.
+void Twin::sync_and_seal(const Changes& changes) const {
+    for (const auto& [table, change] : changes) {
+        if (!change.is_dirty) continue;
+        os::File::open(join(path_, table)).sync();
+        if (change.may_seal) seal(join(path_, table), change.after);
     }
-    if (change.names.empty()) return;
-    retired_.note(table, change.names);
-    if (!change.removed.empty()) return retired_.replace(table, twin, change.names);
-    add_files(table, change);
-    seal(twin);
 }
 
 void Twin::publish(const Delta& delta, const os::File& parent) {
-    if (!is_trusted_) {
-        // The last swap may not be durable, and a power loss that undid it would make the twin live again.
-        parent.sync();
-        os::make_folders(path_);
-    }
+    // Another process may have died before it synced its swap, and a power loss would then make the twin live again.
+    parent.sync();
+    os::make_folders(path_);
     const os::Attributes attributes = copy_attributes(live_, path_);
     Changes changes = changes_of(delta);
     const std::vector<std::string> users_entries = gather_users_entries(changes);
-    for (auto& [table, change] : changes) before_swap(table, change);
+    for (auto& [table, change] : changes) before_swap(table, change, delta);
     const Handover handover(live_, path_, users_entries);
-    // A folder that did not change costs next to nothing here.
-    for (const std::string& table : changes | std::views::keys) os::File::open(join(path_, table)).sync();
+    sync_and_seal(changes);
     os::File::open(path_).sync();
 
     os::exchange(path_, live_);
     handover.move_folders();
-    for (const TableChange& change : changes | std::views::values) {
+    for (const auto& [table, change] : changes) {
         if (change.handover) change.handover->move_folders();
+        if (change.update) lists_.of(table).write(*change.update);
     }
     parent.sync();
 
     copy_late_attributes(live_, path_, attributes);
     handover.finish();
     gather_users_entries(changes);
-    for (const auto& [table, change] : changes) after_swap(table, change);
+    for (auto& [table, change] : changes) after_swap(table, change);
+    sync_and_seal(changes);
     retired_.remove_unused(1);
-    is_trusted_ = true;
+    retired_.renew_one();
 }
 
 std::string spare_name_in(const std::string& working) {

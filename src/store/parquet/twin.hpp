@@ -10,18 +10,16 @@ namespace chainkeep {
 class Twin {
   public:
     /// `working` is the layer's folder of working files.
-    Twin(const std::string& live, const std::string& working);
+    Twin(const std::string& live, const std::string& working, FileLists& lists);
 
     /// A folder of any other name is a user's.
     void add_table(const std::string& name) { table_names_.insert(name); }
     /// Throws if a folder that has to be swapped is a symbolic link or a mount point.
     void check_folders() const;
 
-    /// Another process has committed.
-    void forget_backlogs() { retired_.forget_backlogs(); }
-    /// The twin may differ from the live folder in any way, so the next swap compares every file.
-    void distrust() { is_trusted_ = false; }
-    void remove_unused_copies() { retired_.remove_unused(no_end); }
+    /// False after a commit that was cut short, in a copy of the store, and where a user has changed a folder.
+    bool is_level();
+    RetiredFolders& retired() { return retired_; }
 
     /// Makes the whole delta visible and durable, or none of it. `parent` is the folder that holds the live one.
     void publish(const Delta& delta, const os::File& parent);
@@ -34,19 +32,19 @@ class Twin {
     Changes changes_of(const Delta& delta) const;
     /// The entries of the live folder that are no table, once it has got back any that were left in the twin.
     std::vector<std::string> gather_users_entries(const Changes& tables) const;
-    /// Makes the twin's copy of `table` hold our files of the live one.
+    /// Makes the twin's copy of `table` hold our files of the live one, by listing both.
     void level(const std::string& table);
-    void before_swap(const std::string& table, TableChange& change);
-    void after_swap(const std::string& table, const TableChange& change);
+    void before_swap(const std::string& table, TableChange& change, const Delta& delta);
+    void after_swap(const std::string& table, TableChange& change);
+    void sync_and_seal(const Changes& changes) const;
     void add_files(const std::string& table, const TableChange& change) const;
 
     std::string live_;
     std::string path_;
     std::string spare_;
+    FileLists& lists_;
     RetiredFolders retired_;
     std::set<std::string> table_names_;
-    /// False at first, as a power loss, a copy or a user may have changed either folder.
-    bool is_trusted_ = false;
 };
 
 /// A free name in a layer's working folder, for a file on its way to replace another.

@@ -11,7 +11,6 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
-#include "base/stop.hpp"
 #include "store/parquet/reader.hpp"
 
 namespace chainkeep {
@@ -56,7 +55,7 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const Table& table)
 }
 
 /// Runs Parquet's code, which throws as well as returns failures, and names the file in either.
-auto with_context(const os::File& file, auto&& work) {
+auto with_context(const StagedFile& file, auto&& work) {
     try {
         return work();
     } catch (const parquet::ParquetStatusException& error) {
@@ -70,16 +69,14 @@ auto with_context(const os::File& file, auto&& work) {
 
 struct ParquetWriter::State {
     const Table& table;
-    os::File file;
+    StagedFile file;
     std::shared_ptr<arrow::Schema> schema = arrow_schema(table);
     std::shared_ptr<arrow::io::OutputStream> stream;
     std::unique_ptr<parquet::arrow::FileWriter> writer;
-    int64_t rows = 0;
     arrow::RecordBatchVector pending;
     size_t pending_bytes = 0;
 
     void add(BatchPointer batch) {
-        rows += batch->num_rows();
         pending_bytes += arrow::util::TotalBufferSize(*batch);
         if (batch->num_rows() > 0) pending.push_back(std::move(batch));
         if (pending_bytes >= Rows::full_bytes) write_row_group();
@@ -95,12 +92,13 @@ struct ParquetWriter::State {
     }
 };
 
-ParquetWriter::ParquetWriter(const Table& table, const std::string& folder)
-    : state_(std::make_unique<State>(table, os::File::unnamed(folder))) {
+ParquetWriter::ParquetWriter(const Table& table, StagedFile file)
+    : state_(std::make_unique<State>(table, std::move(file))) {
     State& state = *state_;
+    const os::File created = os::File::create(state.file.path());
     with_context(state.file, [&] {
         state.stream = value_of(arrow::io::BufferedOutputStream::Create(
-            stream_buffer_bytes, memory_pool(), value_of(arrow::io::FileOutputStream::Open(state.file.duplicate()))));
+            stream_buffer_bytes, memory_pool(), value_of(arrow::io::FileOutputStream::Open(created.duplicate()))));
         state.writer = value_of(
             parquet::arrow::FileWriter::Open(*state.schema, memory_pool(), state.stream, writer_properties(table)));
     });
@@ -117,25 +115,20 @@ void ParquetWriter::write(const Rows& rows) {
     state_->write_row_group();
 }
 
-void ParquetWriter::copy(const os::File& source, Range range, const std::stop_token& stop) {
-    ParquetReader(source).read(state_->table, range, [&](const BatchPointer& batch) {
-        throw_if_stopped(stop);
-        // An older file may have as required a column that can now be NULL.
-        state_->add(arrow::RecordBatch::Make(state_->schema, batch->num_rows(), batch->column_data()));
-    });
+void ParquetWriter::copy(const BatchPointer& batch) {
+    // An older file may have as required a column that can now be NULL.
+    state_->add(arrow::RecordBatch::Make(state_->schema, batch->num_rows(), batch->column_data()));
 }
 
-bool ParquetWriter::empty() const {
-    return state_->rows == 0;
-}
-
-os::File ParquetWriter::finish() {
+StagedFile ParquetWriter::finish() {
     state_->write_row_group();
+    // It is opened while Arrow still holds the file, so that the kernel forgets no failed write in between.
+    const os::File written = os::File::open(state_->file.path());
     with_context(state_->file, [&] {
         check(state_->writer->Close());
         check(state_->stream->Close());
     });
-    state_->file.sync();
+    written.sync();
     return std::move(state_->file);
 }
 

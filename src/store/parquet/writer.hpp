@@ -5,24 +5,24 @@
 #include <stop_token>
 
 #include "base/range.hpp"
-#include "store/linux.hpp"
+#include "store/parquet/reader.hpp"
+#include "store/parquet/staging.hpp"
 #include "table/rows.hpp"
 
 namespace chainkeep {
 
-/// Writes one Parquet file, which has no name until a commit gives it one.
+/// Writes one Parquet file, which no reader sees until a commit links it.
 class ParquetWriter {
   public:
-    ParquetWriter(const Table& table, const std::string& folder);
+    ParquetWriter(const Table& table, StagedFile file);
     ~ParquetWriter();
 
     void write(const Rows& rows);
-    /// Copies the rows of `source` whose position is in `range`.
-    void copy(const os::File& source, Range range, const std::stop_token& stop = {});
-    bool empty() const;
+    /// Adds rows that were read from another of the table's files.
+    void copy(const BatchPointer& batch);
 
     /// Writes the footer, and syncs.
-    os::File finish();
+    StagedFile finish();
 
   private:
     struct State;

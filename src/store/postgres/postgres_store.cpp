@@ -29,21 +29,6 @@ class PostgresStore : public Store, private Upgradable {
         return found;
     }
 
-    void scan(const Table& table, Range range, const RowVisitor& visit) override {
-        const std::string clauses = fmt::format("WHERE {} ORDER BY {}", postgres::in_range(table.key.front(), range),
-                                                postgres::quoted(table.key));
-        ResumedVisitor resumed(visit);
-        read_if_created(
-            [&](Connection& connection) { schema_.select(connection, table, clauses, resumed.from_the_start()); });
-    }
-
-    void read_whole(const Table& table, const RowVisitor& visit) override {
-        ResumedVisitor resumed(visit);
-        pool_.with([&](Connection& connection) {
-            schema_.select(connection, table, "ORDER BY " + postgres::quoted(table.key), resumed.from_the_start());
-        });
-    }
-
     void replace_whole(std::span<const Rows> tables) override {
         pool_.with([&](Connection& connection) {
             connection.run(begin_transaction);
@@ -62,21 +47,9 @@ class PostgresStore : public Store, private Upgradable {
             const RowVisitor parse = [&](const StoredRow& row) { visit(state_tables(layer_).read_span(stage, row)); };
             ResumedVisitor resumed(parse);
             pool_.with([&](Connection& connection) {
-                state(connection).select_spans(loader, stage, range, grid, resumed.from_the_start());
+                state(connection, grid).select_spans(loader, stage, range, resumed.from_the_start());
             });
         }
-    }
-
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) override {
-        std::optional<Span> found;
-        pool_.with([&](Connection& connection) { found = state(connection).last_completed(loader, stage, below); });
-        return found;
-    }
-
-    std::vector<Checkpoint> checkpoints() override {
-        std::vector<Checkpoint> found;
-        read_if_created([&](Connection& connection) { found = state(connection).checkpoints(); });
-        return found;
     }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
@@ -98,13 +71,10 @@ class PostgresStore : public Store, private Upgradable {
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
         ResumedVisitor resumed(visit);
-        read_if_created([&](Connection& connection) {
-            schema_.select(connection, table, postgres::clauses_of(connection, table, search), resumed.from_the_start(),
-                           search.seconds);
-        });
+        read_if_created(
+            [&](Connection& connection) { state(connection).find(table, search, resumed.from_the_start()); });
     }
 
-  protected:
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
         const StateTables& own = state_tables(layer_);
         Tables all = tables;
@@ -183,7 +153,9 @@ class PostgresStore : public Store, private Upgradable {
         std::map<const Table*, os::File> spools_;
     };
 
-    postgres::State state(Connection& connection) const { return {connection, schema_, layer_}; }
+    postgres::State state(Connection& connection, uint64_t grid = 1) const {
+        return {connection, schema_, layer_, grid};
+    }
 
     void read_if_created(const std::function<void(Connection&)>& read) {
         pool_.with([&](Connection& connection) {
@@ -192,15 +164,20 @@ class PostgresStore : public Store, private Upgradable {
         });
     }
 
+    std::string deletion(const Tables& tables, Range range) const {
+        std::string sql;
+        for (const Table* table : tables) {
+            sql += fmt::format("DELETE FROM {} WHERE {};", schema_.qualified(table->name),
+                               postgres::in_range(table->key.front(), range));
+        }
+        return sql;
+    }
+
     void transact(Connection& connection, const Commit& commit, const std::map<const Table*, os::File>& spools,
                   uint64_t grid) {
-        for (const auto& [table, spool] : spools) schema_.add_partitions(connection, *table, commit.written());
-        std::string opening = begin_transaction;
-        for (const Table* table : commit.tables()) {
-            opening += fmt::format("DELETE FROM {} WHERE {};", schema_.qualified(table->name),
-                                   postgres::in_range(table->key.front(), commit.range));
-        }
-        connection.run(opening);
+        const Replace* replace = commit.replacement();
+        for (const auto& [table, spool] : spools) schema_.add_partitions(connection, *table, replace->written());
+        connection.run(begin_transaction + (replace != nullptr ? deletion(replace->tables(), replace->range) : ""));
         for (const auto& [table, spool] : spools) {
             connection.copy(schema_.copy_target(*table), [&](const auto& put) {
                 std::string buffer(256 << 10, '\0');
@@ -209,7 +186,11 @@ class PostgresStore : public Store, private Upgradable {
             });
         }
         // Only this last part excludes other commits.
-        state(connection).record(commit, grid);
+        postgres::State locked = state(connection, grid);
+        locked.lock();
+        const Bookkeeping books = book(commit, locked, grid);
+        for (const Clear& clear : books.cleared) connection.run(deletion(clear.loader->tables(), clear.range));
+        locked.record(books);
         connection.run("COMMIT");
     }
 

@@ -1,21 +1,21 @@
 #include "store/postgres/state.hpp"
 
-#include "store/bookkeeping.hpp"
 #include "store/upgrade.hpp"
 
 namespace chainkeep::postgres {
 
-std::vector<Setting> State::settings() const {
-    std::vector<Setting> found;
-    schema_.select(connection_, tables_.store_info, "",
-                   [&](const StoredRow& row) { found.push_back(read_setting(row)); });
-    return found;
+void State::find(const Table& table, const Search& search, const RowVisitor& visit) {
+    schema_.select(connection_, table, clauses_of(connection_, table, search), visit, search.seconds);
 }
 
-std::vector<Checkpoint> State::checkpoints() const {
-    std::vector<Checkpoint> found;
-    schema_.select(connection_, tables_.checkpoints, "",
-                   [&](const StoredRow& row) { found.push_back(tables_.read_checkpoint(row)); });
+void State::visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) {
+    for (const Stage stage : stages)
+        select_spans(loader, stage, range, [&](const StoredRow& row) { visit(tables_.read_span(stage, row)); });
+}
+
+std::vector<Setting> State::settings() {
+    std::vector<Setting> found;
+    read_whole(tables_.store_info, [&](const StoredRow& row) { found.push_back(read_setting(row)); });
     return found;
 }
 
@@ -23,9 +23,8 @@ std::string State::is_of(std::string_view loader, Stage stage) const {
     return fmt::format("{} = {}", tables_.spans(stage).key.front(), connection_.literal(span_owner(loader, stage)));
 }
 
-void State::select_spans(std::string_view loader, Stage stage, Range range, uint64_t chunk_size,
-                         const RowVisitor& visit) const {
-    const Range starts{cell_of(range.begin, chunk_size).begin, range.end};
+void State::select_spans(std::string_view loader, Stage stage, Range range, const RowVisitor& visit) const {
+    const Range starts{cell_of(range.begin, chunk_size_).begin, range.end};
     schema_.select(
         connection_, tables_.spans(stage),
         fmt::format("WHERE {} AND {} AND {} >= {} ORDER BY {}", is_of(loader, stage),
@@ -33,13 +32,8 @@ void State::select_spans(std::string_view loader, Stage stage, Range range, uint
         visit);
 }
 
-std::optional<Span> State::last_completed(std::string_view loader, Stage stage, Position below) const {
-    std::optional<Span> found;
-    schema_.select(connection_, tables_.spans(stage),
-                   fmt::format("WHERE {} AND {} AND status = 'completed' ORDER BY {} DESC LIMIT 1",
-                               is_of(loader, stage), in_range(tables_.start_column, {0, below}), tables_.start_column),
-                   [&](const StoredRow& row) { found = tables_.read_span(stage, row); });
-    return found;
+void State::erase(const Table& table, std::string_view condition) const {
+    connection_.run(fmt::format("DELETE FROM {} WHERE {}", schema_.qualified(table.name), condition));
 }
 
 template <class Entry>
@@ -58,33 +52,23 @@ void State::lock() const {
     check_format(parse_uint64(format.empty() ? "0" : format.front().at(0)));
 }
 
-void State::record(const Commit& commit, uint64_t chunk_size) const {
-    const std::string_view loader = commit.loader->name;
-    lock();
-    const SpanReader read = [&](Range range) {
-        std::vector<Span> spans;
-        for (const Stage stage : stages) {
-            select_spans(loader, stage, range, chunk_size,
-                         [&](const StoredRow& row) { spans.push_back(tables_.read_span(stage, row)); });
-        }
-        return spans;
-    };
-    const auto old = checkpoint_of(loader, checkpoints());
-    const Bookkeeping books = book(commit, read, old, chunk_size);
+void State::record(const Bookkeeping& books) const {
+    for (const auto& [window, stage] : std::views::cartesian_product(books.windows, stages)) {
+        erase(tables_.spans(stage),
+              fmt::format("{} AND {}", is_of(window.loader, stage), in_range(tables_.start_column, window.range)));
+        schema_.insert(connection_, tables_.spans(stage).rows_of(of_stage(window.after, stage)));
+    }
+    for (const Run& run : books.coverage_before.runs_not_in(books.coverage)) {
+        erase(tables_.coverage, fmt::format("loader_name = {} AND stage = '{}' AND {}", connection_.literal(run.loader),
+                                            name_of(run.stage), in_range(tables_.start_column, run.range)));
+    }
+    schema_.insert(connection_, tables_.coverage.rows_of(books.coverage.runs_not_in(books.coverage_before)));
+    const std::vector<Checkpoint> moved = books.moved_checkpoints();
+    for (const Checkpoint& checkpoint : moved)
+        erase(tables_.checkpoints, "loader_name = " + connection_.literal(checkpoint.loader));
+    schema_.insert(connection_, tables_.checkpoints.rows_of(moved));
 
-    for (const Stage stage : stages) {
-        if (books.window.empty()) break;
-        const TableOf<Span>& table = tables_.spans(stage);
-        connection_.run(fmt::format("DELETE FROM {} WHERE {} AND {}", schema_.qualified(table.name),
-                                    is_of(loader, stage), in_range(tables_.start_column, books.window)));
-        schema_.insert(connection_, table.rows_of(books.spans_of(stage)));
-    }
-    if (books.checkpoint != old) {
-        connection_.run(fmt::format("DELETE FROM {} WHERE loader_name = {}",
-                                    schema_.qualified(tables_.checkpoints.name), connection_.literal(loader)));
-        schema_.insert(connection_, tables_.checkpoints.rows_of(std::span(&books.checkpoint, 1)));
-    }
-    if (commit.reorg) extend_log(tables_.reorgs, {*commit.reorg});
+    if (!books.reorgs.empty()) extend_log(tables_.reorgs, books.reorgs);
     if (books.changes.empty()) return;
     const uint64_t first = extend_log(tables_.changes, books.changes);
     connection_.run(

@@ -1,37 +1,46 @@
 #pragma once
 
+#include "store/bookkeeping.hpp"
 #include "store/postgres/schema.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::postgres {
 
 /// The state tables, through one session.
-class State {
+class State : public StateReader {
   public:
-    State(Connection& connection, const Schema& schema, Layer layer)
-        : connection_(connection), schema_(schema), tables_(state_tables(layer)) {}
+    State(Connection& connection, const Schema& schema, Layer layer, uint64_t chunk_size = 1)
+        : connection_(connection),
+          schema_(schema),
+          layer_(layer),
+          chunk_size_(chunk_size),
+          tables_(state_tables(layer)) {}
 
-    std::vector<Setting> settings() const;
-    std::vector<Checkpoint> checkpoints() const;
+    Layer layer() const override { return layer_; }
+    void find(const Table& table, const Search& search, const RowVisitor& visit) override;
+    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override;
+
+    std::vector<Setting> settings();
     /// Visits rows of the table of `stage`.
-    void select_spans(std::string_view loader, Stage stage, Range range, uint64_t chunk_size,
-                      const RowVisitor& visit) const;
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below) const;
+    void select_spans(std::string_view loader, Stage stage, Range range, const RowVisitor& visit) const;
 
     /// Keeps other commits out until the caller's transaction ends. Throws unless the layer has the format that we
     /// write.
     void lock() const;
-    /// Writes what `commit` changes in these tables, in the caller's transaction. Throws Conflict.
-    void record(const Commit& commit, uint64_t chunk_size) const;
+    /// Writes what a commit changes in these tables, in the caller's transaction.
+    void record(const Bookkeeping& books) const;
 
   private:
     std::string is_of(std::string_view loader, Stage stage) const;
+    void erase(const Table& table, std::string_view condition) const;
     /// Numbers the entries and adds them. Gives the first number.
     template <class Entry>
     uint64_t extend_log(const TableOf<Entry>& table, std::vector<Entry> entries) const;
 
     Connection& connection_;
     const Schema& schema_;
+    Layer layer_;
+    uint64_t chunk_size_;
     const StateTables& tables_;
 };
 

@@ -21,6 +21,8 @@ export interface RunOptions {
   env?: Record<string, string>;
   /** A run that lasts longer ends with SIGKILL. */
   timeoutMs?: number;
+  /** As `ulimit -n`, which sets the hard limit too. */
+  openFiles?: number;
 }
 
 export interface RunResult {
@@ -38,7 +40,9 @@ export interface RunningChainkeep {
 
 export function startChainkeep(args: readonly string[], options: RunOptions = {}): RunningChainkeep {
   const inherited = Object.fromEntries(SANITIZER_SETTINGS.map((name) => [name, process.env[name]]));
-  const child = spawn(CHAINKEEP, args, {
+  const limiting = options.openFiles ? ["/bin/sh", "-c", `ulimit -n ${options.openFiles} && exec "$0" "$@"`] : [];
+  const [program = CHAINKEEP, ...rest] = [...limiting, CHAINKEEP, ...args];
+  const child = spawn(program, rest, {
     cwd: options.cwd ?? scratchDirectory(),
     env: { ...inherited, ...options.env },
     stdio: ["ignore", "pipe", "pipe"],

@@ -42,7 +42,7 @@ export async function untilStored(chain: Chain, store: string, top: Link, table:
 }
 
 /** For Parquet, and far cheaper than `untilStored`: waits for a file of blocks that ends at `position`. */
-export function untilFileEndsAt({ layer }: Chain, store: string, position: number): Promise<void> {
+export function untilFileEndsAt({ layer }: Pick<Chain, "layer">, store: string, position: number): Promise<void> {
   const name = new RegExp(`-0*${position}\\.parquet$`);
   return eventually(() => {
     const files = readdirSync(join(store, layer.schema, "blocks"));

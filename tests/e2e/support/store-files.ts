@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import { globSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import type { Range } from "./commands.ts";
 import { runProgram } from "./program.ts";
 import { scratchDirectory } from "./scratch.ts";
 import type { Schema } from "./stores.ts";
@@ -27,6 +28,17 @@ for file, edited in zip(sys.argv[1::2], sys.argv[2::2]):
 
 export function filesOf(store: string, table: string, schema: Schema = "consensus"): string[] {
   return globSync(join(store, schema, table, "*.parquet")).sort();
+}
+
+/** The positions or ids that each of a table's files is named by, in order, by the file's path. */
+export function rangesOfFiles(store: string, table: string, schema?: Schema): Map<string, Range> {
+  const named = filesOf(store, table, schema).filter((file) => basename(file) !== "base.parquet");
+  return new Map(
+    named.map((file) => {
+      const [first, last] = basename(file, ".parquet").split("-").map(Number);
+      return [file, [first, last + 1]];
+    }),
+  );
 }
 
 /** Overwrites each file with the result of its `select`, which reads it as `original`. */

@@ -28,6 +28,7 @@ export async function startFollowers() {
         "start-block": START_BLOCK,
         "retry-for": 60,
         "no-raw": true,
+        "merge-at": 12,
         ...(hasConsensus ? { beacon: devnet.url, "start-slot": START_SLOT, "poll-ms": 30 } : { "poll-ms": 200 }),
       };
       const api = await startApi(["sync", "--follow", "--serve", ...fetchArguments([], flags)]);

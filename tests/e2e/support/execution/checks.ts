@@ -1,7 +1,10 @@
 // Checks of a store's `execution` schema against the oracle.
 
 import assert from "node:assert/strict";
+import { runSuccessfully } from "../chainkeep.ts";
 import { type Range, slotsIn } from "../commands.ts";
+import { assertCoverageFitsChunks } from "../coverage.ts";
+import { EXECUTION } from "../follow-layers.ts";
 import { assertSameTables, EXECUTION_TABLES } from "../rows.ts";
 import { readExecutionTables } from "../tables.ts";
 import { type ExecutionChain, numberOf } from "./made-up-chain.ts";
@@ -36,4 +39,13 @@ export async function assertHoldsChain(
     tables.raw_blocks.map(({ block_hash }) => block_hash),
     blocks.map(({ block }) => block.hash),
   );
+}
+
+/** A Parquet store is sound, and holds the chain from block 0 up to its checkpoint and no more. Gives that end. */
+export async function assertWholeUpToCheckpoint(store: string, chain: ExecutionChain): Promise<number> {
+  const end = Number((await readExecutionTables(store, ["checkpoints"])).checkpoints[0]?.next_block);
+  await assertHoldsChain(store, chain, { ranges: [[0, end]] });
+  await assertCoverageFitsChunks(EXECUTION, store);
+  await runSuccessfully(["verify", "--store", store]);
+  return end;
 }

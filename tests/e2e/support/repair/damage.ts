@@ -2,8 +2,11 @@
 
 import { statSync, truncateSync } from "node:fs";
 import { askClickHouse } from "../../../../tools/databases/clickhouse-client.ts";
+import type { Range } from "../commands.ts";
+import type { Stage } from "../coverage.ts";
 import { psql } from "../postgres.ts";
-import { filesOf, rewriteFiles } from "../store-files.ts";
+import { documented } from "../schema-page.ts";
+import { filesOf, rewriteFiles, tamperWith } from "../store-files.ts";
 import { kindOf, type Schema, schemaName } from "../stores.ts";
 
 export interface Damage {
@@ -16,7 +19,7 @@ export interface Damage {
   only?: "ledger" | "table";
 }
 
-const STATE_TABLES = ["load_state_chunks", "transformer_progress"];
+const STATE_TABLES = ["load_state_chunks", "transformer_progress", "coverage"];
 
 const partsOf = (table: string) => table.split(".") as [Schema, string];
 
@@ -46,7 +49,7 @@ function forClickHouse(store: string, { table: name, where, set, only }: Damage)
   if (!STATE_TABLES.includes(table)) return [alter(`${database}_data.${table}`)];
   return [
     ...(only === "table" ? [] : [alter(`${database}_data.ledger`, `entry = '${table}' AND ${where}`)]),
-    ...(only === "ledger" || table === "load_state_chunks" ? [] : [alter(`${database}.${table}`)]),
+    ...(only === "ledger" || table !== "transformer_progress" ? [] : [alter(`${database}.${table}`)]),
   ];
 }
 
@@ -74,6 +77,43 @@ export function loadRowOf(schema: Schema, loader: string, start: number): Damage
 export function progressRowOf(schema: Schema, loader: string, start: number): Damage {
   const where = `raw_table_name = 'raw_${loader}' AND ${startOf(schema)} = ${start}`;
   return { table: `${schema}.transformer_progress`, where };
+}
+
+export interface CoverageDamage {
+  schema: Schema;
+  loader: string;
+  stage: Stage;
+  /** It must lie within one run. */
+  range: Range;
+  /** Without it, the range is left uncovered. */
+  set?: Damage["set"];
+}
+
+/** Cuts a range out of its run in `coverage`, on Parquet or PostgreSQL, as a commit to that range would. */
+export async function damageCoverage(store: string, { schema, loader, stage, range, set }: CoverageDamage) {
+  const [start, end] = [startOf(schema), startOf(schema).replace("start", "end")];
+  const [first, last] = [range[0], range[1] - 1];
+  const isCut = `loader_name = '${loader}' AND stage = '${stage}' AND ${start} <= ${first} AND ${last} <= ${end}`;
+  const { columns, key } = documented(schema, "coverage");
+  const part = (where: string, values: Record<string, string | number> = {}) =>
+    `SELECT ${columns.map(({ name }) => `${values[name] ?? name} AS ${name}`)} FROM original WHERE ${where}`;
+  const parts = [
+    part(`NOT (${isCut})`),
+    part(`${isCut} AND ${start} < ${first}`, { [end]: first - 1 }),
+    part(`${isCut} AND ${last} < ${end}`, { [start]: last + 1 }),
+    ...(set ? [part(isCut, { [start]: first, [end]: last, [set[0]]: set[1] })] : []),
+  ];
+  const select = `${parts.join(" UNION ALL ")} ORDER BY ${key}`;
+  if (kindOf(store) === "parquet") return tamperWith(store, "coverage", select, schema);
+  const table = `${schemaName(store, schema)}.coverage`;
+  await psql(store, `WITH original AS (DELETE FROM ${table} RETURNING *) INSERT INTO ${table} ${select}`);
+}
+
+/** As if another version of `blocks` had derived this chunk. `version` is SQL. */
+export async function setLoaderVersion(store: string, schema: Schema, chunk: Range, version: string): Promise<void> {
+  const set: Damage["set"] = ["loader_version", version];
+  await damage(store, { ...progressRowOf(schema, "blocks", chunk[0]), set });
+  await damageCoverage(store, { schema, loader: "blocks", stage: "transform", range: chunk, set });
 }
 
 /** Changes the last digit of `text` wherever a raw table's column has it. */

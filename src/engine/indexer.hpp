@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+#include "source/source.hpp"
+#include "store/store.hpp"
+#include "table/catalogue.hpp"
+
+namespace chainkeep {
+
+/// The hashes of the blocks that both layers have, by their number.
+using SharedBlocks = std::map<uint64_t, Hash>;
+
+/// Holds one layer's finalized blocks against what the other layer has of them.
+class CrossCheck {
+  public:
+    virtual ~CrossCheck() = default;
+
+    /// Runs `commit` unless the other layer has, or is committing, another hash for one of `blocks`. Throws BadData.
+    virtual void commit_if_agreed(Layer layer, const SharedBlocks& blocks, const std::function<void()>& commit) = 0;
+    /// What `layer` has stored at the positions of `range`.
+    virtual SharedBlocks stored(Layer layer, Range range) const = 0;
+};
+
+/// How many positions a run has to do, and has done with, for whoever shows it.
+struct Progress {
+    std::atomic<uint64_t> total = 0;
+    std::atomic<uint64_t> done = 0;
+};
+
+/// A loader that a run is to fill.
+struct Chosen {
+    const Loader& loader;
+    /// The user asked for it. Else it is left out, with a word, if the nodes cannot serve it.
+    bool named = true;
+
+    /// How far this process has confirmed its provisional rows, and recorded that they are final.
+    std::mutex confirming;
+    Position confirmed_end = 0;
+    std::optional<Position> finalized;
+};
+
+/// One layer of a run: its loaders, between their source and their store.
+struct Indexer {
+    const Catalogue& catalogue;
+    Store& store;
+    /// Null when there is no node.
+    Source* source = nullptr;
+    CrossCheck& cross_check;
+    /// Each loader takes from the options those that it knows.
+    Scope scope;
+    uint32_t workers = 1;
+    /// In the order of the catalogue.
+    std::list<Chosen> chosen;
+    /// It stays with the head, so what cannot be done yet is no failure.
+    bool is_following = false;
+
+    Progress of_chain;
+    Progress of_others;
+
+    const ChainLoader& chain() const { return catalogue.chain(); }
+    bool stores_chain() const { return !chosen.empty() && chosen.front().loader.info().is_chain(); }
+    /// The chosen loaders beside the chain. `load` leaves out those that only derive.
+    auto others() {
+        return chosen | std::views::filter([this](const Chosen& one) {
+                   const LoaderKind kind = one.loader.info().kind();
+                   return kind == LoaderKind::fetched || (kind == LoaderKind::derived && scope.derived);
+               });
+    }
+    Progress& progress_of(const Loader& loader) { return loader.info().is_chain() ? of_chain : of_others; }
+};
+
+}  // namespace chainkeep

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+
+namespace chainkeep {
+
+/// Loading keeps a source's replies, and transforming derives the other tables from them.
+enum class Stage : uint8_t { load, transform };
+inline constexpr std::array stages{Stage::load, Stage::transform};
+
+/// What a user has chosen of a loader's rows, such as a filter. Only that loader knows what they mean. Each is named
+/// after the column of the state tables that keeps it.
+using LoaderOptions = std::map<std::string, std::string, std::less<>>;
+
+/// How much of a range is stored.
+struct Scope {
+    bool raw = false;
+    bool derived = false;
+    LoaderOptions options;
+
+    bool operator==(const Scope&) const = default;
+};
+
+/// The value of an option, which is empty if it is not set.
+inline std::string option_of(const LoaderOptions& options, std::string_view name) {
+    const auto found = options.find(name);
+    return found == options.end() ? "" : found->second;
+}
+
+/// An empty value leaves the option out.
+inline void set_option(LoaderOptions& options, std::string_view name, std::string_view value) {
+    if (!value.empty()) options.insert_or_assign(std::string(name), value);
+}
+
+}  // namespace chainkeep
