@@ -5,6 +5,13 @@ export function count(flag: string, text: string, least = 1): number {
   return Number(text);
 }
 
+export function choices<Name extends string>(flag: string, text: string, known: readonly Name[]): Name[] {
+  const names = text.split(",");
+  const unknown = names.find((name) => !known.includes(name as Name));
+  if (unknown !== undefined) throw new Error(`--${flag} does not know "${unknown}"`);
+  return known.filter((name) => names.includes(name));
+}
+
 /** Bad usage ends the process with exit code 2. */
 export function parsedOrExit<Options>(usage: string, parse: () => Options): Options {
   try {

@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { CRYO_SETTINGS } from "./contenders/cryo.ts";
-import { count, parsedOrExit } from "./flags.ts";
+import { choices, count, parsedOrExit } from "./flags.ts";
 import type { Layer } from "./nodes/node.ts";
 import { STORE_NAMES } from "./stores.ts";
 
 const SCENARIO_NAMES = ["execution", "beacon", "transform", "latency", "stores", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
+       ./dev bench scale [OPTION]...  whether costs grow with the store; it has its own --help
 
   --only A,B            scenarios: ${SCENARIO_NAMES.join(", ")} (default: all)
   --layers A,B          for transform, latency and stores: consensus, execution (default: both)
@@ -31,13 +32,6 @@ reached over HTTP by CLICKHOUSE_HOST, CLICKHOUSE_PORT, CLICKHOUSE_USER and CLICK
 
 CHAINKEEP and KERNELS name the programs to measure. The report goes to standard output, as Markdown. The exit code is 1
 if a run fails or row counts differ; a missed target is only shown.`;
-
-function choices<Name extends string>(flag: string, text: string, known: readonly Name[]): Name[] {
-  const names = text.split(",");
-  const unknown = names.find((name) => !known.includes(name as Name));
-  if (unknown !== undefined) throw new Error(`--${flag} does not know "${unknown}"`);
-  return known.filter((name) => names.includes(name));
-}
 
 function findReplay(given?: string): string | undefined {
   const folder = resolve(given ?? resolve(import.meta.dirname, "../../shared/replay"));

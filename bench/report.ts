@@ -6,12 +6,14 @@ import { unitsOf } from "./nodes/node.ts";
 import type { Result } from "./race.ts";
 import type { Target } from "./scenarios/scenario.ts";
 
-const number = (value: number, decimals = 0): string =>
+export const number = (value: number, decimals = 0): string =>
   value.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 
 const blocksOf = ({ rows }: Result): number => rows.blocks ?? 0;
 
 const cpuMsPerBlock = (result: Result): number => (1000 * result.cpuSeconds) / blocksOf(result);
+
+export const list = (items: readonly string[]): string => items.map((item) => `- ${item}`).join("\n");
 
 /** The first `textColumns` are aligned left, and the others right. */
 export function table(heads: string[], textColumns: number, rows: string[][]): string {

@@ -21,7 +21,19 @@ export interface BeaconBlock {
   json: Buffer;
 }
 
+export interface PayloadPlan {
+  transactions: number;
+  hash: string;
+  parentHash: string;
+}
+
 const payloadHash = (position: number): string => new Dice(`payload ${position}`).hex(32);
+
+const usualPayload = (position: number): PayloadPlan => ({
+  transactions: TRANSACTIONS,
+  hash: payloadHash(position),
+  parentHash: payloadHash(position - 1),
+});
 
 function makeAttestation(dice: Dice, slot: number): object {
   const epoch = Math.floor(slot / SLOTS_PER_EPOCH);
@@ -40,10 +52,10 @@ function makeAttestation(dice: Dice, slot: number): object {
   };
 }
 
-function makePayload(dice: Dice, position: number, time: number): object {
-  const transactions = makeTransactions(position, TRANSACTIONS);
+function makePayload(dice: Dice, position: number, time: number, plan: PayloadPlan): object {
+  const transactions = makeTransactions(position, plan.transactions);
   return {
-    parent_hash: payloadHash(position - 1),
+    parent_hash: plan.parentHash,
     fee_recipient: `0x${account(dice.below(8)).address}`,
     state_root: dice.hex(32),
     receipts_root: dice.hex(32),
@@ -55,7 +67,7 @@ function makePayload(dice: Dice, position: number, time: number): object {
     timestamp: String(time),
     extra_data: "0x",
     base_fee_per_gas: String(BASE_FEE),
-    block_hash: payloadHash(position),
+    block_hash: plan.hash,
     transactions: transactions.map(({ encoded }) => `0x${encoded}`),
     withdrawals: makeWithdrawals(position).map(({ index, validatorIndex, address, amount }) => ({
       index: String(index),
@@ -69,7 +81,13 @@ function makePayload(dice: Dice, position: number, time: number): object {
 }
 
 /** `position` counts blocks, and `slot` the missed slots too. */
-export function makeBeaconBlock(position: number, slot: number, time: number, parent?: BeaconBlock): BeaconBlock {
+export function makeBeaconBlock(
+  position: number,
+  slot: number,
+  time: number,
+  parent?: BeaconBlock,
+  payload = usualPayload(position),
+): BeaconBlock {
   const dice = new Dice(`slot ${slot}`);
   const body = {
     randao_reveal: dice.hex(96),
@@ -81,7 +99,7 @@ export function makeBeaconBlock(position: number, slot: number, time: number, pa
     deposits: [],
     voluntary_exits: [],
     sync_aggregate: { sync_committee_bits: dice.hex(64), sync_committee_signature: dice.hex(96) },
-    execution_payload: makePayload(dice, position, time),
+    execution_payload: makePayload(dice, position, time, payload),
     bls_to_execution_changes: [],
     blob_kzg_commitments: Array.from({ length: BLOBS }, () => dice.hex(48)),
     execution_requests: { deposits: [], withdrawals: [], consolidations: [] },

@@ -3,7 +3,8 @@
 import { quantity } from "../chain/encoding.ts";
 import { blockJson, FIRST_BLOCK, type Header, makeHeader } from "../chain/execution-block.ts";
 import { CHAIN_ID, makeTransactions } from "../chain/transactions.ts";
-import { jsonArray, listen, type Parts } from "./http.ts";
+import { jsonArray, type Parts } from "./http.ts";
+import { listenForRpc, type RpcMethods } from "./json-rpc.ts";
 import type { Node } from "./node.ts";
 
 /** A client asks for a block and for its receipts close together. */
@@ -26,9 +27,9 @@ export interface ExecutionNode extends Node {
   grow(blocks: number): number;
 }
 
-type Rendered = ReturnType<typeof render>;
+export type Rendered = ReturnType<typeof render>;
 
-function render(header: Header, transactionsPerBlock: number) {
+export function render(header: Header, transactionsPerBlock: number) {
   const body = makeTransactions(Number(header.number) - FIRST_BLOCK, transactionsPerBlock);
   const { block, receipts } = blockJson(header, body);
   const hashes = block.transactions.map(({ hash }) => hash);
@@ -95,7 +96,7 @@ export async function serveExecutionChain(options: ExecutionChainOptions): Promi
   }
 
   const block = (id: unknown, whole: unknown): Parts => part(id, whole ? "whole" : "brief");
-  const methods: Record<string, (...params: unknown[]) => Parts> = {
+  const methods: RpcMethods = {
     eth_chainId: () => [`"${quantity(CHAIN_ID)}"`],
     eth_blockNumber: () => [`"${headers.at(-1)?.number}"`],
     eth_getBlockByNumber: block,
@@ -105,16 +106,7 @@ export async function serveExecutionChain(options: ExecutionChainOptions): Promi
     eth_getLogs: logs,
   };
 
-  function answer({ id, method, params = [] }: { id: unknown; method: string; params?: unknown[] }): Parts {
-    const result = methods[method]?.(...params);
-    if (result) return [`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`, ...result, "}"];
-    return [JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32601, message: `${method} does not exist` } })];
-  }
-
   grow(options.blocks);
-  const server = await listen((_path, body) => {
-    const asked = JSON.parse(body);
-    return { parts: Array.isArray(asked) ? jsonArray(asked.map(answer)) : answer(asked) };
-  }, options.latencyMs);
+  const server = await listenForRpc(methods, options.latencyMs);
   return { ...server, start: FIRST_BLOCK, grow };
 }
