@@ -27,7 +27,7 @@ void write_pages(const std::vector<Bookkeeping::Window>& windows, Stage stage, u
         const Page added = of_stage(window.after, stage);
         if (added == of_stage(window.before, stage)) continue;
         visit_pages(edit.folder(), stage, window.range,
-                    [&](Range name, Page page) { pages.try_emplace(name, std::move(page)); });
+                    [&](Range name, const Page& page) { pages.try_emplace(name, page); });
         for (auto& [name, page] : pages) {
             std::erase_if(page, [&](const Span& span) {
                 return span.loader == window.loader && span.range.overlaps(window.range);
