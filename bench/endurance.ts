@@ -126,6 +126,8 @@ const flags = {
   loaders: ALL_LOADERS,
   "validator-mode": "epoch",
   "chunk-size": CHUNK_SIZE,
+  // The hourly merge would fall outside the run.
+  "merge-at": CHUNK_SIZE,
   "retry-for": undefined,
 };
 const server = await startServer(["sync", "--follow", "--serve", ...fetchArguments(devnet, flags)], {

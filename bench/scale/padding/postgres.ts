@@ -19,8 +19,9 @@ export async function padPostgres(subject: Subject, layer: Schema, changes: RowS
     const inserts = all
       .filter((series) => series.table === table)
       .map((series) => `INSERT INTO ${schema}.${table} ${selectSeries(series, names, `${schema}.${table}`, POSTGRES)}`);
-    // The vacuum would else fall into the measurements.
-    return psql(store, ...inserts, `VACUUM ANALYZE ${schema}.${table}`);
+    // The server's own vacuum of so many new rows would else fall into the measurements.
+    const noAutovacuum = `ALTER TABLE ${schema}.${table} SET (autovacuum_enabled = false)`;
+    return psql(store, noAutovacuum, ...inserts, `VACUUM ANALYZE ${schema}.${table}`);
   };
   await Promise.all([...new Set(all.map(({ table }) => table))].map(fill));
   const moved = Object.entries(checkpointValues(subject, layer)).map(([column, value]) => `${column} = ${value}`);
