@@ -21,7 +21,7 @@ constexpr double recent_poll_seconds = 0.05;
 constexpr double history_poll_seconds = 0.2;
 constexpr double recent_retry_seconds = 2;
 constexpr double history_retry_seconds = 10;
-/// Gaps may open anywhere, by another's hand, so history is looked at this often even while nothing settles.
+/// Another process may open a gap anywhere, so history is checked this often even when no new block is finalized.
 constexpr double review_seconds = 5;
 constexpr double seconds_between_packing = 3600;
 

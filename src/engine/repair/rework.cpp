@@ -36,7 +36,7 @@ std::vector<Stretch> stretches_of(const Coverage& coverage, const Loader& loader
         if (!range.contains(start)) continue;
         const auto loaded = scope_near(coverage, loader, Stage::load, start);
         const auto derived = scope_near(coverage, loader, Stage::transform, start);
-        // Only a chain has options that its replies do not depend on.
+        // A chain's options apply when its rows are derived. Any other loader's apply when it is loaded.
         const auto& with_options = loaded && !loader.info().is_chain() ? loaded : derived;
         const Scope scope{!loaded || loaded->raw, true, with_options ? with_options->options : otherwise};
         if (!stretches.empty() && stretches.back().scope == scope) continue;
