@@ -116,6 +116,16 @@ double Uint256::to_double() const {
     return *small >> 64 == 0 ? static_cast<double>(static_cast<uint64_t>(*small)) : static_cast<double>(*small);
 }
 
+Uint256 Uint256::negated() const {
+    Uint256 result;
+    unsigned carry = 1;
+    for (size_t i = big_endian.size(); i-- > 0; carry >>= 8) {
+        carry += static_cast<uint8_t>(~big_endian[i]);
+        result.big_endian[i] = static_cast<uint8_t>(carry);
+    }
+    return result;
+}
+
 Uint256 Uint256::saturating_add(const Uint256& other) const {
     Uint256 sum;
     unsigned carry = 0;

@@ -33,6 +33,9 @@ struct Uint256 {
     /// The sum, or the largest value where that would overflow.
     Uint256 saturating_add(const Uint256& other) const;
 
+    /// The two's complement, by which these bits also hold a signed integer.
+    Uint256 negated() const;
+
     auto operator<=>(const Uint256&) const = default;
 };
 

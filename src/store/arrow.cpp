@@ -31,6 +31,7 @@ TypePointer arrow_type(Type type) {
         // Parquet has no coarser unit.
         case Type::timestamp: return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");
         case Type::uint256:
+        case Type::int256:
         case Type::text:
         case Type::document:
         case Type::hex:

@@ -28,6 +28,7 @@ std::string_view name_of(Type type) {
         case Type::unbounded: return "uint64*";
         case Type::int64: return "int64";
         case Type::uint256: return "uint256";
+        case Type::int256: return "int256";
         case Type::float64: return "float64";
         case Type::timestamp: return "timestamp";
         case Type::text:
@@ -41,7 +42,8 @@ std::string_view name_of(Type type) {
 }
 
 bool is_text(Type type) {
-    return std::ranges::contains(std::array{Type::uint256, Type::text, Type::document, Type::hex, Type::bytes}, type);
+    return std::ranges::contains(
+        std::array{Type::uint256, Type::int256, Type::text, Type::document, Type::hex, Type::bytes}, type);
 }
 
 size_t Table::index_of(std::string_view column) const {

@@ -31,6 +31,8 @@ enum class Type : uint8_t {
     int64,
     /// Decimal text.
     uint256,
+    /// Decimal text, which may start with a minus.
+    int256,
     float64,
     timestamp,
     /// A word or a line.

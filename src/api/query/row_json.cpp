@@ -8,7 +8,8 @@ namespace chainkeep::api {
 
 bool is_quoted_integer(const Column& column) {
     if (column.type != Type::uint64)
-        return column.type == Type::unbounded || column.type == Type::int64 || column.type == Type::uint256;
+        return column.type == Type::unbounded || column.type == Type::int64 || column.type == Type::uint256 ||
+               column.type == Type::int256;
     const std::string_view last_word = std::string_view(column.name).substr(column.name.rfind('_') + 1);
     constexpr std::array small{"slot", "block", "number", "index", "count", "position", "part", "depth", "epoch"};
     return !std::ranges::contains(small, last_word) && column.name != "change_id" && column.name != "reorg_id";

@@ -18,12 +18,15 @@
 namespace chainkeep::clickhouse {
 namespace {
 
-/// ClickHouse reads a UInt256 from 32 bytes, the least significant first.
-std::shared_ptr<arrow::Array> to_uint256(const Cells& decimals, const arrow::ArrayData& text) {
+/// ClickHouse reads a UInt256 or an Int256 from 32 bytes, the least significant first.
+std::shared_ptr<arrow::Array> to_wide_integers(const Cells& decimals, const arrow::ArrayData& text) {
     std::string bytes(32 * text.length, '\0');
     for (int64_t row = 0; row < text.length; ++row) {
-        if (!decimals.text(row).empty())
-            std::ranges::reverse_copy(Uint256::from_decimal(decimals.text(row)).big_endian, &bytes[32 * row]);
+        const std::string_view decimal = decimals.text(row);
+        if (decimal.empty()) continue;
+        const Uint256 bits = decimal.starts_with('-') ? Uint256::from_decimal(decimal.substr(1)).negated()
+                                                      : Uint256::from_decimal(decimal);
+        std::ranges::reverse_copy(bits.big_endian, &bytes[32 * row]);
     }
     return arrow::MakeArray(arrow::ArrayData::Make(arrow::fixed_size_binary(32), text.length,
                                                    {text.buffers[0], arrow::Buffer::FromString(std::move(bytes))}));
@@ -47,7 +50,7 @@ void Spool::add(const Rows& rows) {
     for (int i = 0; i < batch->num_columns(); ++i) {
         if (batch->column(i)->null_count() > 0) columns_with_nulls_.insert(rows.table->columns[i].name);
         if (!state_->schema.is_integer(rows.table->columns[i])) continue;
-        const auto integers = to_uint256(rows.columns[i], *batch->column_data(i));
+        const auto integers = to_wide_integers(rows.columns[i], *batch->column_data(i));
         batch = value_of(batch->SetColumn(i, batch->schema()->field(i)->WithType(integers->type()), integers));
     }
     if (!state_->writer) {

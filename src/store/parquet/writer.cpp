@@ -44,7 +44,7 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const Table& table)
     builder.write_batch_size(rows_a_step(table));
     for (const Column& column : table.columns) {
         // The bounds of hashes and of decimal text would never let a reader skip anything.
-        constexpr std::array unordered{Type::document, Type::bytes, Type::hex, Type::uint256};
+        constexpr std::array unordered{Type::document, Type::bytes, Type::hex, Type::uint256, Type::int256};
         if (std::ranges::contains(unordered, column.type)) builder.disable_statistics(column.name);
         const bool is_looked_up = std::ranges::contains(table.lookups, column.name) ||
                                   std::ranges::contains(table.local_lookups, column.name);

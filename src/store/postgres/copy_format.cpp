@@ -37,11 +37,15 @@ void put_bigint(std::string& out, uint64_t value, const Column& column) {
 
 /// A numeric is its digits in base 10,000, after their count, the weight of the first, a sign and a scale.
 void put_numeric(std::string& out, std::string_view decimal) {
+    constexpr uint16_t negative = 0x4000;
+    const bool has_minus = decimal.starts_with('-');
+    if (has_minus) decimal.remove_prefix(1);
     const auto count = static_cast<int16_t>((decimal.size() + 3) / 4);
     put<int32_t>(out, 8 + 2 * count);
     put(out, count);
     put(out, static_cast<int16_t>(count - 1));
-    put<int32_t>(out, 0);
+    put<uint16_t>(out, has_minus ? negative : 0);
+    put<uint16_t>(out, 0);
     for (size_t size = (decimal.size() - 1) % 4 + 1; !decimal.empty(); size = 4) {
         put(out, static_cast<int16_t>(parse_uint64(decimal.substr(0, size))));
         decimal.remove_prefix(size);
@@ -67,6 +71,7 @@ void put_cell(std::string& out, const Column& column, const Cells& cells, size_t
         case Type::uint32: return put_field(out, int64_t{cells.number<uint32_t>(row)});
         case Type::uint64: return put_bigint(out, cells.number<uint64_t>(row), column);
         case Type::unbounded: return put_numeric(out, std::to_string(cells.number<uint64_t>(row)));
+        case Type::int256:
         case Type::uint256: return put_numeric(out, cells.text(row));
         case Type::int64:
         case Type::float64: return put_field(out, cells.number<uint64_t>(row));

@@ -20,6 +20,7 @@ std::string_view sql_type(Type type) {
         case Type::uint32:
         case Type::uint64: return "bigint";
         case Type::unbounded: return "numeric(20)";
+        case Type::int256:
         case Type::uint256: return "numeric(78)";
         case Type::float64: return "double precision";
         case Type::timestamp: return "timestamptz";
