@@ -23,6 +23,7 @@ find_package(PostgreSQL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 
@@ -62,7 +63,7 @@ layer(store USES net LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgCo
 layer(engine USES source store)
 layer(catalogue USES engine node)
 layer(api USES catalogue)
-layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv)
+layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv tomlplusplus::tomlplusplus)
 
 # The status page's files become string literals.
 file(GLOB page_files CONFIGURE_DEPENDS src/api/page/*.html src/api/page/*.css src/api/page/*.js)

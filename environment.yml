@@ -28,6 +28,7 @@ dependencies:
   - prometheus-cpp=1.3
   - simdjson=4.6
   - spdlog=1.17
+  - tomlplusplus=3.3
   - xxhash=0.8
   - zstd=1.5
   # Tests, the devnet and the demo

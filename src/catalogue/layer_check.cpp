@@ -75,7 +75,7 @@ SharedBlocks LayerCheck::finalized_in(Layer layer, Range numbers) const {
 SharedBlocks LayerCheck::finalized_payloads(Range numbers, Position finalized) const {
     SharedBlocks hashes;
     Position below = finalized + 1;
-    while (const auto span = consensus_.last_completed("blocks", Stage::transform, below)) {
+    while (const auto span = consensus_.last_completed(consensus::blocks_info(), Stage::transform, below)) {
         std::optional<std::pair<Position, uint64_t>> lowest;
         const Range slots = span->range.clip({0, below});
         visit_payloads(consensus_, slots, [&](Position slot, const ExecutionBlockId& block) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "source/source.hpp"
+#include "source/sparse_source.hpp"
 #include "store/store.hpp"
 #include "table/catalogue.hpp"
 
@@ -42,7 +43,7 @@ struct Chosen {
     std::optional<Position> finalized;
 };
 
-/// One layer of a run: its loaders, between their source and their store.
+/// One chain of a run: its loaders, between their source and their store.
 struct Indexer {
     const Catalogue& catalogue;
     Store& store;
@@ -57,10 +58,14 @@ struct Indexer {
     /// It stays with the head, so what cannot be done yet is no failure.
     bool is_following = false;
 
+    /// Gives the records of a sparse chain, in place of `source`.
+    SparseSource* sparse_source = nullptr;
+
     Progress of_chain;
     Progress of_others;
 
     const ChainLoader& chain() const { return catalogue.chain(); }
+    uint64_t chunk_size_of(const Loader& loader) const { return loader.info().chunk_size(store.chunk_size()); }
     bool stores_chain() const { return !chosen.empty() && chosen.front().loader.info().is_chain(); }
     /// The chosen loaders beside the chain. `load` leaves out those that only derive.
     auto others() {

@@ -118,7 +118,7 @@ class Sync {
     }
 
     std::optional<Link> last_block_of(Range range) const {
-        const auto span = indexer_.store.last_completed(info_.name, Stage::load, range.end);
+        const auto span = indexer_.store.last_completed(info_, Stage::load, range.end);
         if (!span) return std::nullopt;
         const Range last_chunks{back_from(span->range.begin, indexer_.store.chunk_size()), range.end};
         const auto hashes = stored_hashes(indexer_.store, info_, last_chunks);

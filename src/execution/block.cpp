@@ -279,6 +279,9 @@ BriefHeader::BriefHeader(Json json, const Chain& chain) {
     if (strict && !header.fit_to_hash()) throw BadData("{}", wrong_header);
     link = header.link();
     time = header.time();
+    if (strict && header.logs_bloom && header.logs_bloom->size() == sizeof *bloom)
+        std::ranges::copy(*header.logs_bloom, bloom.emplace().begin());
+    is_in_a_slot = header.difficulty == Uint256();
     if (!strict && !json.find("transactions")) return;
     const std::span transactions = json["transactions"].items();
     if (!transactions.empty() && transactions.front().is_text())

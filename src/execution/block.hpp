@@ -87,6 +87,10 @@ struct BriefHeader {
 
     Link link;
     Timestamp time;
+    /// Nothing unless the header gives its hash with it.
+    std::optional<FixedBytes<256>> bloom;
+    /// Its difficulty is 0, as from the Merge on.
+    bool is_in_a_slot = false;
     /// Only where the transactions are given by hash.
     std::optional<Hash> first_transaction;
 };

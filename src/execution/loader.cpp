@@ -46,10 +46,7 @@ LoaderInfo info_of_version(uint32_t version) {
 
 /// Version 1 took every chain to price gas as Ethereum does, and to have no other fee.
 bool has_ethereum_fees(const Chain& chain) {
-    // The ids of `geth --dev` and of anvil.
-    constexpr std::array<uint64_t, 2> development_chains{1'337, 31'337};
-    return chain.family() == Family::ethereum || chain.family() == Family::polygon ||
-           std::ranges::contains(development_chains, chain.id);
+    return chain.family() == Family::ethereum || chain.family() == Family::polygon || chain.is_for_development();
 }
 
 /// Once for each type, as every later block may hold it too.

@@ -114,6 +114,16 @@ Rules Chain::rules_at(Position number) const {
     std::unreachable();
 }
 
+bool Chain::has_whole_blooms() const {
+    return family() == Family::ethereum || family() == Family::op_stack || is_for_development();
+}
+
+std::optional<int64_t> Chain::slot_seconds() const {
+    if (family() == Family::op_stack) return 2;
+    if (family() != Family::ethereum) return std::nullopt;
+    return name() == "gnosis" || name() == "chiado" ? 5 : 12;
+}
+
 std::optional<BlobFeeRule> Chain::blob_fee_rule_at(uint64_t timestamp) const {
     const KnownChain* known = find_known(id);
     if (known == nullptr || timestamp >= blob_forks_known_until) return std::nullopt;

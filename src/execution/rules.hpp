@@ -40,6 +40,12 @@ struct Chain {
     std::string name() const;
     Family family() const;
     Rules rules_at(Position number) const;
+    /// Whether a header's bloom has every log of its block. Some chains leave out their system's logs, or all.
+    bool has_whole_blooms() const;
+    /// The time between two slots, if each block is in one and we know it.
+    std::optional<int64_t> slot_seconds() const;
+    /// It is `geth --dev` or anvil.
+    bool is_for_development() const { return id == 1'337 || id == 31'337; }
     /// Nothing where we do not know it, which includes times after those of the forks that we have heard of.
     std::optional<BlobFeeRule> blob_fee_rule_at(uint64_t timestamp) const;
     /// On the OP stack, whether Fjord is active, if we know the chain's rule for the L1 fee at that time.

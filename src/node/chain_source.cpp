@@ -124,9 +124,16 @@ Route ChainSource::route_to_head(const RetryBudget& budget) {
 }
 
 Route ChainSource::route_to(Range range, size_t attempt, const RetryBudget& budget, const Route::Check& check) {
+    return route_among([](const Endpoint& /*any*/) { return true; }, range, attempt, budget, check);
+}
+
+Route ChainSource::route_among(const Usable& usable, Range range, size_t attempt, const RetryBudget& budget,
+                               const Route::Check& check) {
     if (attempt > 0) survey_.refresh(budget.stop);
     std::vector<Route::Node> nodes = survey_.nodes();
-    std::erase_if(nodes, [&](const Route::Node& node) { return node.view.head.position + 1 < range.end; });
+    std::erase_if(nodes, [&](const Route::Node& node) {
+        return node.view.head.position + 1 < range.end || !usable(*node.endpoint);
+    });
     if (nodes.empty())
         throw Retryable("no node on the chain has reached {} {}", unit_of(survey_.api().layer()), range.end - 1);
     prefer(nodes, [&](const Route::Node& node) { return node.endpoint->oldest > range.begin; });
@@ -140,9 +147,14 @@ Route ChainSource::route_to(Range range, size_t attempt, const RetryBudget& budg
 }
 
 Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) {
+    return walk(range, tie, attempt, visit, budget, [&](Route& route) { return read(route, range); });
+}
+
+Edges ChainSource::walk(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget,
+                        const std::function<std::unique_ptr<ChainReader>(Route&)>& make_reader) {
     Route route = route_to(range, attempt, budget);
     try {
-        const Edges edges = walk_chain(*read(route, range), range, tie, visit);
+        const Edges edges = walk_chain(*make_reader(route), range, tie, visit);
         // The blocks link, so the last endpoint vouches for all, unless they end in one that the survey saw.
         if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, budget);
         return edges;

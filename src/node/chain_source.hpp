@@ -21,6 +21,17 @@ class ChainSource : public Source {
     /// The endpoints whose heads cover `range`, in the order to try them. Throws Retryable if there are none. After an
     /// outage each must pass `check`, and prove that it is still the node that was surveyed.
     Route route_to(Range range, size_t attempt, const RetryBudget& budget, const Route::Check& check = nullptr);
+    /// The same among those that are `usable`.
+    using Usable = std::function<bool(const Endpoint&)>;
+    Route route_among(const Usable& usable, Range range, size_t attempt, const RetryBudget& budget,
+                      const Route::Check& check = nullptr);
+    /// As `fetch`, with the records of the reader that `make_reader` gives.
+    Edges walk(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget,
+               const std::function<std::unique_ptr<ChainReader>(Route&)>& make_reader);
+    virtual std::unique_ptr<ChainReader> read(Route& route, Range range) = 0;
+    auto endpoints() const {
+        return survey_.endpoints() | std::views::transform([](const Endpoint& endpoint) { return &endpoint; });
+    }
     /// The endpoints that have the chain's head. Throws the same.
     Route route_to_head(const RetryBudget& budget);
     /// A URL can come to serve another node without an outage, so before their answers are stored `nodes` must pass
@@ -33,7 +44,6 @@ class ChainSource : public Source {
                 const std::stop_token& stop);
 
     virtual Position ask_oldest(Route& route, Position from) = 0;
-    virtual std::unique_ptr<ChainReader> read(Route& route, Range range) = 0;
 
     /// Passes on the answer to one of an inquiry's questions.
     using Answers = std::function<void(size_t index, const Replies::Feed&)>;

@@ -17,9 +17,11 @@ class ExecutionNodes : public ChainSource {
     std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
     std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
 
+    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+
   protected:
     Position ask_oldest(Route& route, Position from) override;
-    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+
     Answers answers(Route& route, const Inquiry& inquiry) override;
     Route::Check covering(Position last, const std::optional<Link>& anchor) override;
 

@@ -163,6 +163,8 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
     size_t answered = 0;
     auto refusal = BatchLimit::Outcome::failed;
     for (auto& [id, answer] : match_answers(ids, reply, endpoint)) {
+        if (!id && (answer.fault == RpcFault::too_wide || answer.fault == RpcFault::too_many))
+            return refuse_logs(ids, answer);
         if (answer.fault == RpcFault::too_large) refusal = BatchLimit::Outcome::too_large;
         if (answer.fault == RpcFault::rate_limited) {
             rate_limit = answer.error;
@@ -177,6 +179,18 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
     }
     if (answered == 0 && size == 1) throw BadData("the reply answers no call");
     endpoint.batches.note(size, answered >= size ? BatchLimit::Outcome::taken : refusal);
+}
+
+/// Some providers refuse a range of logs without naming the call, or for the whole batch. The other calls stay unsent.
+void RpcCalls::refuse_logs(const std::map<uint64_t, Id>& ids, const RpcAnswer& refusal) {
+    size_t refused = 0;
+    for (const Id& id : ids | std::views::values) {
+        if (unsent_.contains(id) && calls_.at(id).method == "eth_getLogs") {
+            refused += unsent_.erase(id);
+            calls_.at(id).answer = refusal;
+        }
+    }
+    if (refused == 0) throw Retryable("{}", refusal.error);
 }
 
 RpcAnswer call(Route& route, std::string_view method, std::string_view params) {

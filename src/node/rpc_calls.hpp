@@ -61,6 +61,7 @@ class RpcCalls {
     bool receive_finished();
     void receive(Sent sent);
     void settle(const std::map<uint64_t, Id>& ids, HttpReply reply);
+    void refuse_logs(const std::map<uint64_t, Id>& ids, const RpcAnswer& refusal);
 
     Route& route_;
     uint64_t last_serial_ = 0;

@@ -25,6 +25,11 @@ RpcFault classify(int64_t code, std::string_view message) {
               "throughput"})) {
         return RpcFault::rate_limited;
     }
+    if (says({"log response", "too many logs", "max results", "max logs"}) ||
+        (says({"more than", "too many", "exceed"}) && says({" results", " logs"}) && !says({"range"})))
+        return RpcFault::too_many;
+    if (says({"range"}) && says({"limit", "exceed", "wide", "max", "large", "up to", "over "}) && !says({"head"}))
+        return RpcFault::too_wide;
     if (is({413, -32003}) || says({"batch", "too large", "too big", "response size"})) return RpcFault::too_large;
     if (is({402, 429, -32005, -32007, -32016}) ||
         says({"-32016", "limit reached", "limit exceeded", "capacity", "quota"})) {

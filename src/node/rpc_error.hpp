@@ -10,6 +10,9 @@ enum class RpcFault : uint8_t {
     rate_limited,
     /// The batch, or its reply.
     too_large,
+    /// Of `eth_getLogs`: its range of blocks, and the logs in that range.
+    too_wide,
+    too_many,
     /// The node has dropped that part of its history.
     pruned,
     /// The method is missing or blocked.

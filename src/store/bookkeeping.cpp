@@ -83,7 +83,7 @@ class Bookkeeper {
 
     void operator()(const Replace& step) {
         const std::string_view loader = step.loader->name;
-        const std::vector<Span> stored = spans_around(loader, step.range);
+        const std::vector<Span> stored = spans_around(*step.loader, step.range);
         if (completed_within(stored, step.range) != step.basis) throw StaleBasis();
         Checkpoint& checkpoint = checkpoint_for(loader, step.range.begin);
         if (step.reorg && step.reorg->range.begin <= checkpoint.finalized) {
@@ -95,7 +95,7 @@ class Bookkeeper {
             throw BehindFinality(*checkpoint.finalized);
         check_links(stored, step);
 
-        rewrite(loader, step.range, stored, step.edges, step.spans,
+        rewrite(*step.loader, step.range, stored, step.edges, step.spans,
                 [&](const Span& span) { return span.stage >= step.from; });
         const RangeSet loaded = ranges_of(step.spans, Stage::load);
         move(checkpoint, std::min(checkpoint.start, loaded.empty() ? no_end : loaded.front().begin), step.range.begin);
@@ -107,8 +107,8 @@ class Bookkeeper {
         const std::string_view loader = step.loader->name;
         if (books.coverage.where(loader, [&](const Run& run) { return run.range.overlaps(step.range); }).empty())
             return;
-        const std::vector<Span> stored = spans_around(loader, step.range);
-        rewrite(loader, step.range, stored, {}, {}, [](const Span& /*any*/) { return true; });
+        const std::vector<Span> stored = spans_around(*step.loader, step.range);
+        rewrite(*step.loader, step.range, stored, step.edges, {}, [](const Span& /*any*/) { return true; });
         Checkpoint& checkpoint = checkpoint_for(loader, step.range.begin);
         move(checkpoint, checkpoint.start, step.range.begin);
         log_changes(loader, step.range, step.range, completed_within(stored, step.range), {});
@@ -116,10 +116,12 @@ class Bookkeeper {
     }
 
     void operator()(const MarkUndone& step) {
-        rewrite(step.loader, step.range, spans_around(step.loader, step.range), {}, step.spans, [&](const Span& span) {
-            return span.status != Status::completed && (step.spans.empty() || span.stage == step.spans.front().stage);
-        });
-        Checkpoint& checkpoint = checkpoint_for(step.loader, step.range.begin);
+        rewrite(*step.loader, step.range, spans_around(*step.loader, step.range), {}, step.spans,
+                [&](const Span& span) {
+                    return span.status != Status::completed &&
+                           (step.spans.empty() || span.stage == step.spans.front().stage);
+                });
+        Checkpoint& checkpoint = checkpoint_for(step.loader->name, step.range.begin);
         move(checkpoint, checkpoint.start, no_end);
     }
 
@@ -142,16 +144,17 @@ class Bookkeeper {
 
   private:
     /// The spans of the chunks that `range` touches, and their neighbour on each side.
-    std::vector<Span> spans_around(std::string_view loader, Range range) {
+    std::vector<Span> spans_around(const LoaderInfo& loader, Range range) {
         if (range.empty()) return {};
-        const Range chunks = cells_over(range, chunk_size_);
+        const Range chunks = cells_over(range, loader.chunk_size(chunk_size_));
         return stored_.spans(loader, {back_from(chunks.begin, 1), chunks.end + 1});
     }
 
-    void rewrite(std::string_view loader, Range range, std::vector<Span> stored, const Edges& edges,
+    void rewrite(const LoaderInfo& loader, Range range, std::vector<Span> stored, const Edges& edges,
                  const std::vector<Span>& added, const SpanTest& is_displaced) {
         if (range.empty()) return;
-        const Range chunks = cells_over(range, chunk_size_);
+        const uint64_t chunk_size = loader.chunk_size(chunk_size_);
+        const Range chunks = cells_over(range, chunk_size);
         std::erase_if(stored, [&](const Span& span) { return !span.range.overlaps(chunks); });
         std::vector<Span> spans = survivors(stored, range, edges, is_displaced);
         const std::array completed{ranges_of(spans, Stage::load), ranges_of(spans, Stage::transform)};
@@ -160,11 +163,11 @@ class Bookkeeper {
             open.remove(completed.at(std::to_underlying(span.stage)));
             for (const Range part : open.ranges()) spans.emplace_back(span).range = part;
         }
-        spans = merged(std::move(spans), chunk_size_);
+        spans = merged(std::move(spans), chunk_size);
 
-        for (const Stage stage : stages) books.coverage.remove(loader, stage, chunks);
+        for (const Stage stage : stages) books.coverage.remove(loader.name, stage, chunks);
         for (const Span& span : spans) books.coverage.add(span);
-        books.windows.push_back({loader, chunks, std::move(stored), std::move(spans)});
+        books.windows.push_back({loader.name, chunks, std::move(stored), std::move(spans), chunk_size});
     }
 
     /// A loader that has none gets one at `start`.

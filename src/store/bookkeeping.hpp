@@ -13,6 +13,7 @@ struct Bookkeeping {
         Range range;
         std::vector<Span> before;
         std::vector<Span> after;
+        uint64_t chunk_size = 0;
     };
 
     std::vector<Window> windows;

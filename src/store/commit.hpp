@@ -36,12 +36,14 @@ struct Replace {
 struct Clear {
     const LoaderInfo* loader = nullptr;
     Range range;
+    /// Of a chain: the hashes at the two ends of `range`, for any span that it cuts.
+    Edges edges;
 };
 
 /// Records failed or unavailable `spans` of one stage, wherever nothing is completed. With no spans, `range` loses
 /// those that it has.
 struct MarkUndone {
-    std::string_view loader;
+    const LoaderInfo* loader = nullptr;
     Range range;
     std::vector<Span> spans;
 };

@@ -53,14 +53,14 @@ uint64_t StoreReader::chunk_size() {
     return chunk_size_;
 }
 
-std::vector<Span> StateReader::spans(std::string_view loader, Range range) {
+std::vector<Span> StateReader::spans(const LoaderInfo& loader, Range range) {
     std::vector<Span> found;
     visit_spans(loader, range, [&](const Span& span) { found.push_back(span); });
     return found;
 }
 
-std::optional<Span> StateReader::last_completed(std::string_view loader, Stage stage, Position below) {
-    while (const auto run = coverage().last_completed(loader, stage, below)) {
+std::optional<Span> StateReader::last_completed(const LoaderInfo& loader, Stage stage, Position below) {
+    while (const auto run = coverage().last_completed(loader.name, stage, below)) {
         below = std::min(below, run->range.end) - 1;
         for (Span& span : spans(loader, {below, below + 1})) {
             if (span.completed(stage)) return std::move(span);

@@ -5,6 +5,7 @@
 #include "codec/text.hpp"
 #include "store/records.hpp"
 #include "store/search.hpp"
+#include "table/loader.hpp"
 
 namespace chainkeep {
 
@@ -41,11 +42,11 @@ class TableReader {
 class StateReader : public TableReader {
   public:
     /// Visits the spans that overlap `range`, a stage at a time and in order. The visitor must not use the store.
-    virtual void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) = 0;
+    virtual void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) = 0;
 
-    std::vector<Span> spans(std::string_view loader, Range range);
+    std::vector<Span> spans(const LoaderInfo& loader, Range range);
     /// The last completed span that begins before `below`.
-    std::optional<Span> last_completed(std::string_view loader, Stage stage, Position below);
+    std::optional<Span> last_completed(const LoaderInfo& loader, Stage stage, Position below);
 
     Coverage coverage();
     /// The coverage that all the spans add up to, which is the same unless someone has edited a state table.

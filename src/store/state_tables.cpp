@@ -40,12 +40,18 @@ std::optional<std::string_view> option_in(const Run& run, std::string_view colum
     return found == run.scope.options.end() ? std::nullopt : std::optional<std::string_view>(found->second);
 }
 
+/// Contracts share the column of the validator filters, which the execution layer has no other use for.
+std::optional<std::string_view> filter_of(const Run& run) {
+    return option_in(run, "validator_filter").or_else([&] { return option_in(run, contracts_option); });
+}
+
 /// Reads the columns that `coverage` shares with the table of the run's stage.
 void read_run_state(Run& run, const StoredRow& row) {
     run.status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable});
     run.error = text_or_empty(row, "error_message");
-    for (const std::string_view column : {"snapshots", "validator_filter"})
-        set_option(run.scope.options, column, text_or_empty(row, column));
+    set_option(run.scope.options, "snapshots", text_or_empty(row, "snapshots"));
+    const std::string filter = text_or_empty(row, "validator_filter");
+    set_option(run.scope.options, filter.starts_with(contracts_option) ? contracts_option : "validator_filter", filter);
     if (run.stage == Stage::load) {
         run.scope.raw = row.number("raw_kept") != 0;
     } else {
@@ -59,7 +65,7 @@ void add_shared_fields(TableOf<Span>& table) {
     using Row = const Span&;
     table.add_fields({
         {"error_message", "Why it is not completed.", [](Row r) { return unless_empty(r.error); }},
-        {"parent_hash", "Of `blocks`: the hash of the last block before the range.",
+        {"parent_hash", "Of `blocks` and `events`: the hash of the last block before the range.",
          [](Row r) { return unless_zero(r.edges.parent); }},
         {"last_hash", "The hash of the last block up to its end.", [](Row r) { return unless_zero(r.edges.last); }},
         {"parent_payload_hash", "From Gloas: the execution chain's head before the range.",
@@ -68,8 +74,9 @@ void add_shared_fields(TableOf<Span>& table) {
         {"snapshots", "Of `validators`: the modes whose slots it has.",
          [](Row r) { return option_in(r, "snapshots"); }},
         {"validator_filter",
-         "NULL for all validators; else `store_info` has the indexes, under `validator_filter_` and this.",
-         [](Row r) { return option_in(r, "validator_filter"); }},
+         "NULL for all validators; else `store_info` has the indexes, under `validator_filter_` and this. Of `events`: "
+         "the entry of `store_info` with its contracts, and `strict` if it was.",
+         [](Row r) { return filter_of(r); }},
         {"worker_id", "The host and process that wrote it.", [](Row r) { return r.worker; }},
     });
 }
@@ -140,7 +147,7 @@ TableOf<Run> declare_coverage(const std::string& start, const std::string& end) 
             {"senders", "Of `transform`: whether transactions have their sender.",
              [](Row r) { return option_in(r, "senders").has_value(); }},
             {"snapshots", "As in `load_state_chunks`.", [](Row r) { return option_in(r, "snapshots"); }},
-            {"validator_filter", "As in `load_state_chunks`.", [](Row r) { return option_in(r, "validator_filter"); }},
+            {"validator_filter", "As in `load_state_chunks`.", [](Row r) { return filter_of(r); }},
             {"loader_version", "Of `transform`: the version of the loader that derived it.",
              [](Row r) { return r.loader_version; }},
             {"error_message", "Why it is not completed.", [](Row r) { return unless_empty(r.error); }},
@@ -205,7 +212,8 @@ StateTables::StateTables(Layer layer)
       store_info("store_info", "What the store was created with.", {"name"},
                  {
                      {"name",
-                      "`chunk_size`, `format_version`, `network_id`, `network_name`, a validator filter, or a job that "
+                      "`chunk_size`, `format_version`, `network_id`, `network_name`, a validator filter, contracts, or "
+                      "a job that "
                       "was given.",
                       [](const Setting& r) { return r.first; }},
                      {"value", "Its value.", [](const Setting& r) { return r.second; }},

@@ -7,7 +7,7 @@
 namespace chainkeep {
 
 enum class LoaderKind : uint8_t {
-    /// The blocks of a layer, on which all its other loaders depend.
+    /// Blocks, tied by their hashes. The other kinds depend on the first chain of their layer.
     chain,
     /// It asks a node a question for each block, epoch or snapshot.
     fetched,
@@ -36,7 +36,12 @@ struct LoaderInfo {
     /// Of a chain that carries a second hash: whether `next` may follow `first`, given that their blocks link.
     bool (*carries_on)(const Edges& first, const Edges& next) = nullptr;
 
+    /// Of a chain: it has records only for the blocks that it wants, so they do not link. The edges of its ranges do.
+    bool is_sparse = false;
+
     LoaderKind kind() const;
+    /// How many positions one of its chunk rows may cover, in a store with chunks of `usual` size.
+    uint64_t chunk_size(uint64_t usual) const { return is_sparse ? 10'000 * usual : usual; }
     bool is_chain() const { return kind() == LoaderKind::chain; }
     bool links(const Edges& first, const Edges& next) const;
 
@@ -98,6 +103,12 @@ class Loader {
     virtual bool covers(const LoaderOptions& stored, const LoaderOptions& wanted) const;
     /// The narrowest options that cover both.
     virtual LoaderOptions unite(LoaderOptions one, const LoaderOptions& other) const;
+    /// For a loader that users define: the part of a completed run that was stored without something defined since.
+    virtual RangeSet outgrown(const Run& /*run*/) const { return {}; }
+    /// Where one of its derived tables has all of its rows.
+    virtual RangeSet derived(const Table& /*table*/, const Coverage& coverage) const {
+        return coverage.completed(name(), Stage::transform);
+    }
     /// What a user lacks with `gap`, which borders on rows with these options. Nothing if it would have had no row.
     virtual std::optional<std::string> describe_gap(Range gap, const LoaderOptions& options) const;
 };
@@ -110,6 +121,9 @@ class ChainLoader : public Loader {
     virtual uint64_t epoch_size() const { return 32; }
     /// Whether the rows of a block here can be known only from the block after it.
     virtual bool depends_on_child(Position /*position*/) const { return false; }
+
+    /// From here on, each position can be done only after all before it.
+    virtual Position sequential_from() const { return no_end; }
 
     /// The record that wrote this row of the raw table.
     virtual std::unique_ptr<Record> restore(const StoredRow& raw) const = 0;

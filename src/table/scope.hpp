@@ -10,9 +10,12 @@ namespace chainkeep {
 enum class Stage : uint8_t { load, transform };
 inline constexpr std::array stages{Stage::load, Stage::transform};
 
-/// What a user has chosen of a loader's rows, such as a filter. Only that loader knows what they mean. Each is named
-/// after the column of the state tables that keeps it.
+/// What a user has chosen of a loader's rows, such as a filter. Only that loader knows what they mean. The state
+/// tables have a column for each.
 using LoaderOptions = std::map<std::string, std::string, std::less<>>;
+
+/// The option that names an entry of `store_info` with contracts' definitions. Its values start with its own name.
+inline constexpr std::string_view contracts_option = "contracts";
 
 /// How much of a range is stored.
 struct Scope {

@@ -49,7 +49,7 @@ bool matches(const StoredRow& row, const Match& match) {
 struct StepName {
     std::string operator()(const Replace& step) const { return fmt::format("replace {}", step.loader->name); }
     std::string operator()(const Clear& step) const { return fmt::format("clear {}", step.loader->name); }
-    std::string operator()(const MarkUndone& step) const { return fmt::format("mark {}", step.loader); }
+    std::string operator()(const MarkUndone& step) const { return fmt::format("mark {}", step.loader->name); }
     std::string operator()(const MoveStart& step) const { return fmt::format("start {}", step.loader); }
     std::string operator()(const Finalize& step) const { return fmt::format("finalize {}", step.loader); }
     std::string operator()(const Recount& /*step*/) const { return "recount"; }
@@ -148,10 +148,10 @@ void MemoryStore::find(const Table& table, const Search& search, const RowVisito
     rows_read += std::min<uint64_t>(left, kept.padded.clip(search.range).size());
 }
 
-void MemoryStore::visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) {
+void MemoryStore::visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) {
     ++cost.operations;
     for (const Stage stage : stages) {
-        for (const Span& span : spans_of(std::string(loader), stage, range)) {
+        for (const Span& span : spans_of(std::string(loader.name), stage, range)) {
             ++cost.state_rows;
             visit(span);
         }

@@ -37,7 +37,7 @@ class MemoryStore : public Store {
 
     Layer layer() const override { return layer_; }
     void find(const Table& table, const Search& search, const RowVisitor& visit) override;
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override;
+    void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) override;
     std::string location() const override { return "memory"; }
     std::vector<Setting> settings() override;
     Claims claims(std::string_view loader) override;

@@ -56,7 +56,7 @@ Replace StoreTest::plan(Range range, const Scope& scope, uint8_t branch, uint8_t
                      hash_of(part.end - 1, branch)};
     };
     Replace step{&loader, Stage::load, range, edges_of(range)};
-    step.basis = completed_within(store->spans(loader.name, range), range);
+    step.basis = completed_within(store->spans(loader, range), range);
     for (const Range part : split_on_grid(range, chunk_size)) {
         const std::string name(loader.name);
         step.spans.push_back({{name, Stage::load, part, Status::completed, {.raw = scope.raw}}, edges_of(part)});
@@ -81,7 +81,7 @@ void StoreTest::write(Store& to, const Replace& step, Commit rest) {
 }
 
 void StoreTest::mark(Range range, Status status, const std::string& why) const {
-    MarkUndone step{"toys", range};
+    MarkUndone step{&toy_info, range};
     for (const Range part : split_on_grid(range, chunk_size))
         step.spans.push_back({{"toys", Stage::load, part, status, {}, 0, why}});
     store->commit(step);
@@ -95,7 +95,7 @@ std::vector<Position> StoreTest::stored(const Table& table, Range range) const {
 
 std::vector<std::string> StoreTest::spans(Stage stage) const {
     std::vector<std::string> found;
-    for (const Span& span : store->spans("toys", all_positions)) {
+    for (const Span& span : store->spans(toy_info, all_positions)) {
         if (span.stage == stage) found.push_back(text_of(span));
     }
     return found;

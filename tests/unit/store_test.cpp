@@ -54,7 +54,7 @@ TEST_P(StoreTest, PartsOfAChunkBecomeOneRowOnceTheyMeet) {
     EXPECT_THAT(spans(Stage::load), ElementsAre("2-4 completed", "6-10 completed", "10-13 completed"));
     write({4, 6});
     EXPECT_THAT(spans(Stage::transform), ElementsAre("2-10 completed", "10-13 completed"));
-    EXPECT_EQ(store->spans("toys", {5, 6}).front().edges, (Edges{hash_of(1, 0), hash_of(9, 0)}));
+    EXPECT_EQ(store->spans(toy_info, {5, 6}).front().edges, (Edges{hash_of(1, 0), hash_of(9, 0)}));
     EXPECT_EQ(stored(toys), positions({2, 13}));
     EXPECT_EQ(stored(raw_toys, {3, 11}), positions({3, 11}));
 }
@@ -93,7 +93,7 @@ TEST_P(StoreTest, AFailureIsRecordedOnlyWhereNothingIsCompletedAndEndsWithSucces
     write({3, 6});
     mark({0, 12}, Status::failed, "a 'cause'\n");
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-6 completed", "6-10 failed", "10-12 failed"));
-    EXPECT_EQ(store->spans("toys", {0, 1}).front().error, "a 'cause'\n");
+    EXPECT_EQ(store->spans(toy_info, {0, 1}).front().error, "a 'cause'\n");
     write({6, 11});
     EXPECT_THAT(spans(Stage::load), ElementsAre("0-3 failed", "3-10 completed", "10-11 completed", "11-12 failed"));
 }
@@ -220,15 +220,15 @@ TEST_P(StoreTest, AReorgReplacesAllAboveItsAncestorInOneCommit) {
     write({0, 27});
     Replace step = plan({15, 18}, everything, 1, 0);
     step.range.end = no_end;
-    step.basis = completed_within(store->spans("toys", step.range), step.range);
+    step.basis = completed_within(store->spans(toy_info, step.range), step.range);
     step.reorg = Reorg{0, "toys", {15, 27}, hash_of(14, 0), hash_of(26, 0), hash_of(17, 1)};
     write(*store, step);
 
     EXPECT_EQ(stored(toys), positions({0, 18}));
     EXPECT_EQ(stored(raw_toys), positions({0, 18}));
     EXPECT_THAT(spans(Stage::transform), ElementsAre("0-10 completed", "10-18 completed"));
-    EXPECT_EQ(store->last_completed("toys", Stage::load, no_end)->edges, (Edges{hash_of(9, 0), hash_of(17, 1)}));
-    EXPECT_EQ(store->last_completed("toys", Stage::load, 10)->range, (Range{0, 10}));
+    EXPECT_EQ(store->last_completed(toy_info, Stage::load, no_end)->edges, (Edges{hash_of(9, 0), hash_of(17, 1)}));
+    EXPECT_EQ(store->last_completed(toy_info, Stage::load, 10)->range, (Range{0, 10}));
     EXPECT_EQ(store->checkpoint("toys"), (Checkpoint{"toys", 0, 18, 18}));
     EXPECT_THAT(changes(), ElementsAre("1 transform appended 0-27", "2 transform rolled_back 18-27",
                                        "3 transform replaced 15-18"));

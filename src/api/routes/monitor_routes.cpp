@@ -26,7 +26,7 @@ void note_coverage(StoreReader& store) {
     }
     if (!head) head = last_of(*loaders.front(), Stage::load);
     for (const LoaderInfo* loader : loaders) {
-        if (loader->is_chain() || checkpoint_of(loader->name, checkpoints))
+        if (loader == loaders.front() || checkpoint_of(loader->name, checkpoints))
             metrics::note_coverage(*loader, last_of(*loader, Stage::load), last_of(*loader, Stage::transform),
                                    head.value_or(0));
     }

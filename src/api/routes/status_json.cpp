@@ -42,11 +42,8 @@ std::vector<LoaderStatus> status_of(StoreReader& store, const Catalogue& catalog
     const LayerReport report(store, catalogue, store.needs_upgrade() ? Records::chunks : Records::runs,
                              store.requests());
     std::vector<LoaderStatus> all;
-    for (const Loader* loader : catalogue.loaders()) {
-        const LoaderReport& own = report.of(loader->name());
-        if (own.checkpoint || loader->info().is_chain())
-            all.emplace_back(own, find_problems(store, catalogue, report, *loader, bounds));
-    }
+    for (const Loader* loader : begun_loaders(store, catalogue))
+        all.emplace_back(report.of(loader->name()), find_problems(store, catalogue, report, *loader, bounds));
     return all;
 }
 
@@ -54,7 +51,7 @@ std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport
     RangeSet without_senders;
     RangeSet narrowed;
     for (const Run& run : report.runs) {
-        if (run.completed(Stage::transform) && report.loader->is_chain() &&
+        if (run.completed(Stage::transform) && report.loader->is_chain() && !report.loader->is_sparse &&
             !execution::recovers_senders(run.scope.options))
             without_senders.add(run.range);
         if (run.scope.options.contains(consensus::Filters::option)) narrowed.add(run.range);

@@ -95,7 +95,9 @@ Flags& Flags::range(From from) {
 }
 
 Flags& Flags::bounds() {
-    settings.time({"--since"}, "Start both layers at this date or time (UTC unless it says)", options.since);
+    settings.time({"--since"},
+                  "Start both layers at this date or time (UTC unless it says), or this long ago, as in 7d",
+                  options.since);
     settings.time({"--until"}, "Stop both layers before this date or time", options.until);
     settings.flag("--finalized-only", "Store nothing that is not finalized", options.finalized_only);
     settings.count<uint64_t>({"--confirmations"}, "Keep this many slots and blocks behind the head (default 0)",

@@ -11,6 +11,7 @@
 #include "consensus/block.hpp"
 #include "consensus/snapshots.hpp"
 #include "engine/plan/bounds.hpp"
+#include "execution/events/contract.hpp"
 #include "net/retry.hpp"
 #include "net/url.hpp"
 #include "store/store.hpp"
@@ -58,6 +59,8 @@ struct Options {
 
     std::vector<std::string> loaders;
     ValidatorList validators;
+    /// From `--contract` and `--contracts`. Each comes after its factory.
+    std::vector<execution::Contract> contracts;
     /// These are nothing where they were not given, as the store may remember them.
     std::optional<Snapshots> snapshots;
     std::optional<bool> raw;

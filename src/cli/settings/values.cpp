@@ -3,6 +3,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <map>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -10,6 +11,19 @@
 #include "codec/text.hpp"
 
 namespace chainkeep::cli {
+namespace {
+
+/// Of an age such as `7d`. Nothing for any other text.
+std::optional<int64_t> seconds_in(std::string_view age) {
+    static const std::map<std::string_view, int64_t> units{
+        {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}, {"w", 604'800}};
+    uint32_t count = 0;
+    const auto [end, error] = std::from_chars(age.data(), age.data() + age.size(), count);
+    const auto unit = units.find(trim(age.substr(end - age.data())));
+    return error == std::errc{} && unit != units.end() ? std::optional(count * unit->second) : std::nullopt;
+}
+
+}  // namespace
 
 uint64_t parse_count(std::string_view text) {
     std::string digits = to_lower(trim(text));
@@ -30,6 +44,8 @@ uint64_t parse_count(std::string_view text) {
 }
 
 Timestamp parse_time(std::string_view text) {
+    if (const auto seconds = seconds_in(to_lower(trim(text))))
+        return {std::max<int64_t>(0, Timestamp::now().unix_seconds - *seconds)};
     std::string normal = to_upper(trim(text));
     if (normal.ends_with(" UTC")) normal.resize(normal.size() - 4);
     if (normal.ends_with('Z')) normal.pop_back();
@@ -43,7 +59,9 @@ Timestamp parse_time(std::string_view text) {
                 return {time.time_since_epoch().count()};
         }
     }
-    throw UsageError("'{}' is not a date or time such as 2024-03-13 or 2024-03-13T13:55:35Z", excerpt(text));
+    throw UsageError(
+        "'{}' is not a date or time such as 2024-03-13 or 2024-03-13T13:55:35Z, nor an age such as 7d or 12h",
+        excerpt(text));
 }
 
 bool parse_boolean(std::string_view text) {

@@ -114,7 +114,7 @@ int maintain_fix(const Options& options, const std::stop_token& stop) {
         for (const auto& [loader, range] : refetches)
             fmt::print("{}.{}, {}: would be fetched again{}\n", name_of(loader->layer), loader->name,
                        describe(loader->layer, range),
-                       loader->is_chain() ? ", with the rest of the chunks at its ends" : "");
+                       loader->is_chain() && !loader->is_sparse ? ", with the rest of the chunks at its ends" : "");
         fmt::print("{}; nothing was changed\n",
                    faults.empty() && refetches.empty() ? "there is nothing to mend" : "this is a dry run");
         return 0;
@@ -142,12 +142,14 @@ int maintain_merge(const Options& options, const std::stop_token& stop) {
     const Stores stores(options, stop);
     stores.migrate();
     for_each_target(options, stores, [&](Store& store, const Catalogue& catalogue, const Target& target) {
-        const Range settled = target.bounds.range().clip({0, settled_end_of(store, catalogue.chain())});
-        for (const Loader* loader : target.loaders)
+        Position end = 0;
+        for (const Loader* loader : target.loaders) {
+            const Range settled = target.bounds.range().clip({0, settled_end_of(store, catalogue.chain_of(*loader))});
             store.pack(loader->info(), settled, {Packing::Rows::all, Packing::When::now}, stop);
+            end = std::max(end, settled.end);
+        }
         if (!target.loaders.empty())
-            fmt::print("the {} layer is merged before {} {}\n", name_of(store.layer()), unit_of(store.layer()),
-                       settled.end);
+            fmt::print("the {} layer is merged before {} {}\n", name_of(store.layer()), unit_of(store.layer()), end);
     });
     return 0;
 }

@@ -49,7 +49,9 @@ struct Account {
     void add_tie(const Hash& root, const Stores& stores, const std::vector<Verdict>& verdicts) {
         for (const Verdict& verdict : verdicts) {
             const Layer layer = verdict.loader->layer;
-            const auto tied = verdict.loader->is_chain() ? tied_to(stores.of(layer), verdict, root) : std::nullopt;
+            const auto tied = verdict.loader->is_chain() && !verdict.loader->is_sparse
+                                  ? tied_to(stores.of(layer), verdict, root)
+                                  : std::nullopt;
             if (!tied) continue;
             text += fmt::format("{}.blocks, {}: tied to {}\n", name_of(layer), describe(layer, *tied), to_hex(root));
             return ties.push_back(

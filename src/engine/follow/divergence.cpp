@@ -60,9 +60,15 @@ class Comparison {
     void compare(const Span& span, const Link& head) {
         descent_.go_below(span.range.end, std::nullopt);
         const Link& at = descent_.at();
+        const Range within_reach =
+            loader_.is_sparse ? span.range.clip({std::min(back_from(floor_, 1), at.position), no_end}) : span.range;
         const auto hashes =
-            at.hash == span.edges.last ? std::map<Position, Hash>() : stored_hashes(store_, loader_, span.range);
-        const auto is_stored = [&] { return hashes.contains(at.position) && hashes.at(at.position) == at.hash; };
+            at.hash == span.edges.last ? std::map<Position, Hash>() : stored_hashes(store_, loader_, within_reach);
+        const auto is_stored = [&] {
+            if (hashes.contains(at.position)) return hashes.at(at.position) == at.hash;
+            // A sparse chain leaves out only blocks that are settled.
+            return loader_.is_sparse && within_reach.contains(at.position);
+        };
         if (at.hash == span.edges.last || (at.hash == head.hash && is_stored())) {
             ancestor = at.hash;
             return;
@@ -101,11 +107,11 @@ std::optional<Reorg> find_reorg(StoreReader& store, const LoaderInfo& loader, co
     Descent descent(node, how.tie);
     const Link head = descent.at();
     const Position below = std::min(how.below, head.position + 1);
-    auto span = top.range.begin >= below ? store.last_completed(loader.name, Stage::load, below) : std::optional(top);
+    auto span = top.range.begin >= below ? store.last_completed(loader, Stage::load, below) : std::optional(top);
     if (!span || descent.go_below(span->range.end, span->edges.last)) return std::nullopt;
 
     Comparison comparison(store, loader, descent, how.floor);
-    for (; span && !comparison.is_over(); span = store.last_completed(loader.name, Stage::load, span->range.begin))
+    for (; span && !comparison.is_over(); span = store.last_completed(loader, Stage::load, span->range.begin))
         comparison.compare(*span, head);
     if (comparison.first_wrong == no_end) return std::nullopt;
     return Reorg{0,
@@ -120,7 +126,7 @@ std::optional<Reorg> find_reorg(StoreReader& store, const LoaderInfo& loader, co
 Position agreed_before(StoreReader& store, const LoaderInfo& loader, ChainReader& node, Position wrong) {
     try {
         for (uint64_t distance = 1; distance <= wrong; distance *= 2) {
-            const auto span = store.last_completed(loader.name, Stage::load, wrong - distance + 1);
+            const auto span = store.last_completed(loader, Stage::load, wrong - distance + 1);
             if (span && span->range.end <= wrong && has_last_block(store, loader, node, *span)) return span->range.end;
         }
     } catch (const Unavailable&) {

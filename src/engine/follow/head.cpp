@@ -4,6 +4,7 @@
 #include "engine/run/chain_jobs.hpp"
 #include "engine/run/fill.hpp"
 #include "engine/run/pruned.hpp"
+#include "engine/run/sparse_chain.hpp"
 #include "monitor/health.hpp"
 
 namespace chainkeep {
@@ -51,6 +52,12 @@ ChainView Head::first_view(const RetryBudget& budget) const {
 Position Head::end() const {
     const Range asked{first_asked_, bounds_.range().end};
     return std::min(asked.empty() ? asked.end : blocks_needed(indexer_, asked).end, indexer_.chain().supported().end);
+}
+
+/// The end of `range`, if it lacks nothing.
+Position Head::first_lacking(Range range) const {
+    const RangeSet lacking = Goal(indexer_, indexer_.chain()).lacking(indexer_.store.coverage(), range);
+    return lacking.empty() ? range.end : lacking.front().begin;
 }
 
 HeadState Head::state() const {
@@ -111,10 +118,13 @@ bool Head::step(const RetryBudget& budget) {
     // Far behind, the head comes first and the rest is history.
     const uint64_t chunk_size = indexer_.store.chunk_size();
     const Position settled = std::min(view.settled_end(), target);
+    // Stored blocks that lack a newer contract would else wait for history until they are finalized.
+    if (indexer_.chain().info().is_sparse) from = first_lacking({std::max(start_, settled), from});
     const bool leaps = from + chunk_size < settled;
     if (leaps) from = settled - 1;
     is_near_head_ = from + near_head >= target && view.why_behind.empty();
     announce(view, top, from, settled);
+    if (!has_earlier_ranges(indexer_, from)) return is_near_head_ = false;
 
     const Range piece = cell_of(from, chunk_size).clip({from, target});
     const auto claim = piece.empty() ? nullptr : indexer_.store.claim(indexer_.chain().name(), piece);
@@ -123,8 +133,7 @@ bool Head::step(const RetryBudget& budget) {
     job_ = runner.plan(piece);
     if (!job_) return true;
     job_->part_of = {from, leaps ? from : end()};
-    job_->fetch() != nullptr ? fetch_blocks(indexer_, *job_, OnConflict::refuse, budget)
-                             : void(runner.run(*job_, budget));
+    job_->fetch() != nullptr ? fetch_blocks(indexer_, *job_, OnConflict::refuse, budget) : runner.run(*job_, budget);
     log::info("stored {}", describe(indexer_.store.layer(), job_->range));
     // The next look tells the other loaders of these blocks.
     return piece.end < target || piece.end == end() || indexer_.chosen.size() > 1;

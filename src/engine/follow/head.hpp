@@ -41,6 +41,7 @@ class Head {
   private:
     ChainView first_view(const RetryBudget& budget) const;
     Position end() const;
+    Position first_lacking(Range range) const;
     bool step(const RetryBudget& budget);
     void announce(const ChainView& view, const std::optional<Span>& top, Position from, Position settled);
 

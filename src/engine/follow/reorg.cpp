@@ -4,6 +4,7 @@
 #include "codec/hex.hpp"
 #include "engine/follow/divergence.hpp"
 #include "engine/run/chain_jobs.hpp"
+#include "engine/run/sparse_chain.hpp"
 #include "engine/run/stored_chain.hpp"
 #include "monitor/metrics.hpp"
 
@@ -21,17 +22,19 @@ void replace_orphans(const Indexer& indexer, const Reorg& reorg, Position end, c
     Position first_changed = orphaned.begin;
     // The ancestor has a new child, which may have decided otherwise about its payload.
     if (indexer.chain().depends_on_child(orphaned.begin)) {
-        const auto span = indexer.store.last_completed(info.name, Stage::load, orphaned.begin);
+        const auto span = indexer.store.last_completed(info, Stage::load, orphaned.begin);
         if (span && span->range.end >= orphaned.begin) {
             const auto before = stored_hashes(indexer.store, info, {span->range.begin, orphaned.begin});
             if (!before.empty()) first_changed = before.rbegin()->first;
             orphaned.begin = span->range.begin;
         }
     }
+    // The orphans must go even if their replacements have to wait.
+    if (!has_earlier_ranges(indexer, orphaned.begin)) end = 0;
     Job job;
     job.way = Fetch{reorg, {first_changed, no_end}};
     job.range = {orphaned.begin, std::max(reorg.range.begin, std::min(end, reorg.range.end))};
-    job.basis = completed_within(indexer.store.spans(info.name, orphaned), orphaned);
+    job.basis = completed_within(indexer.store.spans(info, orphaned), orphaned);
     if (std::ranges::none_of(job.basis, [&](const Span& span) { return span.edges.last == reorg.old_head; }))
         throw StaleBasis();
     job.scope = widened(indexer.chain(), Goal(indexer, indexer.chain()).scope, job.basis);
@@ -58,7 +61,7 @@ class Inspection {
             loaded_ = store_.coverage().completed(info_.name, Stage::load);
             newly_final_ = {mark_ ? *mark_ + 1 : 0, view.settled_end()};
         }
-        top_ = store_.last_completed(info_.name, Stage::load, no_end);
+        top_ = store_.last_completed(info_, Stage::load, no_end);
     }
 
     const std::optional<Span>& top() const { return top_; }
@@ -134,7 +137,7 @@ class Inspection {
         if (first_wrong == 0) return false;
         const bool is_shallow = top_->range.end - first_wrong <= ChainView::deepest_reorg;
         if (is_shallow && mark_ && view_.finalized_position() >= mark_) return true;
-        const auto lowest = store_.last_completed(info_.name, Stage::load, first_wrong + 1);
+        const auto lowest = store_.last_completed(info_, Stage::load, first_wrong + 1);
         if (!lowest) return false;
         bool is_known = false;
         indexer_.source->read_headers(
@@ -159,7 +162,7 @@ class Inspection {
         const Link& finalized = *view_.finalized;
         if (!loaded_.contains(finalized.position)) return;
         const auto stored = stored_hashes(store_, info_, {finalized.position, finalized.position + 1});
-        if (stored.empty() || stored.begin()->second != finalized.hash)
+        if (stored.empty() ? !info_.is_sparse : stored.begin()->second != finalized.hash)
             throw BadData("the node's finalized block, {}, is not on the chain of its head", to_hex(finalized.hash));
     }
 
@@ -186,13 +189,13 @@ void Reconciler::check_last_block(const ChainView& view, const RetryBudget& budg
     const LoaderInfo& info = indexer_.chain().info();
     Store& store = indexer_.store;
     if (!indexer_.chain().depends_on_child(view.head.position)) return;
-    auto span = store.last_completed(info.name, Stage::load, no_end);
+    auto span = store.last_completed(info, Stage::load, no_end);
     if (!span || !indexer_.chain().depends_on_child(span->range.end) || span->range.end > view.head.position ||
         span->range.end <= store.checkpoint(info.name)->finalized ||
         !can_compare(indexer_, span->range.end, view, budget))
         return;
     while (span && span->edges.parent == span->edges.last)
-        span = store.last_completed(info.name, Stage::load, span->range.begin);
+        span = store.last_completed(info, Stage::load, span->range.begin);
     const auto stored = span ? stored_hashes(store, info, span->range) : std::map<Position, Hash>();
     if (stored.empty()) return;
 

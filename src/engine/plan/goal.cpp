@@ -31,9 +31,19 @@ bool Goal::is_derived(const Run& run) const {
            has_options(run);
 }
 
+RangeSet Goal::done(const Coverage& coverage, Stage stage) const {
+    RangeSet found;
+    for (const Run& run : coverage.runs(loader.name())) {
+        if (stage == Stage::load ? !is_loaded(run) : !is_derived(run)) continue;
+        found.add(run.range);
+        found.remove(loader.outgrown(run));
+    }
+    return found;
+}
+
 RangeSet Goal::lacking(const Coverage& coverage, Range range) const {
     range = loader.units_of(range);
-    const RangeSet loaded = coverage.where(loader.name(), std::bind_front(&Goal::is_loaded, this));
+    const RangeSet loaded = done(coverage, Stage::load);
     RangeSet found;
     if (has_source || kind() == LoaderKind::derived) {
         found.add(range);
@@ -43,7 +53,7 @@ RangeSet Goal::lacking(const Coverage& coverage, Range range) const {
     }
     if (scope.derived) {
         RangeSet underived = loaded.clip(range);
-        underived.remove(coverage.where(loader.name(), std::bind_front(&Goal::is_derived, this)));
+        underived.remove(done(coverage, Stage::transform));
         found.add(underived);
     }
     return found;

@@ -25,9 +25,12 @@ struct Goal {
     /// The ranges that are both lacking and possible.
     RangeSet due(const Coverage& coverage, Range range) const;
 
-    /// Whether a run of the load stage has all that is wanted of it; and one of the transform stage.
+    /// Whether a run of the load stage has all that is wanted of it, unless it is outgrown; and one of the transform
+    /// stage.
     bool is_loaded(const Run& run) const;
     bool is_derived(const Run& run) const;
+    /// The positions that one stage has as they are wanted.
+    RangeSet done(const Coverage& coverage, Stage stage) const;
     /// The stage of its inputs that the loader needs.
     Stage input_stage() const { return kind() == LoaderKind::derived ? Stage::transform : Stage::load; }
     LoaderKind kind() const { return loader.info().kind(); }

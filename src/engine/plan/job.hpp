@@ -12,6 +12,9 @@ struct Fetch {
     Range changes;
     /// The first reply comes from the node, even where the stored one before it could be used again.
     bool asks_afresh = false;
+    /// Of a sparse chain: as in an `Order`.
+    std::optional<LoaderOptions> kept;
+    bool may_stop_early = false;
 };
 
 /// The rows come from the loader's raw table.

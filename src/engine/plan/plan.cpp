@@ -11,7 +11,8 @@ class Planner {
             job_.guard.last_change = store.last_change();
             job_.coverage = store.coverage();
         }
-        if (!piece.empty()) spans_ = store.spans(loader_.name(), cells_over(piece, store.chunk_size()));
+        if (!piece.empty())
+            spans_ = store.spans(loader_.info(), cells_over(piece, loader_.info().chunk_size(store.chunk_size())));
     }
 
     std::optional<Job> first_due(Range piece) && {
@@ -26,6 +27,8 @@ class Planner {
         // A job ends where what is loaded changes, so that it widens no more than it must.
         const auto loaded = loaded_from(range);
         range.end = std::min(range.end, loaded ? loaded->range.end : first_loaded_after(range.begin));
+        if (loaded && loader_.info().is_sparse && goal_.has_source)
+            return std::move(*this).extend(range, *loaded, goal_.done(own, Stage::load));
         const bool has_replies = loaded && goal_.kind() != LoaderKind::derived && goal_.redo != Redo::all &&
                                  (!goal_.has_source || (loaded->scope.raw && goal_.is_loaded(*loaded)));
         return has_replies ? std::move(*this).replay(range, *loaded) : std::move(*this).load(range);
@@ -33,7 +36,7 @@ class Planner {
 
     Job load(Range range) && {
         for (const Span& span : spans_) {
-            if (goal_.kind() == LoaderKind::chain && span.completed(Stage::load) && span.range.overlaps(range))
+            if (takes_whole_spans() && span.completed(Stage::load) && span.range.overlaps(range))
                 range = range.hull(span.range);
         }
         if (goal_.kind() == LoaderKind::derived) job_.way = Derive{};
@@ -44,6 +47,19 @@ class Planner {
     }
 
   private:
+    /// Only at the ends of its spans does a chain have hashes to check. A sparse chain's spans are too wide for that.
+    bool takes_whole_spans() const { return goal_.kind() == LoaderKind::chain && !loader_.info().is_sparse; }
+
+    /// A sparse chain's kept replies are enough where they are `sufficient`, and are added to elsewhere.
+    Job extend(Range range, const Span& loaded, const RangeSet& sufficient) && {
+        const RangeSet enough = sufficient.clip(range);
+        const bool is_enough = enough.contains(range.begin);
+        if (!enough.empty()) range.end = is_enough ? enough.front().end : enough.front().begin;
+        if (is_enough && loaded.scope.raw) return std::move(*this).replay(range, loaded);
+        if (loaded.scope.raw) job_.way = Fetch{.kept = loaded.scope.options};
+        return std::move(*this).load(range);
+    }
+
     /// The loaded span at the start of `range`, joined with the like ones that follow it there.
     std::optional<Span> loaded_from(Range range) const {
         std::optional<Span> joined;

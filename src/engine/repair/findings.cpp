@@ -16,7 +16,7 @@ class Inspection {
                const Bounds& bounds)
         : store_(store),
           layer_(layer),
-          chain_(layer.of(catalogue.chain().name())),
+          chain_(layer.of(catalogue.chain_of(loader).name())),
           loader_(loader),
           report_(layer.of(loader.name())),
           info_(loader.info()),
@@ -109,7 +109,7 @@ class Inspection {
             return span.completed(Stage::load) &&
                    span.updated_at.unix_seconds + transform_grace_seconds > Timestamp::now().unix_seconds;
         };
-        return std::ranges::any_of(store_.spans(info_.name, {range.begin, range.begin + 1}), is_new) &&
+        return std::ranges::any_of(store_.spans(info_, {range.begin, range.begin + 1}), is_new) &&
                !store_.claims(transformer_claims).live.empty();
     }
 

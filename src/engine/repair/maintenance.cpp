@@ -9,7 +9,8 @@ namespace {
 
 /// A job takes in whole spans, so one that reaches past the node's head cannot be fetched again.
 Position fetchable_end(Store& store, const LoaderInfo& loader, const ChainView& view) {
-    const auto span = loader.is_chain() ? store.last_completed(loader.name, Stage::load, view.end()) : std::nullopt;
+    const auto span =
+        loader.is_chain() && !loader.is_sparse ? store.last_completed(loader, Stage::load, view.end()) : std::nullopt;
     return span && span->range.end > view.end() ? span->range.begin : view.end();
 }
 
@@ -74,7 +75,8 @@ std::vector<Finding> forget(Store& store, const Catalogue& catalogue, const Targ
     std::erase_if(forgotten, [&](const Finding& finding) {
         return finding.problem != (status == Status::failed ? Problem::failed : Problem::unavailable);
     });
-    for (const Finding& finding : forgotten) store.commit(MarkUndone{finding.loader, finding.range});
+    for (const Finding& finding : forgotten)
+        store.commit(MarkUndone{&catalogue.find(finding.loader)->info(), finding.range});
     return forgotten;
 }
 

@@ -3,7 +3,17 @@
 namespace chainkeep {
 namespace {
 
-void add_runs(LoaderReport& report) {
+void take_out_outgrown(LoaderReport& report, const Loader& loader, const Run& run) {
+    const RangeSet outgrown = loader.outgrown(run);
+    if (outgrown.empty()) return;
+    report.derived.remove(outgrown);
+    if (run.stage == Stage::load) report.loaded.remove(outgrown);
+    (run.stage == Stage::load ? report.outgrown : report.outdated).add(outgrown);
+    if (auto& checkpoint = report.checkpoint)
+        checkpoint->next = std::max(checkpoint->start, std::min(checkpoint->next, outgrown.front().begin));
+}
+
+void add_runs(LoaderReport& report, const Loader& loader) {
     RangeSet undone;
     for (const Run& run : report.runs) {
         if (run.status != Status::completed) {
@@ -15,6 +25,10 @@ void add_runs(LoaderReport& report) {
             (run.loader_version == report.loader->version ? report.derived : report.outdated).add(run.range);
         }
     }
+    for (const Run& run : report.runs) {
+        if (run.status == Status::completed) take_out_outgrown(report, loader, run);
+    }
+    report.outdated.remove(report.outgrown);
     report.pending.add(report.extent());
     for (const RangeSet* accounted : {&report.loaded, &report.claimed, &undone}) report.pending.remove(*accounted);
 }
@@ -30,6 +44,7 @@ RangeSet LoaderReport::underived() const {
 Range LoaderReport::extent() const {
     RangeSet known = loaded;
     known.add(derived);
+    known.add(outgrown);
     if (checkpoint) known.add({checkpoint->start, checkpoint->next_to_load});
     if (known.empty()) return {};
     return {checkpoint ? checkpoint->start : known.front().begin, known.back().end};
@@ -49,16 +64,16 @@ LayerReport::LayerReport(StoreReader& store, const Catalogue& catalogue, Records
     for (auto& [name, report] : loaders) {
         report.runs = coverage.runs(name);
         if (const auto asked = requests.find(name); asked != requests.end()) report.requested = asked->second;
-        add_runs(report);
+        add_runs(report, *catalogue.find(name));
     }
 }
 
 std::vector<const Loader*> begun_loaders(StoreReader& store, const Catalogue& catalogue) {
     const auto checkpoints = store.checkpoints();
     auto loaders = catalogue.loaders() | std::ranges::to<std::vector>();
-    std::erase_if(loaders, [&](const Loader* loader) {
-        return !loader->info().is_chain() && !checkpoint_of(loader->name(), checkpoints);
-    });
+    std::erase_if(loaders, [&](const Loader* loader) { return !checkpoint_of(loader->name(), checkpoints); });
+    if (std::ranges::none_of(loaders, [](const Loader* loader) { return loader->info().is_chain(); }))
+        loaders.insert(loaders.begin(), &catalogue.chain());
     return loaders;
 }
 

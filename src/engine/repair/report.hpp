@@ -19,6 +19,8 @@ struct LoaderReport {
     /// To be derived again, by a user's request.
     RangeSet requested;
     RangeSet without_raw;
+    /// Loaded before something more was defined, and so not among `loaded`.
+    RangeSet outgrown;
     RangeSet claimed;
     /// Claimed by workers that are gone.
     RangeSet expired;
@@ -48,7 +50,7 @@ struct LayerReport {
     std::map<std::string_view, LoaderReport> loaders;
 };
 
-/// The loaders that have ever run on the store. The chain is always among them.
+/// The loaders that have ever run on the store. The blocks are among them, unless only a sparse chain has run.
 std::vector<const Loader*> begun_loaders(StoreReader& store, const Catalogue& catalogue);
 
 }  // namespace chainkeep

@@ -12,6 +12,9 @@
 namespace chainkeep {
 namespace {
 
+/// Most pieces of a sparse chain are empty, and each look at one has a fixed cost.
+constexpr uint64_t sparse_pieces_at_once = 100;
+
 /// Verifies one loader. Each step gives its findings for a range, and they count only if no commit came between.
 class Verification {
   public:
@@ -54,7 +57,7 @@ class Verification {
     }
 
     void keep(Range range, const std::function<Findings()>& step) {
-        const auto spans = [&] { return completed_within(store_.spans(info_.name, range), range); };
+        const auto spans = [&] { return completed_within(store_.spans(info_, range), range); };
         for (;;) {
             const std::vector<Span> before = spans();
             const Findings found = step();
@@ -66,7 +69,7 @@ class Verification {
 
     void check_edges(Range range) {
         std::optional<Span> last;
-        store_.visit_spans(info_.name, range, [&](const Span& span) {
+        store_.visit_spans(info_, range, [&](const Span& span) {
             if (!span.completed(Stage::load)) return;
             if (last && last->range.end == span.range.begin && !info_.links(last->edges, span.edges)) {
                 verdict_.findings.push_back(
@@ -94,7 +97,7 @@ class Verification {
 
     Findings strays_in(Range gap) const {
         RangeSet uncovered(gap);
-        for (const Span& span : store_.spans(info_.name, gap)) {
+        for (const Span& span : store_.spans(info_, gap)) {
             if (span.completed(Stage::load)) uncovered.remove(span.range);
         }
         Findings found;
@@ -120,7 +123,8 @@ class Verification {
 
     void check_stretch(const Stretch& stretch) {
         Runner runner(indexer_, goal_of(indexer_, loader_, stretch, Redo::derived, no_end));
-        const std::vector<Range> pieces = split_on_grid(stretch.range, runner.piece_size());
+        const std::vector<Range> pieces =
+            split_on_grid(stretch.range, runner.piece_size() * (info_.is_sparse ? sparse_pieces_at_once : 1));
         const bool can_derive = stretch.scope.raw || info_.raw == nullptr;
         std::atomic<size_t> next = 0;
         const Task task = [&](const std::stop_token& group) {
@@ -188,7 +192,7 @@ class Verification {
     Findings read_through(Range piece) const {
         try {
             for (const Table* table : info_.derived) store_.scan(*table, piece, [](const StoredRow& /*row*/) {});
-            for (const Span& span : store_.spans(info_.name, info_.is_chain() ? piece : Range{})) {
+            for (const Span& span : store_.spans(info_, info_.is_chain() && !info_.is_sparse ? piece : Range{})) {
                 if (span.completed(Stage::transform) && !links_within(span))
                     return {finding(Problem::bad_link, span.range, "the rows of blocks do not link")};
             }

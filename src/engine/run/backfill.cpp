@@ -18,6 +18,8 @@ constexpr double retry_seconds_after_failure = 1;
 constexpr double least_claim_poll_seconds = 0.02;
 constexpr double most_claim_poll_seconds = 0.2;
 constexpr uint64_t most_chunks_a_piece = 64;
+/// The source of a sparse chain says where each job ends, so its pieces are as large as the workers' shares allow.
+constexpr uint64_t chunks_a_sparse_piece = 1000;
 /// A job should last this many round trips.
 constexpr double trips_a_job = 30;
 
@@ -27,8 +29,9 @@ class Queue {
     Queue(RangeSet due, uint64_t chunk_size, uint32_t workers)
         : all_(due.ranges()), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
 
-    /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
-    std::optional<std::pair<Range, bool>> pop(uint64_t chunks) {
+    /// A piece of up to `chunks` chunks, and whether another process held it when last tried. Such a piece has up to
+    /// `held_chunks`.
+    std::optional<std::pair<Range, bool>> pop(uint64_t chunks, uint64_t held_chunks) {
         const std::scoped_lock lock(mutex_);
         if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
         const bool was_held = due_.empty();
@@ -38,7 +41,7 @@ class Queue {
         ++handed_out_;
         if (chunks > 1) chunks = std::clamp<uint64_t>((due_.size() / chunk_size_ + sharers - 1) / sharers, 1, chunks);
         const Position line = cell_of(from.front().begin, chunk_size_).begin;
-        const Range piece = from.front().clip({line, line + (was_held ? 1 : chunks) * chunk_size_});
+        const Range piece = from.front().clip({line, line + (was_held ? held_chunks : chunks) * chunk_size_});
         from.remove(piece);
         return std::pair(piece, was_held);
     }
@@ -62,6 +65,13 @@ class Queue {
     void put_back(Range piece) {
         const std::scoped_lock lock(mutex_);
         held_.add(piece);
+    }
+
+    /// The same where nothing after `piece` can be done first.
+    void wait_behind(Range piece) {
+        const std::scoped_lock lock(mutex_);
+        held_.add(piece);
+        held_.add(std::exchange(due_, {}));
     }
 
     void note_success() {
@@ -105,18 +115,20 @@ class Worker {
         : runner_(runner), store_(runner.indexer.store), queue_(queue), crew_(crew), budget_(std::move(budget)) {}
 
     void run() {
-        while (const auto next = queue_.pop(chunks_)) {
+        while (const auto next =
+                   is_sparse_ ? queue_.pop(chunks_a_sparse_piece, chunks_a_sparse_piece) : queue_.pop(chunks_, 1)) {
             const auto [piece, was_held] = *next;
             throw_if_stopped(budget_.stop);
             if (auto claim = store_.claim(runner_.goal.loader.name(), piece)) {
                 const double started = steady_seconds();
+                uncounted_ = piece;
                 complete(piece);
                 claim.reset();
                 resize_pieces(steady_seconds() - started);
-                crew_.progress.done += piece.size();
+                count_progress(piece.end);
                 if (crew_.between_pieces) crew_.between_pieces(budget_.stop);
             } else {
-                queue_.put_back(piece);
+                crew_.is_sequential ? queue_.wait_behind(piece) : queue_.put_back(piece);
                 if (was_held)
                     sleep_seconds(std::exchange(poll_seconds_, std::min(2 * poll_seconds_, most_claim_poll_seconds)),
                                   budget_.stop);
@@ -125,6 +137,12 @@ class Worker {
     }
 
   private:
+    void count_progress(Position reached) {
+        const Range done = uncounted_.clip({0, reached});
+        crew_.progress.done += done.size();
+        uncounted_.begin += done.size();
+    }
+
     void resize_pieces(double last_seconds) {
         const double wanted = std::max(store_.seconds_between_commits(), trips_a_job * round_trip_seconds_);
         if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
@@ -142,8 +160,10 @@ class Worker {
             auto job = runner_.plan(piece);
             if (!job) return;
             job->part_of = queue_.whole_of(piece);
+            if (auto* fetch = std::get_if<Fetch>(&job->way)) fetch->may_stop_early = is_sparse_;
             try {
                 piece.begin = runner_.run(*job, budget());
+                count_progress(piece.begin);
                 queue_.note_success();
                 has_failed_ = false;
             } catch (const StaleBasis&) {
@@ -152,6 +172,9 @@ class Worker {
                 queue_.note_not_yet(cause);
                 piece.begin = job->range.end;
             } catch (const GaveUp& error) {
+                // It would have committed what it had, so a job of a sparse chain has failed at its start.
+                if (is_sparse_ && job->fetch() != nullptr)
+                    job = job->up_to(std::min(job->range.end, cell_of(job->range.begin, runner_.piece_size()).end));
                 fail(*job, error);
                 piece.begin = job->range.end;
             } catch (const Unreadable& damage) {
@@ -199,6 +222,9 @@ class Worker {
     Queue& queue_;
     const Crew& crew_;
     RetryBudget budget_;
+    const bool is_sparse_ = runner_.goal.loader.info().is_sparse;
+    /// What is left of the present piece.
+    Range uncounted_;
     bool has_failed_ = false;
     double poll_seconds_ = least_claim_poll_seconds;
     /// A job of the chain idles for a few of these at its start and end, so a far node gets longer jobs.

@@ -10,6 +10,8 @@ struct Crew {
     Progress& progress;
     /// A worker calls it after each piece.
     std::function<void(const std::stop_token&)> between_pieces;
+    /// The pieces must be done in order, by one worker.
+    bool is_sequential = false;
 };
 
 /// Does all that is lacking in `due`, a piece at a time on each worker. It waits for pieces that other processes hold.

@@ -1,6 +1,7 @@
 #include "engine/run/chain_jobs.hpp"
 
 #include "base/log.hpp"
+#include "engine/run/sparse_chain.hpp"
 #include "engine/run/stored_chain.hpp"
 #include "engine/run/writer.hpp"
 
@@ -26,7 +27,7 @@ Range changed_by(const Indexer& indexer, const Job& job, const EdgesByPosition& 
     const LoaderInfo& info = indexer.chain().info();
     RangeSet changed(job.fetch()->changes);
     for (const Span& span : job.basis) {
-        if (job.fetch()->reorg || span.stage != Stage::load) continue;
+        if (job.fetch()->reorg || span.stage != Stage::load || info.is_sparse) continue;
         const auto end = fetched.lower_bound(span.range.end);
         const auto [last, now] = end == fetched.begin() ? std::pair(no_end, Edges{.last = parent})
                                                         : std::pair<Position, Edges>(*std::prev(end));
@@ -58,7 +59,10 @@ Edges ask_source(const Indexer& indexer, const Job& job, size_t attempt, const R
     const bool is_open =
         reorg || (job.part_of.end <= job.range.end &&
                   !indexer.store.coverage().completed(indexer.chain().name(), Stage::load).contains(job.range.end));
-    const Edges edges = indexer.source->fetch(job.range, is_open ? Tie::far : Tie::near, attempt, visit, budget);
+    const Tie tie = is_open ? Tie::far : Tie::near;
+    const Edges edges = indexer.chain().info().is_sparse
+                            ? indexer.sparse_source->fetch(order_of(job, tie), attempt, visit, budget)
+                            : indexer.source->fetch(job.range, tie, attempt, visit, budget);
     // A cut through a span has no stored edge to be checked against.
     const bool cuts =
         std::ranges::any_of(job.basis, [&](const Span& span) { return span.range.begin < job.range.begin; });
@@ -68,7 +72,8 @@ Edges ask_source(const Indexer& indexer, const Job& job, size_t attempt, const R
 
 }  // namespace
 
-void write_blocks(const Indexer& indexer, const Job& job, const std::function<Edges(const RecordVisitor&)>& produce) {
+Position write_blocks(const Indexer& indexer, const Job& job,
+                      const std::function<Edges(const RecordVisitor&)>& produce) {
     const ChainLoader& chain = indexer.chain();
     const auto checkpoint = indexer.store.checkpoint(chain.name());
     // Read before the fetch, whose endpoints have finalized at least as much.
@@ -81,35 +86,43 @@ void write_blocks(const Indexer& indexer, const Job& job, const std::function<Ed
         for (; next < position && job.scope.derived; ++next) chain.add_vacancy(writer.batch(), next);
         next = position + 1;
     };
+    const uint64_t chunk_size = indexer.chunk_size_of(chain);
     EdgesByPosition blocks;
     SharedBlocks finalized;
     Edges edges = produce([&](Record& record) {
         const Position position = record.link().position;
         advance_to(position);
         record.add_rows(writer.batch(), job.scope);
+        // Of a sparse chain's wide chunks, only the last block counts.
+        if (chain.info().is_sparse) blocks.erase(blocks.lower_bound(cell_of(position, chunk_size).begin), blocks.end());
         blocks[position] = record.edges();
         const auto shared = record.shared_block();
         if (shared && checkpoint && position <= checkpoint->finalized) finalized.emplace(shared->number, shared->hash);
     });
-    advance_to(job.range.end);
+    const Job done = job.fetch() != nullptr && job.fetch()->may_stop_early ? job.up_to(next) : job;
+    advance_to(done.range.end);
 
-    const auto of_chunks = edges_of_chunks(split_on_grid(job.range, indexer.store.chunk_size()), blocks, edges.parent);
+    const auto of_chunks = edges_of_chunks(split_on_grid(done.range, chunk_size), blocks, edges.parent);
     for (const Edges& chunk : of_chunks) edges = edges.then(chunk);
-    Replace replace = writer.replacement(job, edges, of_chunks);
+    Replace replace = writer.replacement(done, edges, of_chunks);
     replace.unfinalized_from = unfinalized;
     if (job.fetch() != nullptr) replace.changed = changed_by(indexer, job, blocks, edges.parent);
     indexer.cross_check.commit_if_agreed(chain.info().layer, finalized, [&] { writer.commit(replace); });
+    return done.range.end;
 }
 
-void fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, const RetryBudget& budget) {
+Position fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, const RetryBudget& budget) {
     // No more than a neighbour on each side: a node on another chain must not rewrite the whole store.
     const uint64_t margin = std::max(indexer.store.chunk_size(), most_loose_orphans);
     const Range reach{back_from(job.range.begin, margin), job.range.end + margin};
-    for (Retry tries(budget, indexer.source->endpoint_count());;) {
+    for (Retry tries(budget, indexer.source != nullptr ? indexer.source->endpoint_count() : 1);;) {
         try {
-            return write_blocks(indexer, job, [&](const RecordVisitor& visit) {
-                return ask_source(indexer, job, tries.failures(), visit, budget);
-            });
+            const auto write = [&] {
+                return write_blocks(indexer, job, [&](const RecordVisitor& visit) {
+                    return ask_source(indexer, job, tries.failures(), visit, budget);
+                });
+            };
+            return indexer.chain().info().is_sparse ? write_sparse(indexer, job, write) : write();
         } catch (const LinkConflict& conflict) {
             if (on_conflict == OnConflict::refuse && (job.fetch()->reorg || !conflict.blocks_link)) throw;
             if (!conflict.blocks_link) metrics::note_failed_check();
@@ -120,7 +133,8 @@ void fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, const
             // Either side may be the wrong one, so both are fetched again, as one chain and for one commit.
             Goal goal(indexer, indexer.chain());
             goal.set_scope(job.scope);
-            job = plan_refetch(indexer.store, goal, job.range.hull(conflict.neighbour));
+            const Range other = indexer.chain().info().is_sparse ? conflict.neighbour.clip(reach) : conflict.neighbour;
+            job = plan_refetch(indexer.store, goal, job.range.hull(other));
             log::warning("{}; fetching {} again", conflict.what(), describe(indexer.store.layer(), job.range));
         } catch (const BehindFinality& conflict) {
             tries.after_failure(conflict);

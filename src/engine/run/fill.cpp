@@ -40,13 +40,26 @@ void fill_once(Runner& runner, Range range, Position known_oldest, RangeSet& beg
     begun.add(due);
 
     // Each job of a loader that looks back holds all that it looks back to.
-    Crew crew{goal.loader.looks_back() ? 1 : indexer.workers, indexer.progress_of(goal.loader)};
+    const bool is_sequential = indexer.chain().sequential_from() != no_end;
+    Crew crew{.workers = goal.loader.looks_back() || is_sequential ? 1 : indexer.workers,
+              .progress = indexer.progress_of(goal.loader),
+              .is_sequential = is_sequential};
     if (due.size() >= few_positions || !indexer.is_following) {
         crew.between_pieces = [&, settled = settled_part(runner, range)](const std::stop_token& stop) {
             indexer.store.pack(goal.loader.info(), settled, {Packing::Rows::history, Packing::When::if_crowded}, stop);
         };
     }
     backfill(runner, due, crew, budget);
+}
+
+/// The source of a sparse chain may come to doubt what it gave earlier, which is then cleared and due again.
+void fill_cleared(const Runner& runner, Range range, RangeSet& begun, const RetryBudget& budget) {
+    if (!runner.goal.loader.info().is_sparse || !runner.goal.has_source) return;
+    Goal goal = runner.goal;
+    goal.redo = Redo::nothing;
+    goal.on_unavailable = OnUnavailable::skip;
+    Runner again(runner.indexer, goal);
+    while (!goal.due(runner.indexer.store.coverage(), range).empty()) fill_once(again, range, 0, begun, budget);
 }
 
 void fill_chosen(Indexer& indexer, Chosen& chosen, const Pass& pass, const RetryBudget& budget) {
@@ -105,6 +118,7 @@ void fill(Runner& runner, Range range, const RetryBudget& budget) {
     for (Position known_oldest = 0;;) {
         try {
             fill_once(runner, range, known_oldest, begun, budget);
+            fill_cleared(runner, range, begun, budget);
         } catch (const Unavailable& pruned) {
             if (runner.goal.redo != Redo::nothing || runner.goal.kind() != LoaderKind::chain) throw;
             // The nodes pruned under us, or the first look met only blocks that have no receipts to lose.

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "engine/run/chain_jobs.hpp"
 #include "engine/run/reply_jobs.hpp"
+#include "engine/run/sparse_chain.hpp"
 #include "engine/run/stored_chain.hpp"
 #include "engine/run/writer.hpp"
 #include "store/bookkeeping.hpp"
@@ -18,7 +19,7 @@ Position Runner::run(const Job& job, const RetryBudget& budget) {
         if (job.audit != nullptr) throw;
         // Rows that a commit replaced while they were read look damaged too.
         Store& store = indexer.store;
-        if (completed_within(store.spans(goal.loader.name(), job.range), job.range) != job.basis) throw StaleBasis();
+        if (completed_within(store.spans(goal.loader.info(), job.range), job.range) != job.basis) throw StaleBasis();
         check_inputs(job.guard, store, store.coverage());
         metrics::note_failed_check();
         if (goal.kind() == LoaderKind::derived) throw GaveUp("{}", damage.what());
@@ -39,15 +40,16 @@ void Runner::run_from_store(const Job& job, const std::stop_token& stop) const {
         throw GaveUp("they were synced with --no-raw, so only sync can derive them again");
     if (goal.kind() == LoaderKind::fetched) return ReplyJobs(indexer, goal).replay(job, stop);
     write_blocks(indexer, job, [&](const RecordVisitor& visit) {
-        return replay_chain(indexer.store, indexer.chain(), std::get<Replay>(job.way), job.range, visit, stop);
+        if (!goal.loader.info().is_sparse)
+            return replay_chain(indexer.store, indexer.chain(), std::get<Replay>(job.way), job.range, visit, stop);
+        replay_sparse(indexer.store, indexer.chain(), job.range, visit, stop);
+        return Edges();
     });
 }
 
 Position Runner::fetch(const Job& job, const RetryBudget& budget) {
-    if (goal.kind() == LoaderKind::chain) {
-        fetch_blocks(indexer, job, OnConflict::fetch_both, budget);
-        return job.range.end;
-    }
+    if (goal.kind() == LoaderKind::chain)
+        return std::min(job.range.end, fetch_blocks(indexer, job, OnConflict::fetch_both, budget));
     const auto fetched = ReplyJobs(indexer, goal).fetch(job, budget);
     if (!fetched.lost.empty()) mark_unavailable(fetched.lost, fetched.cause, job.guard);
     return fetched.end;

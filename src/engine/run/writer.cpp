@@ -49,7 +49,7 @@ Replace RowWriter::replacement(const Job& job, const Edges& edges, std::span<con
                     .changed = job.fetch() != nullptr ? job.fetch()->changes.clip(job.range) : Range{},
                     .part_of = job.part_of,
                     .reorg = reorg};
-    const std::vector<Range> pieces = split_on_grid(job.range, indexer_.store.chunk_size());
+    const std::vector<Range> pieces = split_on_grid(job.range, indexer_.chunk_size_of(loader_));
     for (const Stage stage : stages) {
         if (stage < replace.from || (stage == Stage::transform && !job.scope.derived)) continue;
         const Scope scope{stage == Stage::load && job.scope.raw, stage == Stage::transform,
@@ -91,7 +91,7 @@ void RowWriter::commit(const Replace& replace) {
     commit.steps.emplace_back(replace);
     draft_.commit(commit);
     health::note_completed(loader_.info().layer);
-    under_way_.note_completed(split_on_grid(replace.written(), indexer_.store.chunk_size()).size());
+    under_way_.note_completed(split_on_grid(replace.written(), indexer_.chunk_size_of(loader_)).size());
     for (const auto& [table, count] : row_counts_) metrics::note_rows(loader_.info(), *table, count);
 }
 
@@ -100,9 +100,10 @@ void record_undone(Store& store, const LoaderInfo& loader, Stage stage, Range ra
     if (stage == Stage::transform) metrics::note_transform_failure(loader, range.begin);
     // Pruned history can be millions of positions, and a commit's spans are all in memory.
     constexpr uint64_t chunks_a_commit = 2000;
-    for (const Range part : split_on_grid(range, chunks_a_commit * store.chunk_size())) {
-        MarkUndone step{loader.name, part};
-        for (const Range piece : split_on_grid(part, store.chunk_size()))
+    const uint64_t chunk_size = loader.chunk_size(store.chunk_size());
+    for (const Range part : split_on_grid(range, chunks_a_commit * chunk_size)) {
+        MarkUndone step{&loader, part};
+        for (const Range piece : split_on_grid(part, chunk_size))
             step.spans.emplace_back(new_span(loader, stage, piece, status)).error = why;
         store.commit(step, guard);
         metrics::note_chunks(loader, name_of(status), step.spans.size());

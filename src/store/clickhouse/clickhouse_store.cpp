@@ -52,12 +52,12 @@ class ClickHouseStore : public Store, private Upgradable {
                           [&](Entry& /*unchanged*/) { return std::vector{old_rows}; });
     }
 
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
-        const uint64_t grid = chunk_size();
+    void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) override {
+        const uint64_t grid = loader.chunk_size(chunk_size());
         for (const Stage stage : stages) {
             const RowVisitor parse = [&](const StoredRow& row) { visit(state_tables(layer()).read_span(stage, row)); };
             ResumedVisitor resumed(parse);
-            retry([&] { ledger_.select_spans(loader, stage, range, grid, resumed.from_the_start()); });
+            retry([&] { ledger_.select_spans(loader.name, stage, range, grid, resumed.from_the_start()); });
         }
     }
 
@@ -84,7 +84,7 @@ class ClickHouseStore : public Store, private Upgradable {
     double seconds_between_commits() const override { return 2; }
 
     void pack(const LoaderInfo& /*loader*/, Range /*range*/, Packing why, const std::stop_token& /*stop*/) override {
-        if (why.when == Packing::When::now) sweeper_.sweep(tables_);
+        if (why.when == Packing::When::now) sweeper_.sweep();
     }
 
     void find(const Table& table, const Search& search, const RowVisitor& visit) override {
@@ -98,7 +98,6 @@ class ClickHouseStore : public Store, private Upgradable {
     }
 
     void create(const Tables& tables, const std::vector<Setting>& settings) override {
-        if (!tables.empty()) tables_ = tables;
         retry([&] { schema_.create_missing(client_, replicas_, tables, location()); });
         if (!deduplicates_) retry([&] { ledger_.check_deduplication(); });
         deduplicates_ = true;
@@ -168,7 +167,7 @@ class ClickHouseStore : public Store, private Upgradable {
                 store_.ledger_.update(record);
             }
             store_.progress_.publish(commit, books);
-            if (store_.sweeper_.is_due(store_.attempts_.superseded())) store_.sweeper_.sweep(store_.tables_);
+            if (store_.sweeper_.is_due(store_.attempts_.superseded())) store_.sweeper_.sweep();
         }
 
         clickhouse::Spools spools;
@@ -196,7 +195,7 @@ class ClickHouseStore : public Store, private Upgradable {
     clickhouse::Attempts attempts_{client_, schema_, ledger_, replicas_};
     clickhouse::Sweeper sweeper_{client_, schema_, ledger_, replicas_};
     clickhouse::ProgressTable progress_{client_, schema_};
-    Tables tables_;
+
     std::atomic<bool> created_ = false;
     std::atomic<bool> deduplicates_ = false;
     std::once_flag leasing_;

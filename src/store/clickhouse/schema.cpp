@@ -88,6 +88,7 @@ std::string clauses_of(const Table& table, const Search& search) {
 }
 
 bool Schema::is_integer(const Column& column) const {
+    if (column.type == Type::int256) return true;
     return column.type == Type::uint256 &&
            (layer_ == Layer::execution || (column.name != "value" && column.name != "base_fee_per_gas"));
 }
@@ -100,6 +101,7 @@ std::string Schema::column_type(const Column& column) const {
             case Type::uint64:
             case Type::unbounded: return "UInt64";
             case Type::int64: return "Int64";
+            case Type::int256: return "Int256";
             case Type::float64: return "Float64";
             case Type::timestamp: return "DateTime64(0, 'UTC')";
             case Type::uint64_list: return "Array(UInt64)";
@@ -255,6 +257,17 @@ std::map<std::string, std::string> Schema::comments(Client& client, const std::s
         found.emplace(std::move(row.at(0)), std::move(row.at(1)));
     }
     return found;
+}
+
+std::vector<Table> Schema::data_tables(Client& client) const {
+    std::vector<Table> tables;
+    for (const auto& row : client.run(
+             fmt::format("SELECT name, partition_key != '', replaceAll(splitByChar(',', sorting_key)[1], '`', '') FROM "
+                         "system.tables "
+                         "WHERE database = '{}_data' AND startsWith(comment, {}) AND name NOT IN ('ledger', 'leases')",
+                         name_, literal(ownership_mark))))
+        tables.push_back({.name = row.at(0), .key = {row.at(2)}, .by_position = row.at(1) == "1"});
+    return tables;
 }
 
 bool Schema::has_ledger(Client& client) const {

@@ -23,6 +23,8 @@ class Schema {
     std::string leases() const { return data("leases"); }
 
     bool has_ledger(Client& client) const;
+    /// The names and first key columns of the tables that have marked rows, whichever process created them.
+    std::vector<Table> data_tables(Client& client) const;
     /// Throws if the user is read-only, or a name of ours is someone else's.
     void check_rights(Client& client, std::string_view place) const;
     /// Each statement can be repeated, or run by two processes at once.

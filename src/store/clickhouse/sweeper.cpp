@@ -88,15 +88,17 @@ void Sweeper::delete_rows(const Table& table, std::span<const Mark> marks) {
     client_.run("DELETE " + rows, {{"lightweight_deletes_sync", "2"}});
 }
 
-void Sweeper::sweep(const Tables& tables) {
+void Sweeper::sweep() {
     const std::unique_lock lock(sweeping_, std::try_to_lock);
     if (!lock || steady_seconds() < postponed_until_) return;
     const std::vector<Mark> marks = marks_to_sweep(client_.retries().run([&] { return ledger_.head(); }));
     if (marks.empty()) return;
+    // Rows would show again in any table that was left out, and another process may have added some.
+    const std::vector<Table> tables = client_.retries().run([&] { return schema_.data_tables(client_); });
     try {
         for (const auto& [table, some] :
              std::views::cartesian_product(tables, std::views::chunk(marks, marks_a_statement)))
-            client_.retries().run([&] { delete_rows(*table, some); });
+            client_.retries().run([&] { delete_rows(table, some); });
     } catch (const Refusal& refusal) {
         if (refusal.code != Refusal::unfinished) throw;
         postponed_until_ = steady_seconds() + postponement_seconds;

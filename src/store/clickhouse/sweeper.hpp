@@ -13,8 +13,7 @@ class Sweeper {
     Sweeper(Client& client, const Schema& schema, Ledger& ledger, Replicas& replicas)
         : client_(client), schema_(schema), ledger_(ledger), replicas_(replicas) {}
 
-    /// `tables` must be all of the layer's.
-    void sweep(const Tables& tables);
+    void sweep();
     /// Whether so many marks have gathered since the last sweep that readers would notice.
     bool is_due(size_t superseded) const;
 

@@ -105,8 +105,9 @@ class ParquetDraft : public Draft {
         for (auto& [table, writer] : writers_) files.emplace(table, writer.finish());
         writers_.clear();
         const Replace* replace = commit.replacement();
-        Removal replaced =
-            replace != nullptr ? removal(replace->tables(), replace->range, replace->part_of) : removal({}, {}, {});
+        Removal replaced = replace != nullptr ? Removal(folder_, replace->tables(), replace->range, replace->part_of,
+                                                        replace->loader->chunk_size(chunk_size_))
+                                              : removal({}, {});
         // The other workers' pieces are most likely in the same files, and are cut loose along with this one.
         std::unique_lock one_at_a_time(cutting_, std::defer_lock);
         if (replaced.cuts_a_file()) {
@@ -119,15 +120,13 @@ class ParquetDraft : public Draft {
         const Bookkeeping books = book(commit, stored_, chunk_size_);
         record(books, chunk_size_, edit);
         replaced.apply(edit);
-        for (const Clear& clear : books.cleared) removal(clear.loader->tables(), clear.range, {}).apply(edit);
+        for (const Clear& clear : books.cleared) removal(clear.loader->tables(), clear.range).apply(edit);
         for (auto& [table, file] : files) edit.add({table, replace->written()}, std::move(file), Generation::fresh);
         edit.publish();
     }
 
   private:
-    Removal removal(Tables tables, Range range, Range part_of) const {
-        return {folder_, std::move(tables), range, part_of, chunk_size_};
-    }
+    Removal removal(Tables tables, Range range) const { return {folder_, std::move(tables), range, {}, chunk_size_}; }
 
     Folder& folder_;
     StoreReader& stored_;

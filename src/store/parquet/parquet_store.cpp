@@ -76,8 +76,8 @@ class ParquetStore : public Store, private Upgradable {
         edit.publish();
     }
 
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
-        visit_span_pages(folder_, loader, range, visit);
+    void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) override {
+        visit_span_pages(folder_, loader.name, loader.chunk_size(chunk_size()), range, visit);
     }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {

@@ -10,6 +10,12 @@ constexpr uint64_t chunks_a_page = 200;
 
 using Page = std::vector<Span>;
 
+/// A span is on the page where its chunk starts, even if that chunk is wider than a page.
+Range starts_of_chunks(Range range, uint64_t chunk_size) {
+    return range.empty() ? range
+                         : Range{cell_of(range.begin, chunk_size).begin, cell_of(range.end - 1, chunk_size).begin + 1};
+}
+
 /// Visits the pages that overlap `range`, each with its name.
 void visit_pages(Folder& folder, Stage stage, Range range, const std::function<void(Range, Page)>& visit) {
     const StateTables& tables = state_tables(folder.layer());
@@ -26,14 +32,15 @@ void write_pages(const std::vector<Bookkeeping::Window>& windows, Stage stage, u
     for (const Bookkeeping::Window& window : windows) {
         const Page added = of_stage(window.after, stage);
         if (added == of_stage(window.before, stage)) continue;
-        visit_pages(edit.folder(), stage, window.range,
+        visit_pages(edit.folder(), stage, starts_of_chunks(window.range, window.chunk_size),
                     [&](Range name, const Page& page) { pages.try_emplace(name, page); });
         for (auto& [name, page] : pages) {
             std::erase_if(page, [&](const Span& span) {
                 return span.loader == window.loader && span.range.overlaps(window.range);
             });
         }
-        for (const Span& span : added) pages[cell_of(span.range.begin, page_size)].push_back(span);
+        for (const Span& span : added)
+            pages[cell_of(starts_of_chunks(span.range, window.chunk_size).begin, page_size)].push_back(span);
     }
     const TableOf<Span>& table = state_tables(edit.folder().layer()).spans(stage);
     for (auto& [name, page] : pages) {
@@ -57,9 +64,10 @@ void extend_log(const TableOf<Entry>& log, std::vector<Entry> entries, Edit& edi
 
 }  // namespace
 
-void visit_span_pages(Folder& folder, std::string_view loader, Range range, const SpanVisitor& visit) {
+void visit_span_pages(Folder& folder, std::string_view loader, uint64_t chunk_size, Range range,
+                      const SpanVisitor& visit) {
     for (const Stage stage : stages) {
-        visit_pages(folder, stage, range, [&](Range /*name*/, const Page& page) {
+        visit_pages(folder, stage, starts_of_chunks(range, chunk_size), [&](Range /*name*/, const Page& page) {
             for (const Span& span : page) {
                 if (span.loader == loader && span.range.overlaps(range)) visit(span);
             }

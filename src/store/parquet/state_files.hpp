@@ -7,7 +7,8 @@
 /// them. The logs get a new file for each commit, named by its ids.
 namespace chainkeep {
 
-void visit_span_pages(Folder& folder, std::string_view loader, Range range, const SpanVisitor& visit);
+void visit_span_pages(Folder& folder, std::string_view loader, uint64_t chunk_size, Range range,
+                      const SpanVisitor& visit);
 
 /// Adds to `edit` what a commit changes in these tables.
 void record(const Bookkeeping& books, uint64_t chunk_size, Edit& edit);

@@ -41,7 +41,7 @@ class PostgresStore : public Store, private Upgradable {
         });
     }
 
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override {
+    void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) override {
         const uint64_t grid = chunk_size();
         for (const Stage stage : stages) {
             const RowVisitor parse = [&](const StoredRow& row) { visit(state_tables(layer_).read_span(stage, row)); };

@@ -8,7 +8,7 @@ void State::find(const Table& table, const Search& search, const RowVisitor& vis
     schema_.select(connection_, table, clauses_of(connection_, table, search), visit, search.seconds);
 }
 
-void State::visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) {
+void State::visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) {
     for (const Stage stage : stages)
         select_spans(loader, stage, range, [&](const StoredRow& row) { visit(tables_.read_span(stage, row)); });
 }
@@ -23,11 +23,11 @@ std::string State::is_of(std::string_view loader, Stage stage) const {
     return fmt::format("{} = {}", tables_.spans(stage).key.front(), connection_.literal(span_owner(loader, stage)));
 }
 
-void State::select_spans(std::string_view loader, Stage stage, Range range, const RowVisitor& visit) const {
-    const Range starts{cell_of(range.begin, chunk_size_).begin, range.end};
+void State::select_spans(const LoaderInfo& loader, Stage stage, Range range, const RowVisitor& visit) const {
+    const Range starts{cell_of(range.begin, loader.chunk_size(chunk_size_)).begin, range.end};
     schema_.select(
         connection_, tables_.spans(stage),
-        fmt::format("WHERE {} AND {} AND {} >= {} ORDER BY {}", is_of(loader, stage),
+        fmt::format("WHERE {} AND {} AND {} >= {} ORDER BY {}", is_of(loader.name, stage),
                     in_range(tables_.start_column, starts), tables_.end_column, range.begin, tables_.start_column),
         visit);
 }

@@ -18,11 +18,11 @@ class State : public StateReader {
 
     Layer layer() const override { return layer_; }
     void find(const Table& table, const Search& search, const RowVisitor& visit) override;
-    void visit_spans(std::string_view loader, Range range, const SpanVisitor& visit) override;
+    void visit_spans(const LoaderInfo& loader, Range range, const SpanVisitor& visit) override;
 
     std::vector<Setting> settings();
     /// Visits rows of the table of `stage`.
-    void select_spans(std::string_view loader, Stage stage, Range range, const RowVisitor& visit) const;
+    void select_spans(const LoaderInfo& loader, Stage stage, Range range, const RowVisitor& visit) const;
 
     /// Keeps other commits out until the caller's transaction ends. Throws unless the layer has the format that we
     /// write.

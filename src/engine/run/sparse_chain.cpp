@@ -1,0 +1,91 @@
+#include "engine/run/sparse_chain.hpp"
+
+#include "base/log.hpp"
+#include "engine/plan/goal.hpp"
+#include "engine/run/failures.hpp"
+
+namespace chainkeep {
+namespace {
+
+RangeSet lacking_before(const Indexer& indexer, const Coverage& coverage, Position position) {
+    Goal goal(indexer, indexer.chain());
+    goal.set_scope({.derived = true});
+    goal.has_source = true;
+    return goal.lacking(coverage, {indexer.chain().sequential_from(), position});
+}
+
+void guard_earlier_ranges(const Indexer& indexer, Job& job) {
+    const Range earlier{indexer.chain().sequential_from(), job.range.begin};
+    if (earlier.empty() || job.range.empty()) return;
+    const std::string_view name = indexer.chain().name();
+    const uint64_t last_change = indexer.store.last_change();
+    const Coverage coverage = indexer.store.coverage();
+    if (const RangeSet lacking = lacking_before(indexer, coverage, earlier.end); !lacking.empty()) {
+        throw NotYet("{} must have {} before it can go on", name, describe(indexer.store.layer(), lacking.front()));
+    }
+    job.guard = {last_change, {{name, Stage::load, earlier, coverage.completed(name, Stage::load).clip(earlier)}}};
+}
+
+void clear_doubts(const Indexer& indexer) {
+    const LoaderInfo& info = indexer.chain().info();
+    for (Doubt doubt : indexer.sparse_source->take_doubts()) {
+        if (doubt.range.end > indexer.chain().sequential_from()) doubt.range.end = no_end;
+        log::debug("clearing {} from {} {}", info.name, unit_of(info.layer), doubt.range.begin);
+        indexer.store.commit(Clear{&info, doubt.range, doubt.edges});
+    }
+}
+
+std::vector<Position> witnessed(TableReader& store, const LoaderInfo& chain, Range range) {
+    std::vector<Position> positions;
+    const Table witness = chain.derived.front()->select({});
+    try {
+        store.scan(witness, range, [&](const StoredRow& row) { positions.push_back(row.number(witness.key.front())); });
+    } catch (const Unreadable&) {
+        // A replay is what mends that table.
+        positions.clear();
+    }
+    return positions;
+}
+
+}  // namespace
+
+Order order_of(const Job& job, Tie tie) {
+    const Fetch& way = *job.fetch();
+    return {job.range, job.part_of, job.scope.options, way.kept, tie, way.may_stop_early, way.reorg.has_value()};
+}
+
+bool has_earlier_ranges(const Indexer& indexer, Position position) {
+    return position <= indexer.chain().sequential_from() ||
+           lacking_before(indexer, indexer.store.coverage(), position).empty();
+}
+
+Position write_sparse(const Indexer& indexer, Job& job, const std::function<Position()>& write) {
+    guard_earlier_ranges(indexer, job);
+    try {
+        const Position end = write();
+        indexer.sparse_source->note_stored(job.range.begin);
+        clear_doubts(indexer);
+        return end;
+    } catch (const StartOver& cause) {
+        log::debug("{}", cause.what());
+        clear_doubts(indexer);
+        throw StaleBasis();
+    }
+}
+
+void replay_sparse(TableReader& store, const ChainLoader& chain, Range range, const RecordVisitor& visit,
+                   const std::stop_token& stop) {
+    const Table& raw = *chain.info().raw;
+    const std::string_view unit = unit_of(chain.info().layer);
+    const std::vector<Position> expected = witnessed(store, chain.info(), range);
+    auto next = expected.begin();
+    store.scan(raw, range, [&](const StoredRow& row) {
+        throw_if_stopped(stop);
+        const Position position = row.number(raw.key.front());
+        if (next != expected.end() && *next == position) ++next;
+        visit(*within(fmt::format("{} at {} {}", raw.name, unit, position), [&] { return chain.restore(row); }));
+    });
+    if (next != expected.end()) throw BadData("{} lacks the row of {} {}", raw.name, unit, *next);
+}
+
+}  // namespace chainkeep
