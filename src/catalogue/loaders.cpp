@@ -5,6 +5,7 @@
 #include "consensus/dataset_loader.hpp"
 #include "consensus/datasets/all.hpp"
 #include "consensus/network_tables.hpp"
+#include "contracts/registry.hpp"
 #include "execution/datasets/all.hpp"
 #include "execution/loader.hpp"
 #include "store/state_tables.hpp"
@@ -17,8 +18,10 @@ std::vector<const LoaderInfo*> loaders_of(Layer layer) {
         for (const auto* dataset : datasets) infos.push_back(&dataset->info);
         return infos;
     };
-    return layer == Layer::consensus ? infos_of(consensus::blocks_info(), consensus::all_datasets())
-                                     : infos_of(execution::blocks_info(), execution::all_datasets());
+    if (layer == Layer::consensus) return infos_of(consensus::blocks_info(), consensus::all_datasets());
+    auto infos = infos_of(execution::blocks_info(), execution::all_datasets());
+    infos.push_back(&execution::events_info());
+    return infos;
 }
 
 const LoaderInfo* find_loader(Layer layer, std::string_view name) {
@@ -32,6 +35,13 @@ Tables tables_of(Layer layer) {
     for (const LoaderInfo* loader : loaders_of(layer)) tables.append_range(loader->tables());
     if (layer == Layer::consensus) tables.append_range(consensus::network_tables());
     return tables;
+}
+
+StoredTables::StoredTables(StoreReader& store) : all(tables_of(store.layer())) {
+    if (store.layer() != Layer::execution) return;
+    const auto events = stored_events_loader(store);
+    for (const Table& table : events->matcher().tables()) all.push_back(&table);
+    owner_ = events;
 }
 
 Tables documented_tables(Layer layer) {
@@ -54,16 +64,17 @@ Catalogue catalogue_of(const consensus::ChainSpec& spec, const std::shared_ptr<c
     return catalogue;
 }
 
-Catalogue catalogue_of(const execution::Chain& chain) {
+Catalogue catalogue_of(const execution::Chain& chain, StoreReader& store) {
     Catalogue catalogue;
     catalogue.add(std::make_unique<execution::BlocksLoader>(chain));
     for (const execution::Dataset* dataset : execution::all_datasets()) catalogue.add(loader_of(*dataset));
+    catalogue.add(stored_events_loader(store));
     return catalogue;
 }
 
 std::optional<Catalogue> stored_catalogue(StoreReader& store) {
     if (store.layer() == Layer::execution)
-        return stored_chain(store).transform([](const execution::Chain& chain) { return catalogue_of(chain); });
+        return stored_chain(store).transform([&](const execution::Chain& chain) { return catalogue_of(chain, store); });
     return stored_spec(store).transform(
         [&](const consensus::ChainSpec& spec) { return catalogue_of(spec, filters_of(store)); });
 }

@@ -13,7 +13,7 @@ std::vector<Store*> Stores::existing() const {
 }
 
 void Stores::migrate() const {
-    for (Store* store : existing()) store->migrate(tables_of(store->layer()));
+    for (Store* store : existing()) store->migrate(StoredTables(*store).all);
 }
 
 void Stores::require_upgraded(const Options& options) const {

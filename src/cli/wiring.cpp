@@ -14,11 +14,11 @@ namespace chainkeep::cli {
 void Wiring::add(Layer layer, const Selection& selection, Scope scope,
                  const std::optional<consensus::ValidatorFilter>& validators) {
     Store& store = stores_.of(layer);
-    Source* source = nodes_ != nullptr ? nodes_->of(layer) : nullptr;
+
     if (layer == Layer::execution) {
         const auto chain = stored_chain(store);
         if (!chain) return;
-        catalogues_.push_back(catalogue_of(source != nullptr ? nodes_->rpc->chain() : *chain));
+        catalogues_[layer] = catalogue_of(nodes_ != nullptr && nodes_->rpc ? nodes_->rpc->chain() : *chain, store);
     } else {
         const auto spec = stored_spec(store);
         if (!spec) return;
@@ -28,45 +28,86 @@ void Wiring::add(Layer layer, const Selection& selection, Scope scope,
         if (validators || std::ranges::any_of(selection, [](const Selected& one) { return !one.loader->is_chain(); }))
             set_option(scope.options, consensus::Filters::option,
                        validators ? filters->id_of(*validators) : filters->all_given());
-        catalogues_.push_back(catalogue_of(*spec, filters));
+        catalogues_[layer] = catalogue_of(*spec, filters);
     }
-    Indexer& indexer = *indexers_.emplace_back(
-        std::make_unique<Indexer>(catalogues_.back(), store, source, cross_check_, std::move(scope)));
-    for (const auto& [loader, named] : selection)
-        indexer.chosen.emplace_back(*indexer.catalogue.find(loader->name), named);
+    for (const Loader* loader : catalogues_[layer].loaders()) {
+        if (const auto* chain = loader->as<ChainLoader>()) add_chain(*chain, selection, scope);
+    }
+}
+
+void Wiring::add_chain(const ChainLoader& chain, const Selection& selection, Scope scope) {
+    const Layer layer = chain.info().layer;
+    const Catalogue& part = parts_.emplace_back(catalogues_[layer].part_of(chain));
+    auto indexer = std::make_unique<Indexer>(part, stores_.of(layer), nodes_ != nullptr ? nodes_->of(layer) : nullptr,
+                                             cross_check_, std::move(scope));
+    for (const auto& [info, named] : selection) {
+        if (const Loader* loader = part.find(info->name)) indexer->chosen.emplace_back(*loader, named);
+    }
+    if (indexer->chosen.empty()) return;
+    if (const auto* events = chain.as<execution::EventsLoader>()) {
+        if (events->definitions_number() == 0) return;
+        const bool follows_blocks =
+            options_.follow && std::ranges::contains(selection, &execution::blocks_info(), &Selected::loader);
+        indexer->sparse_source =
+            &events_.emplace(*events, indexer->store, indexer->source != nullptr ? &*nodes_->rpc : nullptr,
+                             follows_blocks ? Blocks::being_stored : Blocks::as_stored);
+        set_option(indexer->scope.options, execution::strict_option, options_.strict ? "true" : "");
+    }
+    indexers_.push_back(std::move(indexer));
+}
+
+Target Wiring::target_of(const Indexer& indexer) const {
+    Target target = cli::target_of(options_, indexer.store, catalogues_.at(indexer.store.layer()));
+    std::erase_if(target.loaders,
+                  [&](const Loader* loader) { return indexer.catalogue.find(loader->name()) == nullptr; });
+    return target;
 }
 
 void Wiring::add_stored_layers() {
     for (const Layer layer : layers) {
         const Scope remembered = RememberedJob(options_, stores_.of(layer)).options().scope();
-        add(layer, {{loaders_of(layer).front()}}, {.derived = true, .options = remembered.options});
+        Selection chains;
+        for (const LoaderInfo* loader : loaders_of(layer) | std::views::filter(&LoaderInfo::is_chain))
+            chains.push_back({loader});
+        add(layer, chains, {.derived = true, .options = remembered.options});
     }
 }
 
 bool Wiring::run(Repeats repeats, const std::function<void(Indexer&, const std::stop_token&)>& work,
                  const std::stop_token& stop) {
+    const auto take_turns = [&](const auto& one, const auto& next) {
+        return repeats != Repeats::following && &one->store == &next->store;
+    };
+    const auto groups = indexers_ | std::views::chunk_by(take_turns) | std::ranges::to<std::vector>();
     std::vector<Meter> meters;
+    for (const auto& indexer : indexers_) {
+        const std::string_view unit = unit_of(indexer->store.layer());
+        indexer->workers = options_.worker_count(groups.size());
+        indexer->is_following = repeats != Repeats::never;
+        meters.push_back(
+            {fmt::format("{}s{}", unit, indexer->sparse_source != nullptr ? " of events" : ""), indexer->of_chain});
+        meters.push_back({fmt::format("{}s of other loaders", unit), indexer->of_others});
+    }
     std::vector<std::string> failures(indexers_.size());
     std::atomic<size_t> running = indexers_.size();
+    const auto do_one = [&](const std::unique_ptr<Indexer>& indexer, const std::stop_token& group) {
+        std::string& failure = failures[&indexer - indexers_.data()];
+        // Work that goes on knows itself when it has caught up.
+        std::optional<health::Activity> activity;
+        if (repeats == Repeats::never) activity.emplace(indexer->store.layer(), "its range");
+        try {
+            work(*indexer, group);
+        } catch (const GaveUp& error) {
+            failure = error.what();
+        }
+        // Another may be following, and never end.
+        if (--running > 0 && !failure.empty())
+            log::warning("{}; {}", failure, catalogues_.size() > 1 ? "the other layer goes on" : "the rest goes on");
+    };
     std::vector<Task> tasks;
-    for (size_t i = 0; i < indexers_.size(); ++i) {
-        Indexer& indexer = *indexers_[i];
-        const std::string_view unit = unit_of(indexer.store.layer());
-        indexer.workers = options_.worker_count(indexers_.size());
-        indexer.is_following = repeats != Repeats::never;
-        meters.push_back({fmt::format("{}s", unit), indexer.of_chain});
-        meters.push_back({fmt::format("{}s of other loaders", unit), indexer.of_others});
-        tasks.emplace_back([&, i](const std::stop_token& group) {
-            // Work that goes on knows itself when it has caught up.
-            std::optional<health::Activity> activity;
-            if (repeats == Repeats::never) activity.emplace(indexers_[i]->store.layer(), "its range");
-            try {
-                work(*indexers_[i], group);
-            } catch (const GaveUp& error) {
-                failures[i] = error.what();
-            }
-            // The other may be following, and never end.
-            if (--running > 0 && !failures[i].empty()) log::warning("{}; the other layer goes on", failures[i]);
+    for (const auto& in_turn : groups) {
+        tasks.emplace_back([&](const std::stop_token& group) {
+            for (const auto& indexer : in_turn) do_one(indexer, group);
         });
     }
     ProgressDisplay display(meters);

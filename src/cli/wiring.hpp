@@ -5,6 +5,7 @@
 #include "catalogue/layer_check.hpp"
 #include "cli/nodes.hpp"
 #include "cli/settings/selection.hpp"
+#include "contracts/event_source.hpp"
 
 namespace chainkeep::cli {
 
@@ -23,17 +24,26 @@ class Wiring {
     /// Adds each layer that the store has, with its remembered options, for work that chooses its loaders itself.
     void add_stored_layers();
 
-    /// Does `work` on each layer side by side, and shows the progress. One that gives up does not stop the other; its
+    /// What `--loaders` and the range flags name of one indexer's loaders.
+    Target target_of(const Indexer& indexer) const;
+
+    /// Does `work` on each layer side by side, and shows the progress. A layer's events come after its blocks, unless
+    /// both follow. One that gives up does not stop the other; its
     /// GaveUp is thrown when they have ended. False if nothing was due.
     bool run(Repeats repeats, const std::function<void(Indexer&, const std::stop_token&)>& work,
              const std::stop_token& stop);
 
   private:
+    void add_chain(const ChainLoader& chain, const Selection& selection, Scope scope);
+
     const Options& options_;
     const Stores& stores_;
     Nodes* nodes_;
     LayerCheck cross_check_;
-    std::deque<Catalogue> catalogues_;
+    std::map<Layer, Catalogue> catalogues_;
+    /// A part of those for each indexer.
+    std::deque<Catalogue> parts_;
+    std::optional<EventSource> events_;
     std::vector<std::unique_ptr<Indexer>> indexers_;
 };
 

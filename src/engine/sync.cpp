@@ -134,6 +134,25 @@ class Sync {
     Failures out_of_reach_;
 };
 
+/// Loads a sparse chain wherever its source needs no node.
+void fill_from_store(Indexer& indexer, const RetryBudget& budget) {
+    Store& store = indexer.store;
+    const std::string_view name = indexer.chain().name();
+    const auto [ranges, finalized] = indexer.sparse_source->offline();
+    if (ranges.empty()) return;
+    // Stored blocks that are not final may be orphans, and only a node can tell.
+    const auto mark = store.checkpoint(name).and_then([](const Checkpoint& of) { return of.finalized; });
+    const RangeSet unsure = store.coverage().completed(name, Stage::load).clip({mark ? *mark + 1 : 0, no_end});
+    if (finalized > mark && (unsure.empty() || unsure.front().begin > finalized))
+        store.commit(Finalize{name, *finalized});
+
+    Goal goal(indexer, indexer.chain());
+    goal.has_source = true;
+    goal.scope.raw = true;
+    Runner runner(indexer, goal);
+    for (const Range range : ranges.ranges()) fill(runner, range, budget);
+}
+
 }  // namespace
 
 void sync(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget) {
@@ -144,6 +163,7 @@ void transform(Indexer& indexer, const std::stop_token& stop) {
     const RetryBudget budget{.stop = stop};
     Failures failures;
     failures.collect([&] { fill_chain(indexer, {all_positions}, budget); });
+    if (indexer.sparse_source != nullptr) failures.collect([&] { fill_from_store(indexer, budget); });
     failures.collect([&] { serve_requests(indexer, budget); });
     failures.collect([&] { fill_others(indexer, {all_positions}, budget); });
     failures.throw_if_any();

@@ -38,8 +38,13 @@ bool has_kept(Route& route, Position number, const Chain& chain) {
 
 class ExecutionReader : public ChainReader {
   public:
-    ExecutionReader(Route& route, Range range, const Chain& chain, std::atomic<size_t>& mean_block_bytes)
-        : route_(route), range_(range), chain_(chain), mean_block_bytes_(mean_block_bytes) {}
+    ExecutionReader(Route& route, Range range, RangeSet wanted, const Chain& chain,
+                    std::atomic<size_t>& mean_block_bytes)
+        : route_(route),
+          range_(range),
+          wanted_(std::move(wanted)),
+          chain_(chain),
+          mean_block_bytes_(mean_block_bytes) {}
 
     std::unique_ptr<Record> block_at(Position number) override {
         auto record = route_.retry(fmt::format("block {}", number), [&] {
@@ -102,14 +107,16 @@ class ExecutionReader : public ChainReader {
             calls_.emplace(route_);
         }
         const size_t block_bytes = mean_block_bytes_;
-        const Position horizon =
-            std::min(range_.end, number + std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead));
-        for (Position next = number; next < horizon; ++next)
-            fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes);
+        size_t room = std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead);
+        for (const Range ahead : wanted_.clip({number, no_end}).ranges()) {
+            for (Position next = ahead.begin; next < ahead.end && room > 0; ++next, --room)
+                fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes);
+        }
     }
 
     Route& route_;
     Range range_;
+    RangeSet wanted_;
     const Chain& chain_;
     std::atomic<size_t>& mean_block_bytes_;
     const Endpoint* endpoint_ = nullptr;
@@ -184,8 +191,8 @@ Route::Check ExecutionNodes::covering(Position /*last*/, const std::optional<Lin
     };
 }
 
-std::unique_ptr<ChainReader> ExecutionNodes::read(Route& route, Range range) {
-    return std::make_unique<ExecutionReader>(route, range, chain_, mean_block_bytes_);
+std::unique_ptr<ChainReader> ExecutionNodes::read_some(Route& route, Range range, RangeSet wanted) {
+    return std::make_unique<ExecutionReader>(route, range, std::move(wanted), chain_, mean_block_bytes_);
 }
 
 }  // namespace chainkeep

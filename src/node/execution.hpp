@@ -17,7 +17,11 @@ class ExecutionNodes : public ChainSource {
     std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
     std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
 
-    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+    std::unique_ptr<ChainReader> read(Route& route, Range range) override {
+        return read_some(route, range, RangeSet(range));
+    }
+    /// A reader of `range` that is asked for the whole blocks of `wanted` alone.
+    std::unique_ptr<ChainReader> read_some(Route& route, Range range, RangeSet wanted);
 
   protected:
     Position ask_oldest(Route& route, Position from) override;

@@ -26,7 +26,7 @@ RpcFault classify(int64_t code, std::string_view message) {
         return RpcFault::rate_limited;
     }
     if (says({"log response", "too many logs", "max results", "max logs"}) ||
-        (says({"more than", "too many", "exceed"}) && says({" results", " logs"}) && !says({"range"})))
+        (says({"more than", "too many", "exceed"}) && (says({" results"}) || (says({" logs"}) && !says({"range"})))))
         return RpcFault::too_many;
     if (says({"range"}) && says({"limit", "exceed", "wide", "max", "large", "up to", "over "}) && !says({"head"}))
         return RpcFault::too_wide;

@@ -32,14 +32,25 @@ struct StartOver : Error {
     using Error::Error;
 };
 
+/// The rows that an order calls kept cannot be used.
+struct KeptDamaged : Error {
+    using Error::Error;
+};
+
 /// Where the engine gets the records of a sparse chain. It knows the head only through the layer's `Source`.
 class SparseSource {
   public:
     virtual ~SparseSource() = default;
 
     /// Visits in order the wanted blocks, each block that is not settled, and the last block that it gets to. Gives the
-    /// edges of the range up to that one. Throws as `Source::fetch` does, or StartOver.
+    /// edges of the range up to that one. Throws as `Source::fetch` does, StartOver or KeptDamaged.
     virtual Edges fetch(const Order& order, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) = 0;
+    /// What it can give with no node, which is all settled, and the last block that the store has as finalized.
+    struct Offline {
+        RangeSet ranges;
+        std::optional<Position> finalized;
+    };
+    virtual Offline offline() = 0;
     /// What was last fetched from `begin` on has been committed.
     virtual void note_stored(Position begin) = 0;
     /// Gives each doubt once.

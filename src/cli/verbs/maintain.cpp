@@ -21,7 +21,7 @@ void for_each_target(const Options& options, const Stores& stores,
 std::vector<Finding> check_all(const Options& options, const Stores& stores) {
     std::vector<Finding> findings;
     for (Store* store : stores.existing()) {
-        const std::vector<Finding> lost = find_lost_records(*store, tables_of(store->layer()));
+        const std::vector<Finding> lost = find_lost_records(*store, StoredTables(*store).all);
         findings.append_range(lost);
         if (const auto catalogue = lost.empty() ? stored_catalogue(*store) : std::nullopt)
             findings.append_range(check(*store, *catalogue, target_of(options, *store, *catalogue)));
@@ -69,7 +69,7 @@ Options with_needed_nodes(Options options, const std::vector<Finding>& faults, c
 }
 
 void restore_records(const Options& options, const Stores& stores, const std::stop_token& stop) {
-    for (Store* store : stores.existing()) store->drop_lost_records(tables_of(store->layer()));
+    for (Store* store : stores.existing()) store->drop_lost_records(StoredTables(*store).all);
     stores.migrate();
     for (Store* store : stores.existing()) mend_records(*store);
     if (!stores.consensus->info()) return;
@@ -126,8 +126,8 @@ int maintain_fix(const Options& options, const std::stop_token& stop) {
         wiring.run(
             Repeats::never,
             [&](Indexer& indexer, const std::stop_token& group) {
-                fix(indexer, target_of(options, indexer.store, indexer.catalogue),
-                    options.force ? Mend::everything : Mend::faults, {options.fetch_policy().retry_seconds, group});
+                fix(indexer, wiring.target_of(indexer), options.force ? Mend::everything : Mend::faults,
+                    {options.fetch_policy().retry_seconds, group});
             },
             stop);
         faults = faults_of(options, stores);

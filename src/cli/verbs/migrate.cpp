@@ -10,7 +10,7 @@ int migrate(const Options& options, const std::stop_token& stop) {
     const bool consensus = !options.beacon_urls.empty() || !stores.consensus->settings().empty() || !execution;
     for (Store* store : {consensus ? stores.consensus.get() : nullptr, execution ? stores.execution.get() : nullptr}) {
         if (store == nullptr) continue;
-        store->migrate(tables_of(store->layer()));
+        store->migrate(StoredTables(*store).all);
         fmt::print("the {} layer in {} is at format {}\n", name_of(store->layer()), store->location(), format_version);
     }
     return 0;

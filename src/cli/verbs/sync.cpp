@@ -2,12 +2,14 @@
 
 #include "catalogue/loaders.hpp"
 #include "catalogue/network.hpp"
+#include "cli/contracts.hpp"
 #include "cli/nodes.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "cli/settings/selection.hpp"
 #include "cli/verbs/verbs.hpp"
 #include "cli/wiring.hpp"
+#include "contracts/registry.hpp"
 #include "engine/follow/follow.hpp"
 
 namespace chainkeep::cli {
@@ -39,36 +41,133 @@ Bounds bounds_of(Layer layer, const Options& options, Nodes& nodes) {
     return bounds;
 }
 
-/// Gives the store a layer's network, and adds the layer to the run.
-void add_layer(Layer layer, const Options& options, Stage last_stage, const Stores& stores, Nodes& nodes,
-               Wiring& wiring, const std::stop_token& stop) {
-    Store& store = stores.of(layer);
-    const bool is_consensus = layer == Layer::consensus;
-    RememberedJob job(options, store);
-    Selection selection = select_loaders(job.options(), layer, {"rewards", "validators"});
-    // At the head, only the blocks can tell a reorg.
-    if (options.follow && (selection.empty() || !selection.front().loader->is_chain()))
-        selection.insert(selection.begin(), {loaders_of(layer).front()});
-    std::optional<ValidatorList> validators;
-    if (is_consensus) validators = resolve_validators(job.options(), &*nodes.beacon, stop);
-
-    const StoreInfo info = is_consensus ? adopt_network(store, nodes.beacon->spec(), options.chunk_size)
-                                        : adopt_network(store, nodes.rpc->chain(), options.chunk_size);
-    log::info("indexing the {} layer of {} into {}", name_of(layer), info.network_name, store.location());
-    job.tell();
-    // A daily backfill of snapshots must not become the job of the follower beside it.
-    if (last_stage == Stage::load && !options.follow) job.keep_last_loaders();
-    job.save(validators);
-
-    Scope scope = job.options().scope();
-    if (last_stage == Stage::load) {
-        scope = {.raw = true, .options = scope.options};
-        scope.options.erase(std::string(execution::senders_option));
-    }
-    wiring.add(layer, selection, scope, validators.transform(&ValidatorList::filter));
+/// Contracts are indexed along with whatever else is, unless `--loaders` leaves them out.
+bool wants_events(const Options& options, StoreReader& execution, Stage last_stage) {
+    const bool is_named =
+        std::ranges::contains(select_loaders(options, Layer::execution), &execution::events_info(), &Selected::loader);
+    if (is_named && last_stage == Stage::load)
+        throw UsageError("events are decoded as they are fetched; use chainkeep sync for them");
+    return is_named || !options.contracts.empty() ||
+           (last_stage != Stage::load && options.loaders.empty() && definitions_number(execution) > 0);
 }
 
+/// One verb's way from its settings to the layers that it fills.
+class Filling {
+  public:
+    Filling(Options options, Stage last_stage, const Stores& stores, const std::stop_token& stop)
+        : options_(std::move(options)),
+          last_stage_(last_stage),
+          stores_(stores),
+          stop_(stop),
+          has_events_(!options_.rpc_urls.empty() && wants_events(options_, *stores.execution, last_stage)),
+          nodes_(without_idle_beacon(), stores, stop) {}
+
+    void run() {
+        for (bool is_first = true;; is_first = false) {
+            Wiring wiring(options_, stores_, &nodes_);
+            if (nodes_.beacon) add_layer(Layer::consensus, wiring, is_first);
+            if (nodes_.rpc && (has_events_ || !select_loaders(options_, Layer::execution).empty()))
+                add_layer(Layer::execution, wiring, is_first);
+            try {
+                wiring.run(options_.follow ? Repeats::following : Repeats::never, std::bind_front(&Filling::work, this),
+                           stop_);
+                return;
+            } catch (const execution::ContractsChanged&) {
+                log::info("another command has changed the store's contracts; going on with those");
+            }
+        }
+    }
+
+  private:
+    bool has_only_contracts(Layer layer) const {
+        return has_events_ && cli::has_only_contracts(options_, stores_.of(layer), *stores_.execution);
+    }
+
+    /// A beacon node in the environment must not turn a run for contracts into one for a whole chain.
+    Options without_idle_beacon() const {
+        Options options = options_;
+        const bool is_idle =
+            has_only_contracts(Layer::consensus) || (has_events_ && select_loaders(options_, Layer::consensus).empty());
+        if (is_idle && !options.start_slot && !options.end_slot) options.beacon_urls.clear();
+        return options;
+    }
+
+    Selection selection_of(Layer layer, const Options& job) const {
+        const auto is_events = [](const Selected& one) { return one.loader == &execution::events_info(); };
+        Selection selection =
+            has_only_contracts(layer) ? Selection() : select_loaders(job, layer, {"rewards", "validators"});
+        std::erase_if(selection, is_events);
+        // At the head, only the blocks can tell a reorg.
+        if (options_.follow && (selection.empty() ? !has_events_ : !selection.front().loader->is_chain()))
+            selection.insert(selection.begin(), {loaders_of(layer).front()});
+        if (layer == Layer::execution && has_events_) selection.push_back({&execution::events_info()});
+        return selection;
+    }
+
+    /// Gives the store a layer's network, and adds the layer to the run.
+    void add_layer(Layer layer, Wiring& wiring, bool is_first) {
+        Store& store = stores_.of(layer);
+        const bool is_consensus = layer == Layer::consensus;
+        RememberedJob job(options_, store);
+        const Selection selection = selection_of(layer, job.options());
+
+        std::optional<ValidatorList> validators;
+        if (is_consensus) validators = resolve_validators(job.options(), &*nodes_.beacon, stop_);
+        const StoreInfo info = is_consensus ? adopt_network(store, nodes_.beacon->spec(), options_.chunk_size)
+                                            : adopt_network(store, nodes_.rpc->chain(), options_.chunk_size);
+        log::info("indexing the {} layer of {} into {}", name_of(layer), info.network_name, store.location());
+        job.tell();
+        // A daily backfill of snapshots must not become the job of the follower beside it.
+        if (last_stage_ == Stage::load && !options_.follow) job.keep_last_loaders();
+        if (!is_consensus && has_events_) is_first ? add_contracts() : store.migrate(StoredTables(store).all);
+        job.save(validators);
+
+        Scope scope = job.options().scope();
+        if (last_stage_ == Stage::load) {
+            scope = {.raw = true, .options = scope.options};
+            scope.options.erase(std::string(execution::senders_option));
+        }
+        wiring.add(layer, selection, scope, validators.transform(&ValidatorList::filter));
+    }
+
+    void add_contracts() {
+        event_bounds_ = bounds_of(Layer::execution, options_, nodes_);
+        event_bounds_.resolve_times(*nodes_.rpc, budget(stop_));
+        if (event_bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*event_bounds_.since));
+        define_contracts(options_, *stores_.execution, &*nodes_.rpc, event_bounds_.start, stop_);
+    }
+
+    RetryBudget budget(const std::stop_token& stop) const { return {options_.fetch_policy().retry_seconds, stop}; }
+
+    /// A run with no start begins where the contracts do, and none begins after a factory.
+    Bounds bounds_for(const execution::EventsLoader& events) const {
+        Bounds bounds = event_bounds_;
+        stores_.execution->commit(MoveStart{events.name(), events.definitions().blocks().begin});
+        if (bounds.start) bounds.start = std::min(*bounds.start, events.sequential_from());
+        return bounds;
+    }
+
+    void work(Indexer& indexer, const std::stop_token& group) {
+        const auto* events = indexer.chain().as<execution::EventsLoader>();
+        const Bounds bounds =
+            events != nullptr ? bounds_for(*events) : bounds_of(indexer.store.layer(), options_, nodes_);
+        options_.follow ? follow(indexer, bounds, options_.poll_ms / 1000.0, budget(group))
+                        : chainkeep::sync(indexer, bounds, budget(group));
+    }
+
+    Options options_;
+    Stage last_stage_;
+    const Stores& stores_;
+    const std::stop_token& stop_;
+    bool has_events_;
+    Nodes nodes_;
+    Bounds event_bounds_;
+};
+
 int fill(const Options& options, Stage last_stage, const std::stop_token& stop) {
+    if (!options.contracts.empty() && options.rpc_urls.empty())
+        throw UsageError(
+            "contracts need a node from --rpc; with none, chainkeep transform batch decodes what the store has");
     if (options.beacon_urls.empty() && options.rpc_urls.empty()) {
         throw UsageError("give a node with --beacon URL or --rpc URL, or set BEACON_NODE_URL or ETH_RPC_URL");
     }
@@ -76,25 +175,16 @@ int fill(const Options& options, Stage last_stage, const std::stop_token& stop) 
     const bool wants_execution = !select_loaders(options, Layer::execution).empty();
     if (options.beacon_urls.empty() && (!options.validators.empty() || !wants_execution))
         throw UsageError("these loaders need a node from --beacon");
+
     const Stores stores(options, stop);
     const MetricsServer metrics(
         options, (options.follow && !options.serve) || last_stage == Stage::load ? Metrics::on : Metrics::off, stop);
     std::optional<ApiServer> api;
     if (options.serve) api.emplace(options, stop);
-    Nodes nodes(options, stores, stop);
 
-    Wiring wiring(options, stores, &nodes);
-    if (nodes.beacon) add_layer(Layer::consensus, options, last_stage, stores, nodes, wiring, stop);
-    if (nodes.rpc && wants_execution) add_layer(Layer::execution, options, last_stage, stores, nodes, wiring, stop);
-
-    const auto work = [&](Indexer& indexer, const std::stop_token& group) {
-        const Bounds bounds = bounds_of(indexer.store.layer(), options, nodes);
-        const RetryBudget budget{options.fetch_policy().retry_seconds, group};
-        options.follow ? follow(indexer, bounds, options.poll_ms / 1000.0, budget)
-                       : chainkeep::sync(indexer, bounds, budget);
-    };
-    if (options.follow) return until_stopped([&] { wiring.run(Repeats::following, work, stop); });
-    wiring.run(Repeats::never, work, stop);
+    Filling filling(options, last_stage, stores, stop);
+    if (options.follow) return until_stopped([&] { filling.run(); });
+    filling.run();
     return 0;
 }
 

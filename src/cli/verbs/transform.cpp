@@ -1,4 +1,5 @@
 #include "catalogue/loaders.hpp"
+#include "cli/contracts.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "cli/verbs/verbs.hpp"
@@ -22,6 +23,7 @@ bool derive_what_is_due(const Options& options, const Stores& stores, Repeats re
         Store& store = stores.of(layer);
         std::vector<std::string> begun;
         for (Checkpoint& checkpoint : store.checkpoints()) begun.push_back(std::move(checkpoint.loader));
+        begun.emplace_back(execution::events_info().name);
         const Selection selection = select_loaders(options, layer, begun);
         if (!selection.empty())
             wiring.add(layer, selection,
@@ -29,6 +31,14 @@ bool derive_what_is_due(const Options& options, const Stores& stores, Repeats re
                        validators);
     }
     return wiring.run(repeats, transform, stop);
+}
+
+void add_given_contracts(const Options& options, const Stores& stores, const std::stop_token& stop) {
+    if (options.contracts.empty()) return;
+    if (!stores.execution->info())
+        throw UsageError("the store has no execution layer to decode; run chainkeep sync with --rpc URL");
+    stores.migrate();
+    define_contracts(options, *stores.execution, nullptr, std::nullopt, stop);
 }
 
 /// What a transformer that goes on holds for a layer, from when the layer appears.
@@ -58,6 +68,8 @@ struct Post {
         } catch (const GaveUp& error) {
             log::warning("{}; trying again in {} s", error.what(), retry_seconds);
             caught_up = false;
+        } catch (const execution::ContractsChanged&) {
+            continue;
         }
         for (Post& post : posts | std::views::values)
             post.activity.end_pass(caught_up ? Pass::caught_up : Pass::behind);
@@ -72,6 +84,7 @@ int derive_once(const Options& options, Metrics by_default, const std::stop_toke
     const Stores stores(options, stop);
     const MetricsServer metrics(options, by_default, stop);
     stores.migrate();
+    add_given_contracts(options, stores, stop);
     derive_what_is_due(options, stores, Repeats::never, stop);
     return 0;
 }
@@ -87,6 +100,7 @@ int transform_run(const Options& options, const std::stop_token& stop) {
     check_target(options);
     const Stores stores(options, stop);
     const MetricsServer metrics(options, Metrics::on, stop);
+    add_given_contracts(options, stores, stop);
     return until_stopped([&] { derive_for_ever(options, stores, stop); });
 }
 
@@ -100,7 +114,7 @@ int transform_reprocess(const Options& options, const std::stop_token& stop) {
     wiring.run(
         Repeats::never,
         [&](Indexer& indexer, const std::stop_token& group) {
-            reprocess(indexer, target_of(options, indexer.store, indexer.catalogue), {.stop = group});
+            reprocess(indexer, wiring.target_of(indexer), {.stop = group});
         },
         stop);
     return 0;

@@ -76,7 +76,7 @@ int verify(const Options& options, const std::stop_token& stop) {
     stores.require_upgraded(options);
     Account account;
     for (Store* store : stores.existing())
-        account.findings.append_range(find_lost_records(*store, tables_of(store->layer())));
+        account.findings.append_range(find_lost_records(*store, StoredTables(*store).all));
     if (account.findings.empty()) {
         Wiring wiring(options, stores, nullptr);
         wiring.add_stored_layers();
@@ -85,7 +85,7 @@ int verify(const Options& options, const std::stop_token& stop) {
             Repeats::never,
             [&](Indexer& indexer, const std::stop_token& group) {
                 of_layer.at(std::to_underlying(indexer.store.layer())) =
-                    chainkeep::verify(indexer, target_of(options, indexer.store, indexer.catalogue), group);
+                    chainkeep::verify(indexer, wiring.target_of(indexer), group);
             },
             stop);
         const auto verdicts = of_layer | std::views::join | std::ranges::to<std::vector>();

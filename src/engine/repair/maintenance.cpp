@@ -29,6 +29,7 @@ Range stored_within(const LoaderReport& report, const Bounds& bounds) {
 }
 
 void fix(Indexer& indexer, const Target& target, Mend what, const RetryBudget& budget) {
+    if (target.loaders.empty()) return;
     Store& store = indexer.store;
     const bool is_forced = what == Mend::everything;
     // What has left the chain must go as a reorg, and not chunk by chunk. Below finality only force may replace it.

@@ -138,6 +138,9 @@ Position fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, c
             log::warning("{}; fetching {} again", conflict.what(), describe(indexer.store.layer(), job.range));
         } catch (const BehindFinality& conflict) {
             tries.after_failure(conflict);
+        } catch (const KeptDamaged& damage) {
+            log::warning("{}; fetching it again", damage.what());
+            std::get<Fetch>(job.way).kept.reset();
         } catch (const Retryable& error) {
             tries.after_failure(error);
         }

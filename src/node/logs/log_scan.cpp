@@ -1,0 +1,172 @@
+#include "node/logs/log_scan.hpp"
+
+#include <bit>
+
+#include "source/sparse_source.hpp"
+
+namespace chainkeep {
+namespace {
+
+using execution::BlockLogs;
+using execution::EventLog;
+using execution::LogFilter;
+using execution::LogsByBlock;
+
+constexpr int bad_replies_to_distrust = 3;
+
+/// Nodes that cut a reply short without a word do so at such counts.
+bool is_round(size_t count) {
+    return count == 100 || (count > 0 && count % 500 == 0) || (count >= 256 && std::has_single_bit(count));
+}
+
+BlockLogs passing(BlockLogs block, const LogFilter& filter) {
+    std::erase_if(block.logs, [&](const EventLog& log) { return !filter.passes(log); });
+    return block;
+}
+
+/// How what `filter` has found of a block differs from its receipts.
+std::optional<std::string> difference(const BlockLogs& receipts, const LogsByBlock& found, const LogFilter& filter) {
+    const BlockLogs wanted = passing(receipts, filter);
+    const auto block = found.find(receipts.number);
+    const BlockLogs given = block == found.end() ? BlockLogs() : passing(block->second, filter);
+    if (given.logs.size() != wanted.logs.size())
+        return fmt::format("it gave {} logs of block {}, whose receipts have {}", given.logs.size(), wanted.number,
+                           wanted.logs.size());
+    const bool is_same_block = given.hash == wanted.hash && (!given.time || given.time == wanted.time);
+    if (given.logs.empty() || (is_same_block && std::ranges::equal(given.logs, wanted.logs, &EventLog::is_same_as)))
+        return std::nullopt;
+    return fmt::format("its logs of block {} are not those of the receipts", wanted.number);
+}
+
+}  // namespace
+
+void LogScan::Asking::take(const LogQuery& query, LogsByBlock logs) {
+    for (BlockLogs& block : logs | std::views::values) merge_into(found, std::move(block));
+    left.at(query.filter - filters.data()).remove(query.range);
+}
+
+uint64_t LogScan::step() const {
+    return lessons().window.blocks() * lessons().window.at_once();
+}
+
+LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range range) {
+    if (filters.empty()) return {};
+    Asking asking{filters, std::vector(filters.size(), RangeSet(range))};
+    while (!std::ranges::all_of(asking.left, &RangeSet::empty)) {
+        size_t tries = 0;
+        route_.retry(fmt::format("the logs of {}", describe(Layer::execution, range)), [&] {
+            // A window that is too wide may end in a time-out, or in words that we take for a rate limit.
+            if (++tries > 2) lessons().window.note_failed();
+            ask_once(asking);
+        });
+        for (const LogQuery& query : std::exchange(asking.crowded, {}))
+            asking.take(query,
+                        {{query.range.begin,
+                          passing(logs_from_receipts(endpoints_.nodes, route_, query.range.begin), *query.filter)}});
+    }
+    const Sampler::Answers answers{range,        whole_,       filters.front().events.front(),
+                                   asking.found, asking.calls, std::exchange(must_sample_, false)};
+    for (const Range sample : endpoints_.sampler.choose(answers)) {
+        for (Position number = sample.begin; number < sample.end && !check_sample(asking, number);) ++number;
+    }
+    return std::move(asking.found);
+}
+
+std::vector<LogQuery> LogScan::next_queries(const Asking& asking) const {
+    const uint64_t blocks = lessons().window.blocks();
+    // One place in the batch is the header's.
+    const size_t most =
+        std::clamp<size_t>(route_.endpoint().batch_limit() - 1, 1, lessons().window.at_once() * asking.filters.size());
+    std::vector<LogQuery> queries;
+    for (size_t i = 0; i < asking.filters.size(); ++i) {
+        for (RangeSet left = asking.left[i]; !left.empty() && queries.size() < most; left.remove(queries.back().range))
+            queries.push_back({&asking.filters[i], left.front().clip({0, left.front().begin + blocks})});
+    }
+    return queries;
+}
+
+void LogScan::ask_once(Asking& asking) {
+    if (lessons().is_distrusted) throw StartOver("another worker has found the endpoint wrong");
+    asking.crowded.clear();
+    const std::vector<LogQuery> queries = next_queries(asking);
+    if (queries.empty()) return;
+    std::vector<RpcAnswer> answers = send_queries(route_, queries, endpoints_.nodes.chain(), &headers_);
+    asking.calls += queries.size() + 1;
+    for (auto [query, answer] : std::views::zip(queries, answers)) settle(asking, query, std::move(answer));
+}
+
+void LogScan::settle(Asking& asking, const LogQuery& query, RpcAnswer answer) {
+    if (answer.fault) return note_refusal(asking, query, answer);
+    LogsByBlock logs = read_counting_faults(query, std::move(answer));
+    const size_t count = count_logs(logs);
+    if (is_round(count) && logs.size() == 1)
+        return asking.crowded.push_back({query.filter, {logs.begin()->first, logs.begin()->first + 1}});
+    if (is_round(count) && is_cut(query, logs)) return lessons().window.note_cut(query.range.size(), count);
+    lessons().window.note_served(query.range.size(), count);
+    asking.take(query, std::move(logs));
+    asking.answered.emplace_back(query, &route_.endpoint());
+    believed_.insert(&route_.endpoint());
+}
+
+void LogScan::note_refusal(Asking& asking, const LogQuery& query, const RpcAnswer& answer) {
+    const RpcFault fault = *answer.fault;
+    if (fault == RpcFault::pruned) endpoints_.note_unserved(route_.endpoint(), answer.error);
+    if (query.range.size() > 1) return lessons().window.note_refused(query.range.size(), fault, answer.error);
+    if (fault == RpcFault::too_many || fault == RpcFault::too_large) return asking.crowded.push_back(query);
+    if (fault == RpcFault::unsupported) endpoints_.note_unserved(route_.endpoint(), answer.error);
+    throw Retryable("{}", answer.error);
+}
+
+LogsByBlock LogScan::read_counting_faults(const LogQuery& query, RpcAnswer answer) {
+    try {
+        LogsByBlock logs = read_answer(query, std::move(answer));
+        lessons().bad_replies_in_a_row = 0;
+        lessons().method.note_served();
+        return logs;
+    } catch (const BadData& fault) {
+        if (++lessons().bad_replies_in_a_row >= bad_replies_to_distrust)
+            endpoints_.distrust(route_.endpoint(), fault.what());
+        throw;
+    }
+}
+
+/// A cut drops the logs at one end, so the window is split at its first and last logs, and those ends are asked again.
+bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
+    if (lessons().window.cuts_at(count_logs(logs))) return true;
+    const BlockLogs& first = logs.begin()->second;
+    const BlockLogs& last = logs.rbegin()->second;
+    const std::array ends{LogQuery{query.filter, {query.range.begin, first.number + 1}},
+                          LogQuery{query.filter, {last.number, query.range.end}}};
+    std::vector<RpcAnswer> answers = send_queries(route_, ends, endpoints_.nodes.chain(), nullptr);
+
+    const size_t again = count_logs(read_answer(ends[0], std::move(answers[0]))) +
+                         count_logs(read_answer(ends[1], std::move(answers[1])));
+    if (again < first.logs.size() + last.logs.size()) throw Retryable("it now gives fewer logs than a moment ago");
+    return again > first.logs.size() + last.logs.size();
+}
+
+bool LogScan::check_sample(const Asking& asking, Position number) {
+    const BlockLogs receipts = logs_from_receipts(endpoints_.nodes, route_, number);
+    for (const auto& [query, endpoint] : asking.answered) {
+        const auto fault =
+            query.range.contains(number) ? difference(receipts, asking.found, *query.filter) : std::nullopt;
+        if (fault) endpoints_.distrust(*endpoint, *fault);
+    }
+    if (!receipts.logs.empty() && !asking.found.contains(number)) probe(receipts);
+    return !receipts.logs.empty();
+}
+
+/// Where wanted logs are rare, no sample has one to miss. But a node without its index misses any other log too.
+void LogScan::probe(const BlockLogs& truth) {
+    const LogFilter filter{.addresses = {truth.logs.back().address}};
+    const LogQuery query{&filter, {truth.number, truth.number + 1}};
+    route_.retry(fmt::format("the logs of block {}", truth.number), [&] {
+        RpcAnswer answer = std::move(send_queries(route_, {&query, 1}, endpoints_.nodes.chain(), &headers_).front());
+        if (answer.fault) return;
+        const LogsByBlock logs = read_counting_faults(query, std::move(answer));
+        if (const auto fault = is_round(count_logs(logs)) ? std::nullopt : difference(truth, logs, filter))
+            endpoints_.distrust(route_.endpoint(), *fault);
+    });
+}
+
+}  // namespace chainkeep

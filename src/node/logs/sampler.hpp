@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mutex>
+#include <random>
+
+#include "execution/events/selector.hpp"
+
+namespace chainkeep {
+
+/// Chooses the blocks at which answers to `eth_getLogs` are held against receipts. All workers share it.
+class Sampler {
+  public:
+    /// What a scan has been told about a range, and at what cost.
+    struct Answers {
+        Range range;
+        /// All that the run has to do there.
+        Range whole;
+        /// Tells the filters apart, as each has its own density.
+        Hash subject{};
+        const execution::LogsByBlock& found;
+        size_t calls = 0;
+        /// At least one block is to be chosen.
+        bool insists = false;
+    };
+
+    /// In each range, the first block that has any log at all is to be checked, as an empty one shows nothing.
+    std::vector<Range> choose(const Answers& answers);
+
+  private:
+    /// How often one filter's logs have come.
+    struct Density {
+        uint64_t blocks = 0;
+        uint64_t with_logs = 0;
+        /// A silence is suspect if it should have had this many blocks with logs. Each check raises that.
+        double surprise = 16;
+    };
+    std::optional<Range> suspect_silence(const Answers& answers);
+    Position any_of(Range range);
+
+    std::mutex mutex_;
+    std::mt19937_64 random_{std::random_device()()};
+    const uint64_t offset_ = random_();
+    std::map<Hash, Density> densities_;
+    size_t calls_since_sample_ = 0;
+    bool takes_one_with_logs_ = false;
+};
+
+}  // namespace chainkeep
