@@ -101,12 +101,26 @@ std::string Uint256::to_decimal() const {
 }
 
 void Uint256::append_decimal(std::string& out) const {
-    const auto small = as_uint128(*this);
-    if (small && *small >> 64 == 0) {
-        const fmt::format_int digits(static_cast<uint64_t>(*small));
-        out.append(digits.data(), digits.size());
-    } else {
-        out += small ? fmt::to_string(*small) : widen(*this).str();
+    constexpr uint64_t group_size = 10'000'000'000'000'000'000U;
+    constexpr size_t group_digits = 19;
+    auto words = std::bit_cast<std::array<uint64_t, 4>>(big_endian);
+    for (uint64_t& word : words) word = std::byteswap(word);
+
+    // Long division takes groups of digits off the low end, until the rest fits a word.
+    std::array<uint64_t, 4> groups{};
+    size_t count = 0;
+    for (; (words[0] | words[1] | words[2]) != 0; ++count) {
+        for (uint64_t& word : words) {
+            const __uint128_t dividend = __uint128_t{groups[count]} << 64 | word;
+            word = static_cast<uint64_t>(dividend / group_size);
+            groups[count] = static_cast<uint64_t>(dividend) - word * group_size;
+        }
+    }
+    const fmt::format_int first(words[3]);
+    out.append(first.data(), first.size());
+    while (count > 0) {
+        const fmt::format_int digits(groups[--count]);
+        out.append(group_digits - digits.size(), '0').append(digits.data(), digits.size());
     }
 }
 
