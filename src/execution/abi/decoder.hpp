@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "execution/abi/event.hpp"
+#include "execution/abi/layout.hpp"
 #include "table/rows.hpp"
 
 namespace chainkeep::execution::abi {
@@ -21,7 +21,7 @@ class Decoder {
 
     const Event& event() const { return event_; }
     const std::vector<Column>& columns() const { return columns_; }
-    /// The columns of the indexed arguments.
+    /// The columns of the indexed arguments: one for each, in order.
     std::vector<std::string> indexed_columns() const;
 
     /// Why the log does not have the event's layout. Nothing if it has.
@@ -32,8 +32,22 @@ class Decoder {
     Address address_at(Encoded log, size_t parameter) const;
 
   private:
+    /// Where one parameter's value is in a log, and in a row.
+    struct Argument {
+        Layout layout;
+        /// 0 if it is in the data, at `place`.
+        size_t topic = 0;
+        size_t place = 0;
+        size_t first_column = 0;
+
+        ByteView frame(Encoded log) const { return topic > 0 ? ByteView(log.topics[topic]) : log.data; }
+    };
+
     Event event_;
     std::vector<Column> columns_;
+    std::vector<Argument> arguments_;
+    size_t topic_count_ = 1;
+    size_t least_data_ = 0;
 };
 
 /// As in `sqrt_price_x96` for `sqrtPriceX96`: only lowercase letters, digits and underscores.
