@@ -1,5 +1,6 @@
 #include "cli/settings/command_line.hpp"
 
+#include "cli/settings/contract_flags.hpp"
 #include "cli/settings/flags.hpp"
 #include "cli/verbs/verbs.hpp"
 
@@ -24,7 +25,7 @@ class Verbs {
     Command& command_;
 };
 
-void declare_indexing(const Verbs& root, Options& options) {
+void declare_indexing(const Verbs& root, Options& options, ContractFlags& contracts) {
     const auto filling = [](Flags flags, From range) {
         return flags.store().fetching().range(range).bounds().scope().selection().workers().merging().metrics();
     };
@@ -36,6 +37,7 @@ void declare_indexing(const Verbs& root, Options& options) {
             .following()
             .serving()
             .settings;
+    contracts.declare(syncing);
     syncing.flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
     syncing.flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
@@ -52,14 +54,20 @@ void declare_indexing(const Verbs& root, Options& options) {
 
     const Verbs transform = root.group("transform", "Derive tables from stored replies, with no node");
     const auto deriving = [](Flags flags) { return flags.store().workers().merging().metrics().batch_size(); };
-    deriving(transform.add("run", transform_run, "Derive all that is loaded and not yet derived",
-                           "transform run --continuous"))
-        .selection()
-        .senders()
-        .settings.flag("--continuous", "Go on, as more is loaded", options.follow);
-    deriving(transform.add("batch", transform_batch, "The same as run, once", "transform batch --store ./parquet_data"))
-        .selection()
-        .senders();
+    const Settings running =
+        deriving(transform.add("run", transform_run, "Derive all that is loaded and not yet derived",
+                               "transform run --continuous"))
+            .selection()
+            .senders()
+            .settings;
+    contracts.declare(running);
+    running.flag("--continuous", "Go on, as more is loaded", options.follow);
+    const Settings batching = deriving(transform.add("batch", transform_batch, "The same as run, once",
+                                                     "transform batch --store ./parquet_data"))
+                                  .selection()
+                                  .senders()
+                                  .settings;
+    contracts.declare(batching);
     deriving(transform.add("reprocess", transform_reprocess,
                            "Derive a range again, and replace its rows chunk by chunk",
                            "transform reprocess --start-slot 12M --end-slot 13M --loaders blocks"))
@@ -173,13 +181,16 @@ void declare_reading(const Verbs& root, Options& options) {
 
 std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     Command command;
+    ContractFlags contracts;
     const auto declare = [&](const Settings& program) {
         const Verbs root(program, command);
-        declare_indexing(root, command.options);
+        declare_indexing(root, command.options, contracts);
         declare_maintenance(root, command.options);
         declare_reading(root, command.options);
     };
-    return parse(argc, argv, declare) ? std::optional(command) : std::nullopt;
+    if (!parse(argc, argv, declare)) return std::nullopt;
+    command.options.contracts = contracts.read();
+    return command;
 }
 
 }  // namespace chainkeep::cli

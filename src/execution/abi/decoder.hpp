@@ -23,6 +23,8 @@ class Decoder {
     const std::vector<Column>& columns() const { return columns_; }
     /// The columns of the indexed arguments: one for each, in order.
     std::vector<std::string> indexed_columns() const;
+    /// A parameter's first column.
+    const Column& column_of(size_t parameter) const { return columns_[arguments_.at(parameter).first_column]; }
 
     /// Why the log does not have the event's layout. Nothing if it has.
     std::optional<std::string> misfit(Encoded log) const;
