@@ -11,6 +11,7 @@
 namespace chainkeep::fuzz {
 
 /// Each says whether the input was accepted. Any exception is a fault.
+bool check_abi(std::string_view input);
 bool check_beacon_ssz(std::string_view input);
 bool check_beacon_json(std::string_view input);
 bool check_datasets(std::string_view input);

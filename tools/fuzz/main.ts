@@ -14,7 +14,7 @@ if (!fuzzer || targets.length === 0 || !/^[1-9]\d*$/.test(seconds)) {
 }
 const folder = (...names: string[]): string => join(dirname(fuzzer), ...names);
 
-if (!existsSync(folder("seeds"))) {
+if (!targets.every((target) => existsSync(folder("seeds", target)))) {
   for (const [target, seeds] of Object.entries(await makeSeeds())) {
     mkdirSync(folder("seeds", target), { recursive: true });
     for (const [index, seed] of seeds.entries()) writeFileSync(folder("seeds", target, String(index)), seed);
@@ -36,7 +36,7 @@ const failed = targets.filter((target) => {
     [
       `--target=${target}`,
       `-max_total_time=${seconds}`,
-      `-max_len=${target === "text" ? 512 : ["rlp", "json", "rpc"].includes(target) ? 4096 : 65_536}`,
+      `-max_len=${target === "text" ? 512 : ["abi", "rlp", "json", "rpc"].includes(target) ? 4096 : 65_536}`,
       // No input of that size has a reason to take this much memory at once, or this long.
       "-malloc_limit_mb=8",
       "-timeout=20",

@@ -4,8 +4,19 @@ import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { CHAIN_ID } from "../devnet/network.ts";
+import { abiSeeds } from "./abi-seeds.ts";
 
-export const TARGETS = ["beacon_ssz", "beacon_json", "datasets", "execution", "rlp", "json", "rpc", "text"] as const;
+export const TARGETS = [
+  "abi",
+  "beacon_ssz",
+  "beacon_json",
+  "datasets",
+  "execution",
+  "rlp",
+  "json",
+  "rpc",
+  "text",
+] as const;
 type Seeds = Record<(typeof TARGETS)[number], Buffer[]>;
 type Part = string | number | Buffer;
 
@@ -138,7 +149,8 @@ function addRecordings(seeds: Seeds): void {
 
 export async function makeSeeds(): Promise<Seeds> {
   const of = (texts: string[]): Buffer[] => texts.map((text) => Buffer.from(text));
-  const written = { json: of(JSON_TEXTS), rpc: of(RPC_REPLIES), text: of(TEXTS) };
+  const abi = abiSeeds().map((parts) => joined(...parts));
+  const written = { abi, json: of(JSON_TEXTS), rpc: of(RPC_REPLIES), text: of(TEXTS) };
   const seeds: Seeds = { beacon_ssz: [], beacon_json: [], datasets: [], execution: [], rlp: [], ...written };
   await addDevnets(seeds);
   if (existsSync(RECORDINGS)) addRecordings(seeds);
