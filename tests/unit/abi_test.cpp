@@ -43,6 +43,7 @@ TEST(AbiSignature, IsHashedInItsCanonicalForm) {
     const auto topics_of = [](std::string_view name) {
         std::vector<std::string> starts;
         const Abi abi = *built_in_abi(name);
+        starts.reserve(abi.events.size());
         for (const Event& event : abi.events) starts.push_back(to_hex(event.topic()).substr(2, 8));
         return starts;
     };
@@ -92,7 +93,7 @@ TEST(Abi, IsReadInEachFormThatPeopleHave) {
           R"({"status":"1","message":"OK","result":)" + json_string(entries) + "}",
           R"({"status":"1","result":[{"SourceCode":"","Proxy":"0","ABI":)" + json_string(entries) + "}]}",
           R"json(["function f() view returns (uint)", "event Note() anonymous", "event )json" + sold + "\"]",
-          "# ours\r\nerror No(uint a);\r\n\r\nevent Note() anonymous; event " + sold + "; // (\r\n" + sold,
+          fmt::format("# ours\r\nerror No(uint a);\r\n\r\nevent Note() anonymous; event {0}; // (\r\n{0}", sold),
           std::string("/* a\nb */ function f(\n) external;\nevent Sold(\n address indexed by, // who\n"
                       " (uint id, bool)[] items\n);\nevent Note() anonymous")}) {
         const Abi abi = read_abi(text);
@@ -111,7 +112,8 @@ TEST(Abi, IsRefusedWithTheCause) {
              {R"({"status":"1","result":[{"ABI":"Contract source code not verified"}]})", "no ABI: Contract source"},
              {R"({"status":"0","message":"No data found","result":null})", "no ABI: No data found"},
              {R"({"name":"package"})", "this JSON is no ABI"},
-             {"[{", "not valid JSON"},
+             {"[{},]", "a stray comma"},
+             {"// ours\n[]", "line 2: JSON cannot follow a comment"},
              {"[1]", "[0]: expected an object"},
              {"<!doctype html>", "a web page"},
              {"A()\n\nB(uint9)", "line 3: in the event 'B(uint9)'"},

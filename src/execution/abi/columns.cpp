@@ -89,7 +89,8 @@ void ColumnList::add_value(const Parameter& parameter, const std::string& name, 
         for (size_t i = 0; i < parameter.components.size(); ++i) {
             const Parameter& member = parameter.components[i];
             const std::string part = snake_case(member.name);
-            add_value(member, name + "_" + (part.empty() ? std::to_string(i) : part), path + "." + label_of(member, i));
+            add_value(member, fmt::format("{}_{}", name, part.empty() ? std::to_string(i) : part),
+                      fmt::format("{}.{}", path, label_of(member, i)));
         }
         return;
     }
@@ -116,7 +117,7 @@ std::string ColumnList::claim(const std::string& wanted, const std::string& twin
     };
     for (size_t attempt = 1; !is_free(); ++attempt) {
         const std::string number = attempt == 1 ? "" : fmt::format("_{}", attempt);
-        name = ("arg_" + wanted).substr(0, room - number.size()) + number;
+        name = fmt::format("arg_{}", wanted).substr(0, room - number.size()).append(number);
     }
     taken_.insert({name, name + twin_suffix});
     return name;

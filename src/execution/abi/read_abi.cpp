@@ -48,11 +48,16 @@ std::string take_declaration(std::string_view& text) {
     return declaration;
 }
 
+bool starts_as_json(std::string_view text) {
+    return text.starts_with('[') || text.starts_with('{');
+}
+
 Abi read_lines(std::string_view text) {
     Abi abi;
     for (std::string_view rest = text; !rest.empty();) {
         const std::string_view before = text.substr(0, text.size() - rest.size());
         try {
+            if (starts_as_json(rest)) throw UsageError("JSON cannot follow a comment or a signature");
             add_signature(abi, take_declaration(rest));
         } catch (const UsageError& error) {
             throw UsageError("line {}: {}", std::ranges::count(before, text.contains('\n') ? '\n' : '\r') + 1,
@@ -60,6 +65,14 @@ Abi read_lines(std::string_view text) {
         }
     }
     return abi;
+}
+
+SharedJson parse_json(std::string_view text) {
+    try {
+        return SharedJson(text);
+    } catch (const BadData& error) {
+        throw UsageError("{}; look for a stray comma, a comment, or a missing quote or bracket", error.what());
+    }
 }
 
 std::string_view text_of(Json object, std::string_view key) {
@@ -145,10 +158,10 @@ Abi read_json(Json root) {
 Abi read_abi(std::string_view text) {
     const std::string_view content = trim(text);
     if (content.starts_with('<')) throw UsageError("this is a web page, and no ABI");
-    const bool is_json = content.starts_with('[') || content.starts_with('{') || content.starts_with('"');
+    const bool is_json = starts_as_json(content) || content.starts_with('"');
     try {
         Abi distinct;
-        distinct.merge(is_json ? read_json(JsonDocument(content).root()) : read_lines(text));
+        distinct.merge(is_json ? read_json(parse_json(content).json) : read_lines(text));
         return distinct;
     } catch (const BadData& error) {
         throw UsageError("{}", error.what());
