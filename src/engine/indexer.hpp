@@ -66,6 +66,11 @@ struct Indexer {
 
     const ChainLoader& chain() const { return catalogue.chain(); }
     uint64_t chunk_size_of(const Loader& loader) const { return loader.info().chunk_size(store.chunk_size()); }
+    /// As in `blocks 1 to 9`, with the name of a sparse chain before it.
+    std::string describe(Range range) const {
+        const LoaderInfo& info = chain().info();
+        return (info.is_sparse ? fmt::format("the {} of ", info.name) : "") + chainkeep::describe(info.layer, range);
+    }
     bool stores_chain() const { return !chosen.empty() && chosen.front().loader.info().is_chain(); }
     /// The chosen loaders beside the chain. `load` leaves out those that only derive.
     auto others() {

@@ -7,6 +7,7 @@
 #include "cli/settings/selection.hpp"
 #include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
+#include "execution/events/loader.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -22,6 +23,10 @@ void print_report(const LoaderReport& report) {
         line("complete", complete.empty() ? "nothing yet" : describe(layer, complete));
         if (checkpoint->finalized)
             line("finalized", describe(layer, {*checkpoint->finalized, *checkpoint->finalized + 1}));
+    }
+    if (report.loader->is_sparse) {
+        const auto tables = report.loader->derived | std::views::drop(execution::events_info().derived.size());
+        line("tables", fmt::to_string(fmt::join(tables | std::views::transform(&Table::name), ", ")));
     }
     for (const auto& [name, set] : api::named_sets(report)) {
         const std::vector<Range> ranges = set.ranges();

@@ -84,8 +84,8 @@ int verify(const Options& options, const std::stop_token& stop) {
         wiring.run(
             Repeats::never,
             [&](Indexer& indexer, const std::stop_token& group) {
-                of_layer.at(std::to_underlying(indexer.store.layer())) =
-                    chainkeep::verify(indexer, wiring.target_of(indexer), group);
+                of_layer.at(std::to_underlying(indexer.store.layer()))
+                    .append_range(chainkeep::verify(indexer, wiring.target_of(indexer), group));
             },
             stop);
         const auto verdicts = of_layer | std::views::join | std::ranges::to<std::vector>();

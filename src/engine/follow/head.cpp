@@ -134,7 +134,7 @@ bool Head::step(const RetryBudget& budget) {
     if (!job_) return true;
     job_->part_of = {from, leaps ? from : end()};
     job_->fetch() != nullptr ? fetch_blocks(indexer_, *job_, OnConflict::refuse, budget) : runner.run(*job_, budget);
-    log::info("stored {}", describe(indexer_.store.layer(), job_->range));
+    log::info("stored {}", indexer_.describe(job_->range));
     // The next look tells the other loaders of these blocks.
     return piece.end < target || piece.end == end() || indexer_.chosen.size() > 1;
 }

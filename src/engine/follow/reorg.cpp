@@ -40,7 +40,7 @@ void replace_orphans(const Indexer& indexer, const Reorg& reorg, Position end, c
     job.scope = widened(indexer.chain(), Goal(indexer, indexer.chain()).scope, job.basis);
     fetch_blocks(indexer, job, OnConflict::refuse, budget);
     metrics::note_reorg(info.layer);
-    log::warning("reorg: {} left the chain, whose head is now {}", describe(info.layer, reorg.range),
+    log::warning("reorg: {} left the chain, whose head is now {}", indexer.describe(reorg.range),
                  to_hex(reorg.new_head));
 }
 
