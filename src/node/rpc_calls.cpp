@@ -21,6 +21,10 @@ std::optional<Integer> integer_in(Json number) {
     return error == std::errc{} && end == json.data() + json.size() ? std::optional(value) : std::nullopt;
 }
 
+bool is_about_logs(std::optional<RpcFault> fault) {
+    return fault == RpcFault::too_wide || fault == RpcFault::too_many;
+}
+
 RpcAnswer error_answer(int64_t code, std::string_view words, const NodeUrl& url) {
     return {.fault = classify(code, words), .error = url.quote(words)};
 }
@@ -150,6 +154,11 @@ void RpcCalls::receive(Sent sent) {
     }
     try {
         settle(sent.ids, route_.endpoint().receive(std::move(sent.transfer), route_.stop()));
+    } catch (const NotNow& refusal) {
+        const RpcFault fault = classify(0, refusal.reply.body);
+        if (is_about_logs(fault)) return refuse_logs(sent.ids, {.fault = fault, .error = refusal.what()});
+        route_.endpoint().batches.note(sent.ids.size(), BatchLimit::Outcome::failed);
+        throw;
     } catch (const Retryable&) {
         route_.endpoint().batches.note(sent.ids.size(), BatchLimit::Outcome::failed);
         throw;
@@ -163,8 +172,7 @@ void RpcCalls::settle(const std::map<uint64_t, Id>& ids, HttpReply reply) {
     size_t answered = 0;
     auto refusal = BatchLimit::Outcome::failed;
     for (auto& [id, answer] : match_answers(ids, reply, endpoint)) {
-        if (!id && (answer.fault == RpcFault::too_wide || answer.fault == RpcFault::too_many))
-            return refuse_logs(ids, answer);
+        if (!id && is_about_logs(answer.fault)) return refuse_logs(ids, answer);
         if (answer.fault == RpcFault::too_large) refusal = BatchLimit::Outcome::too_large;
         if (answer.fault == RpcFault::rate_limited) {
             rate_limit = answer.error;

@@ -17,9 +17,11 @@ This page is the output of `chainkeep schema`. A type that ends in `?` can be NU
 | `uint32`, `uint64` | the same | the same; `validators.slashed` is `UInt8` | `bigint` |
 | `uint64*`: may pass 2^63 | `uint64` | `UInt64` | `numeric(20)` |
 | `uint256` | decimal text | `UInt256`; in `consensus`, `value` and `base_fee_per_gas` are `String` | `numeric(78)` |
+| `int256` | decimal text | `Int256` | `numeric(78)` |
 | `timestamp`: whole seconds | UTC timestamp | `DateTime64(0, 'UTC')`; in `consensus`, the times of the raw tables, `load_state_chunks` and `transformer_progress` that end in `_at` are `DateTime('UTC')` | `timestamptz` |
 
-An amount of 256 bits has a `_float` column beside it, for arithmetic.
+An amount of 256 bits has a `_float` column beside it, for arithmetic. The tables of your own contracts are
+described in the [contracts reference](contracts-reference.md#columns).
 )";
 
 void print_table(std::string_view name, const Table& table) {

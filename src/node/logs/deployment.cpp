@@ -1,5 +1,6 @@
 #include "node/logs/deployment.hpp"
 
+#include "base/stop.hpp"
 #include "codec/hex.hpp"
 #include "node/rpc_calls.hpp"
 
@@ -7,16 +8,19 @@ namespace chainkeep {
 namespace {
 
 /// An error may pass, and a wrong guess here costs a scan of the whole chain.
-constexpr int errors_to_believe = 3;
+constexpr size_t errors_to_believe = 3;
 
 bool has_code(Route& route, const Address& address, Position block) {
-    int errors = 0;
     return route.retry(fmt::format("the code of {}", to_hex(address)), [&] {
-        RpcAnswer answer = call(route, "eth_getCode", fmt::format(R"(["{}","{:#x}"])", to_hex(address), block));
-        if ((answer.fault || answer.is_null()) && ++errors >= errors_to_believe)
-            throw UnknownDeployment("the node has no state for block {}: {}", block,
-                                    answer.fault ? answer.error : "it answers null");
-        return std::move(answer).value().json.text().size() > 2;
+        for (size_t errors = 1;; ++errors) {
+            const RpcAnswer answer =
+                call(route, "eth_getCode", fmt::format(R"(["{}","{:#x}"])", to_hex(address), block));
+            if (!answer.fault && !answer.is_null()) return answer.result.json.text().size() > 2;
+            if (errors == errors_to_believe)
+                throw UnknownDeployment("the node has no state for block {}: {}", block,
+                                        answer.fault ? answer.error : "it answers null");
+            sleep_seconds(backoff_seconds(errors, 0), route.stop());
+        }
     });
 }
 

@@ -262,8 +262,7 @@ std::map<std::string, std::string> Schema::comments(Client& client, const std::s
 std::vector<Table> Schema::data_tables(Client& client) const {
     std::vector<Table> tables;
     for (const auto& row : client.run(
-             fmt::format("SELECT name, partition_key != '', replaceAll(splitByChar(',', sorting_key)[1], '`', '') FROM "
-                         "system.tables "
+             fmt::format("SELECT name, partition_key != '', extract(sorting_key, '[a-z0-9_]+') FROM system.tables "
                          "WHERE database = '{}_data' AND startsWith(comment, {}) AND name NOT IN ('ledger', 'leases')",
                          name_, literal(ownership_mark))))
         tables.push_back({.name = row.at(0), .key = {row.at(2)}, .by_position = row.at(1) == "1"});
