@@ -17,7 +17,7 @@ constexpr uint64_t default_chunk_size = 100;
 constexpr std::string_view chain_prefix = "chain ";
 
 StoreInfo adopt(Store& store, const Network& network, std::optional<uint64_t> chunk_size) {
-    store.migrate(tables_of(store.layer()),
+    store.migrate(StoredTables(store).all,
                   StoreInfo{network.id, network.name, chunk_size.value_or(default_chunk_size)});
     // Another process may have created it first.
     check_network(store, network);

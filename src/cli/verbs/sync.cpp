@@ -119,7 +119,7 @@ class Filling {
         job.tell();
         // A daily backfill of snapshots must not become the job of the follower beside it.
         if (last_stage_ == Stage::load && !options_.follow) job.keep_last_loaders();
-        if (!is_consensus && has_events_) is_first ? add_contracts() : store.migrate(StoredTables(store).all);
+        if (!is_consensus && has_events_ && is_first) add_contracts();
         job.save(validators);
 
         Scope scope = job.options().scope();

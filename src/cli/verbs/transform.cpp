@@ -44,7 +44,7 @@ void add_given_contracts(const Options& options, const Stores& stores, const std
 /// What a transformer that goes on holds for a layer, from when the layer appears.
 struct Post {
     explicit Post(Store& store) : activity(store.layer(), "deriving") {
-        store.migrate(tables_of(store.layer()));
+        store.migrate(StoredTables(store).all);
         announcement = announce_transformer(store);
     }
 

@@ -23,7 +23,7 @@ std::string escaped(std::string_view path) {
 }
 
 bool is_table_name(std::string_view name) {
-    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string_view::npos;
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
 }
 
 }  // namespace

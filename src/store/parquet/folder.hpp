@@ -33,6 +33,7 @@ class Folder {
     void check_file_system(const Tables& tables);
     /// It comes before any delta, and tells which folders are tables.
     void prepare(const Tables& tables);
+    void announce_table(const std::string& name) const { twin_.announce_table(name); }
     StagedFile stage() { return staging_.new_name(); }
 
     /// Links the spare copies that a commit will need to remove files of `table`, so that it does not hold the lock for
