@@ -77,7 +77,7 @@ endforeach()
 file(CONFIGURE OUTPUT include/api/page_files.inc CONTENT "@page_literals@" @ONLY)
 
 # These loops are written for the vectorizer and the unroller, which -O2 holds back.
-set_source_files_properties(src/codec/checksum.cpp src/codec/hex.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/codec/checksum.cpp src/codec/hex.cpp src/codec/json_tokenizer.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/cli/settings/parser.cpp src/api/routes/openapi.cpp PROPERTY COMPILE_DEFINITIONS CHAINKEEP_VERSION="${PROJECT_VERSION}")
 
 add_executable(chainkeep src/cli/main.cpp)

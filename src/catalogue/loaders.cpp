@@ -8,6 +8,7 @@
 #include "contracts/registry.hpp"
 #include "execution/datasets/all.hpp"
 #include "execution/loader.hpp"
+#include "execution/traces/loader.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep {
@@ -20,7 +21,7 @@ std::vector<const LoaderInfo*> loaders_of(Layer layer) {
     };
     if (layer == Layer::consensus) return infos_of(consensus::blocks_info(), consensus::all_datasets());
     auto infos = infos_of(execution::blocks_info(), execution::all_datasets());
-    infos.push_back(&execution::events_info());
+    infos.insert(infos.end(), {&execution::traces_info(), &execution::events_info()});
     return infos;
 }
 
@@ -68,6 +69,7 @@ Catalogue catalogue_of(const execution::Chain& chain, StoreReader& store) {
     Catalogue catalogue;
     catalogue.add(std::make_unique<execution::BlocksLoader>(chain));
     for (const execution::Dataset* dataset : execution::all_datasets()) catalogue.add(loader_of(*dataset));
+    catalogue.add(std::make_unique<execution::TracesLoader>(chain));
     catalogue.add(stored_events_loader(store));
     return catalogue;
 }

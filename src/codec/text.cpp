@@ -44,6 +44,12 @@ std::string excerpt(std::string_view text) {
     return trim(text).size() > limit ? line + "..." : line;
 }
 
+size_t whole_characters(std::string_view text, size_t most) {
+    size_t size = most;
+    while (size > most - 3 && (text[size] & 0xc0) == 0x80) --size;
+    return size;
+}
+
 std::string masked(std::string text, std::string_view secret) {
     constexpr size_t shortest_secret = 4;
     constexpr std::string_view mask = "***";

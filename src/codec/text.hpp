@@ -16,6 +16,10 @@ std::string excerpt(std::string_view text);
 /// `text` with `***` wherever `secret` stood. One too short to be a key is left, as masking it would only garble.
 std::string masked(std::string text, std::string_view secret);
 
+/// The size of the longest start of UTF-8 `text` that has at most `most` bytes, and cuts no character. `text` is
+/// longer.
+size_t whole_characters(std::string_view text, size_t most);
+
 std::string to_base64(std::string_view bytes);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);

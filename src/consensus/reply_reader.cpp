@@ -4,6 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include "codec/text.hpp"
+
 namespace chainkeep::consensus {
 namespace {
 
@@ -29,12 +31,8 @@ void ReplyReader::feed(std::string_view bytes) {
     for (size_t at = 0; stream_ && at < bytes.size(); at += part_bytes) {
         stream_->feed(bytes.substr(at, part_bytes));
         if (keep_raw_) held_ += bytes.substr(at, part_bytes);
-        while (held_.size() > part_bytes) {
-            // Each part must be valid text by itself, so it ends before a character's first byte.
-            size_t size = part_bytes;
-            while (size > part_bytes - 3 && (held_[size] & 0xc0) == 0x80) --size;
-            keep_part(size);
-        }
+        // Each part must be valid text by itself.
+        while (held_.size() > part_bytes) keep_part(whole_characters(held_, part_bytes));
     }
 }
 

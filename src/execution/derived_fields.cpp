@@ -45,16 +45,6 @@ std::vector<std::optional<Address>> signers_of(const Block& block, Senders sende
     return signers;
 }
 
-/// Section 7 of the Yellow Paper.
-Address created_address(const Address& sender, uint64_t nonce) {
-    std::string encoded;
-    rlp::append_list(encoded, sender, nonce);
-    const Hash hash = keccak256(as_bytes(encoded));
-    Address address;
-    std::ranges::copy(ByteView(hash).last(address.size()), address.begin());
-    return address;
-}
-
 std::optional<Address> contract_address(const Block& block, size_t index, const std::optional<Address>& signer) {
     const RpcTransaction& tx = block.transactions[index];
     const Receipt& receipt = block.receipts[index];
@@ -117,6 +107,15 @@ std::optional<Uint256> blob_price_by_rule(const Block& block) {
 }
 
 }  // namespace
+
+Address created_address(const Address& sender, uint64_t nonce) {
+    std::string encoded;
+    rlp::append_list(encoded, sender, nonce);
+    const Hash hash = keccak256(as_bytes(encoded));
+    Address address;
+    std::ranges::copy(ByteView(hash).last(address.size()), address.begin());
+    return address;
+}
 
 std::optional<Uint256> blob_base_fee(uint64_t excess_blob_gas, BlobFeeRule rule) {
     // The fee grows as e to this power, and e^178 passes 256 bits.

@@ -29,6 +29,9 @@ enum class Senders : uint8_t { as_given, recovered };
 /// One for each transaction of a block that has its receipts.
 std::vector<DerivedFields> derive_fields(const Block& block, Senders senders);
 
+/// Section 7 of the Yellow Paper.
+Address created_address(const Address& sender, uint64_t nonce);
+
 /// `get_base_fee_per_blob_gas` of EIP-4844. Nothing if it passes 256 bits.
 std::optional<Uint256> blob_base_fee(uint64_t excess_blob_gas, BlobFeeRule rule);
 

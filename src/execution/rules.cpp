@@ -114,7 +114,7 @@ Rules Chain::rules_at(Position number) const {
     std::unreachable();
 }
 
-bool Chain::has_whole_blooms() const {
+bool Chain::runs_plain_evm() const {
     return family() == Family::ethereum || family() == Family::op_stack || is_for_development();
 }
 

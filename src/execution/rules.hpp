@@ -40,8 +40,9 @@ struct Chain {
     std::string name() const;
     Family family() const;
     Rules rules_at(Position number) const;
-    /// Whether a header's bloom has every log of its block. Some chains leave out their system's logs, or all.
-    bool has_whole_blooms() const;
+    /// Whether its transactions do nothing but run in Ethereum's EVM. Other chains add logs that blooms and traces
+    /// lack.
+    bool runs_plain_evm() const;
     /// The time between two slots, if each block is in one and we know it.
     std::optional<int64_t> slot_seconds() const;
     /// It is `geth --dev` or anvil.

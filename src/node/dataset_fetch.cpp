@@ -95,18 +95,7 @@ void DatasetFetch::fetch(size_t index, const Replies::Feed& feed) {
     const std::string what = fmt::format("{} for slot {}", loader_.name, questions_[index]->position());
     Opened opened = open_anywhere(index, what);
     feed(opened.first_bytes);
-    if (!opened.rest) return;
-    for (Transfer& stream = *opened.rest; !stream.done();) {
-        Transfer::advance_all(route_.stop());
-        const std::string bytes = stream.take_received();
-        bytes.empty() && !stream.done() ? Transfer::wait_for_any() : feed(bytes);
-    }
-    const HttpReply end = opened.rest->wait(route_.stop());
-    if (!end.failure.empty()) {
-        route_.endpoint().note_trouble(end);
-        throw Retryable("cannot get {} from {}: {}", what, route_.endpoint().url().label(), end.failure);
-    }
-    feed(end.body);
+    if (opened.rest) route_.read_rest(*opened.rest, what, feed);
 }
 
 std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,

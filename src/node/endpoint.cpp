@@ -102,6 +102,11 @@ HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
     return reply;
 }
 
+Feature& Endpoint::way_to_ask(std::string_view loader, size_t way) {
+    const std::scoped_lock lock(mutex_);
+    return ways_to_ask_[{std::string(loader), way}];
+}
+
 std::string Endpoint::describe(const HttpReply& reply) const {
     if (!reply.failure.empty()) return reply.failure;
     const std::string words = reply.content_type.contains("html") ? "" : url_.quote(reply.body);

@@ -93,6 +93,8 @@ class Endpoint {
     Feature receipts_by_hash;
     Feature receipts_by_number;
     BatchLimit batches;
+    /// One of the ways in which a loader can ask its questions.
+    Feature& way_to_ask(std::string_view loader, size_t way);
 
   private:
     static constexpr double longest_round_trip_seconds = 0.3;
@@ -108,6 +110,7 @@ class Endpoint {
     std::atomic<double> failing_since_ = never;
 
     mutable std::mutex mutex_;
+    std::map<std::pair<std::string, size_t>, Feature> ways_to_ask_;
     double in_flight_limit_;
     std::atomic<double> round_trip_seconds_ = longest_round_trip_seconds;
     double mean_reply_bytes_ = 0;

@@ -7,8 +7,11 @@
 #include "codec/text.hpp"
 #include "consensus/dataset_loader.hpp"
 #include "consensus/datasets/all.hpp"
+#include "execution/traces/loader.hpp"
 #include "node/dataset_fetch.hpp"
+#include "node/execution_api.hpp"
 #include "node/rpc_calls.hpp"
+#include "node/rpc_stream.hpp"
 
 namespace chainkeep {
 namespace {
@@ -118,6 +121,35 @@ std::string batch_limit(Route& route) {
     return limit == 0 ? "it takes no batches" : fmt::format("{} calls", limit);
 }
 
+/// Each method of tracing that the node has, and the oldest block that it traces.
+std::string trace_methods(Examination& exam, const execution::Chain& chain) {
+    const auto why_not = [&](size_t way, Position number) {
+        return exam.route.retry(fmt::format("traces for block {}", number), [&] {
+            const Link block =
+                header_numbered(ask_header(exam.route, fmt::format("{:#x}", number)), number, chain).link;
+            return why_unanswered(exam.route, execution::trace_requests(number, block.hash).at(way));
+        });
+    };
+    const Position head = exam.view.head.position;
+    if (head == 0) return "cannot tell: there is no block yet";
+    std::vector<std::string> found;
+    std::optional<std::string> first_refusal;
+    bool has_debug = false;
+    for (const auto& [way, request] : execution::trace_requests(head, {}) | std::views::enumerate) {
+        const bool is_debug = request.path.starts_with("debug");
+        if (is_debug && has_debug) continue;
+        if (auto refusal = why_not(way, head)) {
+            if (!first_refusal) first_refusal = std::move(refusal);
+            continue;
+        }
+        has_debug = has_debug || is_debug;
+        const Position oldest =
+            bisect({std::max<Position>(exam.oldest, 1), head}, [&](Position number) { return !why_not(way, number); });
+        found.push_back(fmt::format("{} from block {}", request.path, oldest));
+    }
+    return found.empty() ? "no: " + first_refusal.value() : fmt::to_string(fmt::join(found, ", and "));
+}
+
 }  // namespace
 
 std::vector<Ability> examine(BeaconNodes& node, const std::stop_token& stop) {
@@ -154,6 +186,7 @@ std::vector<Ability> examine(ExecutionNodes& node, const std::stop_token& stop) 
         if (!endpoint.receipts_by_number.is_refused()) return "eth_getBlockReceipts by number";
         return "eth_getTransactionReceipt, one by one";
     });
+    exam.ask("traces", [&] { return trace_methods(exam, node.chain()); });
     return std::move(exam.abilities);
 }
 

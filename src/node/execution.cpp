@@ -6,6 +6,7 @@
 #include "node/block_fetch.hpp"
 #include "node/execution_api.hpp"
 #include "node/rpc_replies.hpp"
+#include "node/rpc_stream.hpp"
 
 namespace chainkeep {
 namespace {
@@ -178,7 +179,8 @@ std::optional<Timestamp> ExecutionNodes::time_of(Position position, const RetryB
 
 ChainSource::Answers ExecutionNodes::answers(Route& route, const Inquiry& inquiry) {
     return [&route, inquiry](size_t index, const Replies::Feed& feed) {
-        ask_rpc(route, inquiry.loader.name(), *inquiry.questions[index], feed);
+        (inquiry.loader.replies().is_streamed ? stream_rpc : ask_rpc)(route, inquiry.loader.name(),
+                                                                      *inquiry.questions[index], feed);
     };
 }
 

@@ -24,6 +24,21 @@ void Route::unskip() {
     nodes_.append_range(std::exchange(skipped_, {}));
 }
 
+void Route::read_rest(Transfer& stream, std::string_view what,
+                      const std::function<void(std::string_view)>& feed) const {
+    while (!stream.done()) {
+        Transfer::advance_all(stop());
+        const std::string bytes = stream.take_received();
+        bytes.empty() && !stream.done() ? Transfer::wait_for_any() : feed(bytes);
+    }
+    const HttpReply end = stream.wait(stop());
+    if (!end.failure.empty()) {
+        endpoint().note_trouble(end);
+        throw Retryable("cannot get {} from {}: {}", what, endpoint().url().label(), end.failure);
+    }
+    feed(end.body);
+}
+
 void Route::check_after_outage() {
     const uint64_t outages = endpoint().outages();
     if (!after_outage_ || outages == node().outages) return;

@@ -52,6 +52,9 @@ class Route {
     Transfer send(const Query& query) const { return *send(query, WhenFull::wait); }
     HttpReply ask(const Query& query) const { return endpoint().receive(send(query), stop()); }
 
+    /// Passes on what is still to come of a reply that has begun. Throws Retryable, naming `what`, if it breaks off.
+    void read_rest(Transfer& stream, std::string_view what, const std::function<void(std::string_view)>& feed) const;
+
     /// Runs `attempt` until it throws no Retryable. Throws GaveUp, naming `what`, the endpoint and the last cause,
     /// or Unavailable.
     auto retry(std::string_view what, auto&& attempt) {

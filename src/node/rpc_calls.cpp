@@ -29,16 +29,6 @@ RpcAnswer error_answer(int64_t code, std::string_view words, const NodeUrl& url)
     return {.fault = classify(code, words), .error = url.quote(words)};
 }
 
-RpcAnswer answer_of(const SharedJson& reply, const NodeUrl& url) {
-    if (const auto error = reply.json.find("error")) {
-        const auto code = error->is_object() ? error->find("code") : std::nullopt;
-        return error_answer(code ? integer_in<int64_t>(*code).value_or(0) : 0, "error " + error->compact(), url);
-    }
-    const Json* result = reply.json.find_even_null("result");
-    if (result == nullptr) throw BadData("a reply has neither result nor error");
-    return {.result = reply.part(*result)};
-}
-
 /// Each answer with its call. An error that names no call is about the whole request, and so has one only if that
 /// request was a single call.
 using Answers = std::vector<std::pair<std::optional<RpcCalls::Id>, RpcAnswer>>;
@@ -60,6 +50,16 @@ Answers match_answers(std::map<uint64_t, RpcCalls::Id> waiting, HttpReply& reply
 }
 
 }  // namespace
+
+RpcAnswer answer_of(const SharedJson& reply, const NodeUrl& url) {
+    if (const auto error = reply.json.find("error")) {
+        const auto code = error->is_object() ? error->find("code") : std::nullopt;
+        return error_answer(code ? integer_in<int64_t>(*code).value_or(0) : 0, "error " + error->compact(), url);
+    }
+    const Json* result = reply.json.find_even_null("result");
+    if (result == nullptr) throw BadData("a reply has neither result nor error");
+    return {.result = reply.part(*result)};
+}
 
 std::span<const Json> answers_in(const SharedJson& reply) {
     return reply.json.is_array() ? reply.json.items() : std::span(&reply.json, 1);

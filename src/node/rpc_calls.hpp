@@ -70,6 +70,9 @@ class RpcCalls {
     std::list<Sent> under_way_;
 };
 
+/// Reads one answer. Throws BadData.
+RpcAnswer answer_of(const SharedJson& reply, const NodeUrl& url);
+
 /// The answers in a reply, whether or not it is a batch.
 std::span<const Json> answers_in(const SharedJson& reply);
 

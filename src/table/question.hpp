@@ -28,6 +28,8 @@ class ReplyParser {
     virtual void feed(std::string_view bytes) = 0;
     /// Gives the reply's `payload_hash`.
     virtual std::string finish() = 0;
+    /// False as long as a failure would leave nothing of this reply in the batch.
+    virtual bool has_added_rows() const { return true; }
 };
 
 /// What a fetched loader asks about one position, and how it reads the answer.

@@ -80,6 +80,10 @@ class Batch {
         if ((rows.count < few || rows.count % few == 0) && rows.size_bytes() > Rows::full_bytes) pass_on(rows);
     }
 
+    /// For a caller that has added a row far larger than most.
+    void pass_on_if_full(const Table& table) {
+        if (Rows& rows = rows_of(table); rows.size_bytes() > Rows::full_bytes) pass_on(rows);
+    }
     /// Passes on what is left.
     void flush();
 

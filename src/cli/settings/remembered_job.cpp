@@ -4,6 +4,7 @@
 
 #include "codec/json_writer.hpp"
 #include "codec/number.hpp"
+#include "codec/text.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -69,6 +70,8 @@ std::string RememberedJob::text() const {
             if (options_.snapshots == snapshots && !snapshots.daily) job.add("validator_mode", name);
         }
     }
+    if (store_.layer() == Layer::execution && std::ranges::contains(options_.loaders, "traces", to_lower))
+        job.add("loaders", std::array{"traces"});
     if (options_.raw == false) job.add("no_raw", true);
     if (options_.senders == false) job.add("skip_senders", true);
     return job.text();

@@ -1,5 +1,6 @@
 #include "engine/run/reply_jobs.hpp"
 
+#include "base/log.hpp"
 #include "engine/run/failures.hpp"
 #include "engine/run/stored_chain.hpp"
 #include "engine/run/writer.hpp"
@@ -21,12 +22,11 @@ Position ReplyJobs::fresh_from() const {
     return back_from(indexer_.source->view().head.position + 1, fresh_positions + loader_.reach());
 }
 
-void ReplyJobs::read(const Question& question, const Scope& scope, Batch& batch,
+void ReplyJobs::read(const Question& question, ReplyParser& parser,
                      const std::function<void(const Replies::Feed&)>& get) const {
-    const auto parser = question.parser(scope, batch);
     within(fmt::format("{} for {} {}", loader_.name(), unit_of(loader_.info().layer), question.position()), [&] {
-        get([&](std::string_view bytes) { parser->feed(bytes); });
-        parser->finish();
+        get([&](std::string_view bytes) { parser.feed(bytes); });
+        parser.finish();
     });
 }
 
@@ -36,7 +36,7 @@ std::optional<std::string> ReplyJobs::lack_of(Replies& replies, size_t index, co
     try {
         Batch dropped([](const Rows& /*rows*/) {});
         if (loader_.replies().is_streamed) replies.get(index, [](std::string_view /*bytes*/) { throw Begun(); });
-        read(question, {}, dropped, std::bind_front(&Replies::get, &replies, index));
+        read(question, *question.parser({}, dropped), std::bind_front(&Replies::get, &replies, index));
     } catch (const NotKept& lack) {
         return lack.what();
     } catch (const Begun&) {
@@ -94,9 +94,17 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
 
     Fetched fetched{job.range.end};
     size_t next = 0;
+    std::unique_ptr<ReplyParser> parser;
     try {
-        for (; next < questions.size(); ++next)
-            read(*questions[next], job.scope, writer.batch(), std::bind_front(get, next));
+        for (; next < questions.size(); ++next) {
+            parser = questions[next]->parser(job.scope, writer.batch());
+            read(*questions[next], *parser, std::bind_front(get, next));
+        }
+    } catch (const Retryable& error) {
+        // The answers before it were costly, so they are committed, and the next job starts with this question.
+        if (next == 0 || parser->has_added_rows() || job.audit != nullptr) throw;
+        log::debug("{}; trying again", error.what());
+        fetched.end = questions[next]->position();
     } catch (const NotKept& lack) {
         if (job.audit != nullptr) throw;
         const Position first = questions[next]->position();
@@ -109,7 +117,7 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
         fetched = {end, {first, end}, lack.what()};
     }
     if (replies) replies->confirm();
-    const Job stored = fetched.lost.empty() ? job : job.up_to(fetched.lost.begin);
+    const Job stored = job.up_to(fetched.lost.empty() ? fetched.end : fetched.lost.begin);
     if (!stored.range.empty()) writer.commit(stored);
     if (!fetched.lost.empty() && fetched.lost.begin >= fresh_from()) {
         throw NotYet("the node has no {} for {} {} yet: {}", loader_.name(), unit_of(loader_.info().layer),

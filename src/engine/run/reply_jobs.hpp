@@ -33,7 +33,7 @@ class ReplyJobs {
     Fetched try_fetch(const Job& job, size_t attempt, const RetryBudget& budget) const;
     Inquiry inquiry_of(const Job& job, QuestionSpan questions) const;
     std::string reply_before(const Job& job) const;
-    void read(const Question& question, const Scope& scope, Batch& batch,
+    void read(const Question& question, ReplyParser& parser,
               const std::function<void(const Replies::Feed&)>& get) const;
     std::optional<std::string> lack_of(Replies& replies, size_t index, const Question& question) const;
     std::optional<std::string> confirmed_lack(const Inquiry& inquiry, const RetryBudget& budget) const;

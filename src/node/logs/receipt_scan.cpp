@@ -66,7 +66,7 @@ ScannedLogs scan_receipts(ExecutionNodes& nodes, const std::vector<LogFilter>& f
         merge_into(scanned.blocks, std::move(block));
     };
     scanned.edges = nodes.walk(range, tie, attempt, visit, budget, [&](Route& route) -> std::unique_ptr<ChainReader> {
-        if (skipping == Skipping::none || !nodes.chain().has_whole_blooms()) return nodes.read(route, range);
+        if (skipping == Skipping::none || !nodes.chain().runs_plain_evm()) return nodes.read(route, range);
         return std::make_unique<BloomReader>(nodes, route, range, filters);
     });
     return scanned;
