@@ -27,6 +27,15 @@ std::optional<Arguments> match_path(const Route& route, std::string_view path) {
                                                                                 : std::nullopt;
 }
 
+Refusal no_such_parameter(const Route& route, std::string_view name) {
+    return {400,
+            "bad_request",
+            "there is no parameter '{}' here; there are{}{}",
+            excerpt(name),
+            route.parameters.empty() ? " none" : ": ",
+            fmt::join(route.parameters | std::views::transform(&Parameter::name), ", ")};
+}
+
 /// Without the port, or an IPv6 address's brackets.
 std::string_view name_in(std::string_view host) {
     return host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':'));
@@ -39,18 +48,14 @@ std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request&
         auto arguments = match_path(route, request.path);
         if (!arguments) continue;
         for (const auto& [name, value] : request.query) {
+            const bool is_declared = std::ranges::contains(route.parameters, name, &Parameter::name);
             // One that is mistyped would else widen the answer without a word.
-            if (!std::ranges::contains(route.parameters, name, &Parameter::name)) {
-                throw Refusal(400, "bad_request", "there is no parameter '{}' here; there are{}{}", excerpt(name),
-                              route.parameters.empty() ? " none" : ": ",
-                              fmt::join(route.parameters | std::views::transform(&Parameter::name), ", "));
-            }
-            if (!arguments->values.emplace(name, value).second)
-                throw Refusal(400, "bad_request", "{} is given twice", name);
+            if (!is_declared && !route.takes_filters) throw no_such_parameter(route, name);
+            if (!(is_declared ? arguments->values : arguments->filters).emplace(name, value).second)
+                throw Refusal(400, "bad_request", "{} is given twice", excerpt(name));
         }
-        // The types are in the order of the client's preference.
-        arguments->wants_arrow =
-            request.accept.find("application/vnd.apache.arrow.stream") < request.accept.find("application/json");
+        arguments->accepted = preferred_format(request.accept);
+        arguments->last_event_id = request.last_event_id;
         return {&route, std::move(*arguments)};
     }
     throw Refusal(404, "no_such_route", "there is no route {}; /v1/openapi.json lists them", excerpt(request.path));
@@ -61,10 +66,15 @@ QueryApi::QueryApi(StoreReader& consensus, StoreReader& execution, Access access
       execution_(execution),
       access_(std::move(access)),
       monitor_{{&consensus, &execution}, stall_seconds} {
-    for (const Routes& group : {store_routes(consensus_, execution_), execution_routes(execution_),
+    const Readers readers{&consensus_, &execution_};
+    for (const Routes& group : {store_routes(readers), table_routes(readers), execution_routes(execution_),
                                 slot_routes(consensus_), validator_routes(consensus_)})
         routes_.append_range(group);
-    openapi_ = openapi_of(routes_);
+}
+
+Response QueryApi::openapi() {
+    // Without the store it would lack the event tables, and a client made from it would too.
+    return {.body = openapi_of(routes_, execution_.catalogue().get())};
 }
 
 /// Any web page can point a name of its own at 127.0.0.1, and would then be let read the replies.
@@ -90,10 +100,13 @@ Response QueryApi::answer(const Request& request) {
     if (auto file = page_file(request.path)) return std::move(*file);
     if (request.path != "/health" && request.path != "/ready") check_token(request);
     if (auto probe = monitor_.answer(request)) return std::move(*probe);
-    if (request.path == "/v1/openapi.json") return {.body = openapi_};
-    const auto [route, arguments] = dispatch(routes_, request);
     Response response;
-    if (!turns_.run(time_limit_seconds, [&] { response = route->answer(arguments); }))
+    const auto work = [&] {
+        if (request.path == "/v1/openapi.json") return void(response = openapi());
+        const auto [route, arguments] = dispatch(routes_, request);
+        response = route->answer(arguments);
+    };
+    if (!turns_.run(time_limit_seconds, work))
         throw Refusal(504, "timeout", "the server was busy for {} s", time_limit_seconds);
     return response;
 }

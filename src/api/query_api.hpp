@@ -22,6 +22,7 @@ class QueryApi {
     Response answer(const Request& request);
 
   private:
+    Response openapi();
     void check_host(const Request& request) const;
     void check_token(const Request& request) const;
 
@@ -30,7 +31,6 @@ class QueryApi {
     Access access_;
     MonitorRoutes monitor_;
     Routes routes_;
-    std::string openapi_;
     /// Bounds the memory, the open files and the sessions of a database that requests take.
     Turns turns_{12};
 };

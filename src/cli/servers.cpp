@@ -16,6 +16,8 @@ StoreOptions impatient(StoreOptions options) {
 api::Access access_of(const Options& options) {
     if (!is_loopback(options.listen.host) && options.token.empty() && !options.is_public)
         throw UsageError("--listen names an address that others can reach; set API_TOKEN or --token, or say --public");
+    if (std::ranges::contains(options.cors.origins, "*") && options.token.empty() && !options.is_public)
+        throw UsageError("--cors '*' lets any web page read the API; name the origin, set --token, or say --public");
     return {options.token, options.is_public};
 }
 
@@ -42,7 +44,7 @@ MetricsServer::MetricsServer(const Options& options, Metrics by_default, const s
 ApiServer::ApiServer(const Options& options, const std::stop_token& stop)
     : stores_(impatient(options.store_options(stop))),
       api_(*stores_.consensus, *stores_.execution, access_of(options), options.stall_seconds),
-      server_(options.listen, std::bind_front(&api::QueryApi::answer, &api_)) {
+      server_(options.listen, std::bind_front(&api::QueryApi::answer, &api_), options.cors) {
     log::info("serving at {}", server_.url());
 }
 

@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { type Address, getAddress, toHex } from "viem";
 import { fetchBlock, rpcClient } from "../../tools/devnet/json-rpc.ts";
 import { type Json, pagesOf, type Query, rowsOf } from "./support/api/client.ts";
+import { testFilters } from "./support/api/filter-tests.ts";
 import { asOracleRows, type TableName } from "./support/api/forms.ts";
 import { testTables } from "./support/api/table-tests.ts";
 import { startThreeStores } from "./support/api/three-stores.ts";
@@ -228,6 +229,7 @@ test("what is not there is not_found, with where it was looked for, and what is 
 });
 
 testTables(stores);
+testFilters(stores);
 
 test("the tests above have used every route and parameter of the OpenAPI document", () => {
   assert.deepEqual(served[0].api.contract.unused(), []);

@@ -37,6 +37,21 @@ class ThreadEach : public httplib::TaskQueue {
 
 static_assert(longest_url == CPPHTTPLIB_REQUEST_URI_MAX_LENGTH);
 
+/// Writes a slice at a time, as httplib checks only between calls whether the server is stopping.
+httplib::ContentProviderWithoutLength provider_of(Response response) {
+    return [response = std::move(response), sent = size_t{0}](size_t /*offset*/, httplib::DataSink& sink) mutable {
+        if (sent == response.body.size()) {
+            auto more = response.more();
+            if (!more) sink.done();
+            response.body = std::move(more).value_or("");
+            sent = 0;
+        }
+        const std::string_view slice = std::string_view(response.body).substr(sent, 16 << 10);
+        sent += slice.size();
+        return slice.empty() || sink.write(slice.data(), slice.size());
+    };
+}
+
 void send(Response response, httplib::Response& out) {
     out.status = response.status;
     for (const auto& [name, value] : response.headers) out.set_header(name, value);
@@ -44,7 +59,11 @@ void send(Response response, httplib::Response& out) {
     out.set_header("X-Content-Type-Options", "nosniff");
     out.set_header("Accept-Ranges", "none");
     out.set_header("Cache-Control", "no-store");
-    out.set_content(std::move(response.body), response.content_type);
+    const std::string type = response.content_type;
+    if (response.more)
+        out.set_chunked_content_provider(type, provider_of(std::move(response)));
+    else if (response.status != 204)
+        out.set_content(std::move(response.body), type);
 }
 
 Response answer(const HttpServer::Handler& handler, const httplib::Request& request) {
@@ -59,17 +78,27 @@ Response answer(const HttpServer::Handler& handler, const httplib::Request& requ
                         {request.params.begin(), request.params.end()},
                         request.get_header_value("Host"),
                         request.get_header_value("Authorization"),
-                        to_lower(fmt::to_string(fmt::join(request.accept_content_types, ",")))});
+                        to_lower(fmt::to_string(fmt::join(request.accept_content_types, ","))),
+                        request.get_header_value("Last-Event-ID")});
     } catch (const Refusal& refusal) {
         return refusal.response();
     } catch (const std::exception& error) {
-        // The cause may name the store's host or folder, which is for its operator alone.
         log::warning("cannot answer {}: {}", excerpt(request.path), error.what());
-        return Refusal(503, "store_unavailable", "the store cannot be read; the server's log says why").response();
+        return store_unavailable().response();
     }
 }
 
+/// A browser sends no token with it.
+bool is_allowed_preflight(const httplib::Request& request, const Cors& cors) {
+    return request.method == "OPTIONS" && request.has_header("Access-Control-Request-Method") &&
+           cors.allows(request.get_header_value("Origin"));
+}
+
 }  // namespace
+
+Refusal store_unavailable() {
+    return {503, "store_unavailable", "the store cannot be read; the server's log says why"};
+}
 
 Response Refusal::response() const {
     const JsonObject error = JsonObject(details).add("code", code).add("message", what());
@@ -86,7 +115,8 @@ struct HttpServer::State {
     std::jthread thread;
 };
 
-HttpServer::HttpServer(const ListenAddress& address, Handler handler) : state_(std::make_unique<State>()) {
+HttpServer::HttpServer(const ListenAddress& address, Handler handler, const Cors& cors)
+    : state_(std::make_unique<State>()) {
     httplib::Server& server = state_->server;
     server.new_task_queue = [] { return new ThreadEach(); };
     server.set_tcp_nodelay(true);
@@ -95,9 +125,16 @@ HttpServer::HttpServer(const ListenAddress& address, Handler handler) : state_(s
         const int yes = 1;
         setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
-    server.set_pre_routing_handler([handler](const httplib::Request& request, httplib::Response& out) {
-        send(answer(handler, request), out);
+    server.set_pre_routing_handler([handler, cors](const httplib::Request& request, httplib::Response& out) {
+        send(is_allowed_preflight(request, cors) ? Response{.status = 204, .headers = Cors::preflight_headers()}
+                                                 : answer(handler, request),
+             out);
         return httplib::Server::HandlerResponse::Handled;
+    });
+    // Errors get these too, or a page could not read a 409.
+    server.set_post_routing_handler([cors](const httplib::Request& request, httplib::Response& out) {
+        for (const auto& [name, value] : cors.headers_for(request.get_header_value("Origin")))
+            out.set_header(name, value);
     });
     server.set_error_handler([handler = std::move(handler)](const httplib::Request& request, httplib::Response& out) {
         if (!out.body.empty()) return;

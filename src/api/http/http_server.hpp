@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "api/http/cors.hpp"
 #include "base/error.hpp"
 #include "codec/json_writer.hpp"
 
@@ -16,6 +17,7 @@ struct Request {
     std::string host;
     std::string authorization;
     std::string accept;
+    std::string last_event_id;
 };
 
 struct Response {
@@ -23,6 +25,8 @@ struct Response {
     std::string content_type = "application/json";
     std::string body;
     std::map<std::string, std::string> headers;
+    /// Of a stream: what follows `body`, which may be empty for now, or nothing at its end. It must return soon.
+    std::function<std::optional<std::string>()> more;
 };
 
 /// Ends a request with an error of its own.
@@ -39,6 +43,9 @@ struct Refusal : Error {
     JsonObject details;
 };
 
+/// It does not tell the cause, which may name the store's host or folder.
+Refusal store_unavailable();
+
 struct ListenAddress {
     std::string host = "127.0.0.1";
     /// 0 is any that is free.
@@ -54,7 +61,7 @@ class HttpServer {
     using Handler = std::function<Response(const Request&)>;
 
     /// Throws if the address cannot be had.
-    HttpServer(const ListenAddress& address, Handler handler);
+    HttpServer(const ListenAddress& address, Handler handler, const Cors& cors = {});
     ~HttpServer();
 
     const std::string& url() const { return url_; }

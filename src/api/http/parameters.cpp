@@ -34,17 +34,32 @@ std::string parse_hex(std::string_view name, std::string_view text, size_t size)
     return lower;
 }
 
-std::vector<std::string> parse_hex_list(std::string_view name, std::string_view text, size_t size) {
-    std::vector<std::string> items;
-    for (const auto& item : std::views::split(text, ','))
-        items.push_back(parse_hex(name, trim(std::string_view(item)), size));
+std::vector<std::string_view> parse_list(std::string_view name, std::string_view text) {
+    std::vector<std::string_view> items;
+    for (const auto& item : std::views::split(text, ',')) items.push_back(trim(std::string_view(item)));
     if (items.empty() || items.size() > most_list_items)
         throw Refusal(400, "bad_request", "{} takes from 1 to {} values", name, most_list_items);
     return items;
 }
 
+std::vector<std::string> parse_hex_list(std::string_view name, std::string_view text, size_t size) {
+    std::vector<std::string> items;
+    for (const std::string_view item : parse_list(name, text)) items.push_back(parse_hex(name, item, size));
+    return items;
+}
+
 bool is_long_hex(std::string_view text) {
     return text.size() > 2 + 2 * sizeof(uint64_t) && to_lower(text).starts_with("0x");
+}
+
+std::string_view media_type_of(Format format) {
+    constexpr std::array types{"application/json", "application/vnd.apache.arrow.stream", "text/csv"};
+    return types.at(std::to_underlying(format));
+}
+
+Format preferred_format(std::string_view accept) {
+    return std::ranges::min({Format::json, Format::arrow, Format::csv}, {},
+                            [&](Format format) { return accept.find(media_type_of(format)); });
 }
 
 std::optional<std::string_view> Arguments::find(std::string_view name) const {

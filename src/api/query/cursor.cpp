@@ -18,10 +18,28 @@ uint64_t number_in(std::string_view part) {
     return number;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+    return text | std::views::split(separator) | std::ranges::to<std::vector<std::string>>();
+}
+
+/// The second line: the order, and after it the members that version 0.1 did not have.
+void read_walk(std::string_view line, Cursor& cursor) {
+    const auto words = split(line, ' ');
+    if (words.empty() || words[0] != (cursor.descending ? "1" : "0")) throw BadData("another order's");
+    if (words.size() == 1) return;
+    if (words.size() != 4 && words.size() != 5) throw BadData("no cursor");
+    cursor.listing = words[1];
+    cursor.resumes = number_in(words[2]) != 0;
+    cursor.origin = number_in(words[3]);
+    if (words.size() == 5) cursor.outdated_from = number_in(words[4]);
+}
+
 }  // namespace
 
 std::string Cursor::encode(const Table& table) const {
-    std::string text = fmt::format("{}\n{:d}\n{}\n{}\n{}", table.name, descending, last_change, settled_end, edge);
+    std::string text = fmt::format("{}\n{:d} {} {:d} {}", table.name, descending, listing, resumes, origin);
+    if (outdated_from) text += fmt::format(" {}", *outdated_from);
+    text += fmt::format("\n{}\n{}\n{}", last_change, settled_end, edge);
     for (const std::string& part : after) text += "\n" + part;
     return to_hex(as_bytes(text)).substr(2);
 }
@@ -30,15 +48,16 @@ Cursor Cursor::decode(std::string_view text, const Table& table, bool descending
     try {
         Arena arena;
         const ByteView bytes = read_hex(std::string("0x").append(text), arena);
-        const auto parts = as_text(bytes) | std::views::split('\n') | std::ranges::to<std::vector<std::string>>();
+        const auto parts = split(as_text(bytes), '\n');
         if ((parts.size() != fixed_parts && parts.size() != fixed_parts + table.key.size()) || parts[0] != table.name ||
-            parts[1] != (descending ? "1" : "0") || readable_text(bytes) != as_text(bytes))
+            readable_text(bytes) != as_text(bytes))
             throw BadData("another list's");
         Cursor cursor{number_in(parts[2]),
                       number_in(parts[3]),
                       descending,
                       number_in(parts[4]),
                       {parts.begin() + fixed_parts, parts.end()}};
+        read_walk(parts[1], cursor);
         for (auto [column, value] : std::views::zip(table.key, cursor.after)) {
             const Type type = table.columns[table.index_of(column)].type;
             // The tables with a time for a key have one row, and so no second page.
@@ -47,7 +66,7 @@ Cursor Cursor::decode(std::string_view text, const Table& table, bool descending
         }
         return cursor;
     } catch (const BadData&) {
-        throw Refusal(400, "bad_request", "cursor: it is no next_cursor of this list in this order");
+        throw Refusal(400, "bad_request", "cursor: it is no cursor of this list in this order");
     }
 }
 

@@ -18,6 +18,20 @@ struct Cursor {
     Position edge = 0;
     std::vector<std::string> after;
 
+    /// The digest of its listing. A cursor of version 0.1 has none, nor any of the members below.
+    std::string listing;
+    /// It is a `resume_cursor`, which any change to what was served stops. Only a reorg stops a `next_cursor`.
+    bool resumes = false;
+    /// The first position that the client wants.
+    Position origin = 0;
+    /// Where a change was seen that has not stopped the walk.
+    std::optional<Position> outdated_from;
+
+    Range served() const { return descending ? above() : below(); }
+    Range left() const { return descending ? below() : above(); }
+    Range below() const { return {0, edge + (after.empty() ? 0 : 1)}; }
+    Range above() const { return {edge, no_end}; }
+
     std::string encode(const Table& table) const;
     /// Throws a Refusal unless `text` could be the cursor of a page of this table in this order.
     static Cursor decode(std::string_view text, const Table& table, bool descending);

@@ -10,7 +10,29 @@ Refusal timeout() {
     return {504, "timeout", "the store took over {} s; ask for a smaller range", time_limit_seconds};
 }
 
+/// Coverage that is newer than `last_change` would have a cursor take its own rows for a later change. That costs a
+/// client only a needless rollback, so beside a very busy writer a few tries are enough.
+std::pair<uint64_t, Coverage> last_change_and_coverage(StoreReader& store) {
+    uint64_t latest = store.last_change();
+    for (int tries = 1;; ++tries) {
+        Coverage coverage = store.coverage();
+        const uint64_t before = std::exchange(latest, store.last_change());
+        if (latest == before || tries == 4) return {before, std::move(coverage)};
+    }
+}
+
 }  // namespace
+
+Position Reading::settled_end(std::string_view loader) const {
+    const Loader* known = catalogue.find(loader);
+    const ChainLoader& chain = known != nullptr ? catalogue.chain_of(*known) : catalogue.chain();
+    const auto checkpoint = checkpoint_of(chain.name(), checkpoints);
+    return checkpoint && checkpoint->finalized ? *checkpoint->finalized + 1 : 0;
+}
+
+Position Reading::final_end(std::string_view loader) const {
+    return back_from(settled_end(loader), catalogue.find(loader)->reach());
+}
 
 RangeSet Reading::narrowed(const LoaderInfo& loader, std::optional<uint64_t> without) const {
     return coverage.where(loader.name, [&](const Run& run) {
@@ -41,9 +63,8 @@ std::vector<JsonObject> Reading::all_rows(const Table& table, Search search) con
 
 bool LayerReader::exists() {
     const std::scoped_lock lock(mutex_);
-    if (catalogue_) return true;
-    catalogue_ = stored_catalogue(store_);
-    if (!catalogue_) return false;
+    if (filters_) return true;
+    if (!catalogue_.get()) return false;
     if (store_.layer() == Layer::consensus) spec_ = stored_spec(store_);
     filters_ = filters_of(store_);
     return true;
@@ -52,10 +73,12 @@ bool LayerReader::exists() {
 Response LayerReader::read(const std::function<Response(const Reading&)>& reply) {
     if (!exists()) throw Refusal(404, "not_indexed", "this store has no {} layer", name_of(store_.layer()));
     for (const double deadline = steady_seconds() + time_limit_seconds; steady_seconds() < deadline;) {
-        const auto finalized =
-            store_.checkpoint(catalogue_->chain().name()).and_then([](const Checkpoint& of) { return of.finalized; });
-        const Reading reading{store_,    *catalogue_,          *filters_,        spec_, deadline,
-                              finalized, store_.last_change(), store_.coverage()};
+        auto checkpoints = store_.checkpoints();
+        auto [last_change, coverage] = last_change_and_coverage(store_);
+        // It is read after the coverage, so that it knows all the definitions that the runs name.
+        const auto loaders = catalogue();
+        const Reading reading{store_,      *loaders,           *filters_, spec_, deadline, std::move(checkpoints),
+                              last_change, std::move(coverage)};
         Response response;
         try {
             response = reply(reading);
@@ -64,7 +87,7 @@ Response LayerReader::read(const std::function<Response(const Reading&)>& reply)
         }
         // What is replaced below finality is replaced by the same chain's rows.
         const auto may_be_reorg = [&](const Change& change) {
-            return change.kind == ChangeKind::rolled_back || change.range.end - 1 > finalized;
+            return change.kind == ChangeKind::rolled_back || change.range.end > reading.settled_end(change.loader);
         };
         if (std::ranges::none_of(store_.rewrites_since(reading.last_change), may_be_reorg)) return response;
     }

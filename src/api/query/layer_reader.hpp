@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "api/http/http_server.hpp"
+#include "api/query/current_catalogue.hpp"
 #include "catalogue/loaders.hpp"
 #include "codec/json_writer.hpp"
 
@@ -20,9 +21,16 @@ struct Reading {
     const std::optional<consensus::ChainSpec>& spec;
     double deadline;
     /// These are read in this order, and before any rows.
-    std::optional<Position> finalized;
+    std::vector<Checkpoint> checkpoints;
     uint64_t last_change;
     Coverage coverage;
+
+    /// The position after the finalized block of the chain that a loader is on, or 0.
+    Position settled_end(std::string_view loader) const;
+    /// The position before which no reorg can change a loader's rows.
+    Position final_end(std::string_view loader) const;
+    /// Whether a slot or block of the layer's first chain is finalized.
+    bool is_finalized(Position position) const { return position < settled_end(catalogue.chain().name()); }
 
     RangeSet derived(const LoaderInfo& loader) const { return coverage.completed(loader.name, Stage::transform); }
     /// What a loader has only for the validators of a filter; with `without`, only where that one is not among them.
@@ -36,19 +44,19 @@ struct Reading {
 /// Reads a layer for any number of threads.
 class LayerReader {
   public:
-    explicit LayerReader(StoreReader& store) : store_(store) {}
+    explicit LayerReader(StoreReader& store) : store_(store), catalogue_(store) {}
 
     StoreReader& store() const { return store_; }
     bool exists();
-    /// Once it exists.
-    const Catalogue& catalogue() const { return *catalogue_; }
+    /// Null until the layer exists.
+    std::shared_ptr<const Catalogue> catalogue() { return catalogue_.get(); }
     /// Runs `reply` until it has seen a single chain. Throws a Refusal if the layer does not exist.
     Response read(const std::function<Response(const Reading&)>& reply);
 
   private:
     StoreReader& store_;
     std::mutex mutex_;
-    std::optional<Catalogue> catalogue_;
+    CurrentCatalogue catalogue_;
     std::shared_ptr<consensus::Filters> filters_;
     std::optional<consensus::ChainSpec> spec_;
 };

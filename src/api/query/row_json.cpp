@@ -6,19 +6,25 @@
 
 namespace chainkeep::api {
 
-bool is_quoted_integer(const Column& column) {
+bool is_event_argument(const Table& table, const Column& column) {
+    // They follow the columns that all event tables share.
+    return table.name.contains("_evt_") && table.index_of(column.name) > table.index_of("verified");
+}
+
+bool is_quoted_integer(const Table& table, const Column& column) {
     if (column.type != Type::uint64)
         return column.type == Type::unbounded || column.type == Type::int64 || column.type == Type::uint256 ||
                column.type == Type::int256;
+    if (is_event_argument(table, column)) return true;
     const std::string_view last_word = std::string_view(column.name).substr(column.name.rfind('_') + 1);
     constexpr std::array small{"slot", "block", "number", "index", "count", "position", "part", "depth", "epoch"};
     return !std::ranges::contains(small, last_word) && column.name != "change_id" && column.name != "reorg_id";
 }
 
-JsonText cell_json(const Column& column, const Cells& cells, size_t row) {
+JsonText cell_json(const Table& table, const Column& column, const Cells& cells, size_t row) {
     if (column.nullable && cells.present[row] == 0) return {"null"};
     const auto integer = [&](auto value) -> JsonText {
-        return {is_quoted_integer(column) ? fmt::format(R"("{}")", value) : to_json(value)};
+        return {is_quoted_integer(table, column) ? fmt::format(R"("{}")", value) : to_json(value)};
     };
     const auto list = [&](auto item_at) -> JsonText {
         return {to_json(std::views::iota(cells.list_offsets[row], cells.list_offsets[row + 1]) |
@@ -41,7 +47,7 @@ JsonText cell_json(const Column& column, const Cells& cells, size_t row) {
 JsonObject row_json(const Rows& rows, size_t row) {
     JsonObject json;
     for (const auto& [column, cells] : std::views::zip(rows.table->columns, rows.columns))
-        json.add(column.name, cell_json(column, cells, row));
+        json.add(column.name, cell_json(*rows.table, column, cells, row));
     return json;
 }
 

@@ -5,8 +5,8 @@
 namespace chainkeep::api::schema {
 namespace {
 
-JsonObject cell_of(const Column& column) {
-    if (is_quoted_integer(column)) return of_type("string").add("pattern", "^-?[0-9]+$");
+JsonObject cell_of(const Table& table, const Column& column) {
+    if (is_quoted_integer(table, column)) return of_type("string").add("pattern", "^-?[0-9]+$");
     const JsonObject hex = of_type("string").add("pattern", "^0x[0-9a-f]*$");
     switch (column.type) {
         case Type::boolean: return of_type("boolean");
@@ -54,9 +54,8 @@ JsonObject range() {
 Members columns_of(const Table& table) {
     Members members;
     for (const Column& column : table.columns)
-        members.emplace_back(
-            column.name,
-            (column.nullable ? or_null(cell_of(column)) : cell_of(column)).add("description", column.meaning));
+        members.emplace_back(column.name, (column.nullable ? or_null(cell_of(table, column)) : cell_of(table, column))
+                                              .add("description", column.meaning));
     return members;
 }
 
@@ -75,7 +74,11 @@ JsonObject page_of(const JsonObject& row) {
          {"range", or_null(range()).add("description", "The positions that this page speaks for.")},
          {"gaps", list_of(range()).add("description", "Those of them that are not indexed.")},
          {"narrowed", list_of(range()).add("description", "Those that are indexed for some validators only.")},
-         {"next_cursor", or_null(of_type("string"))}});
+         {"next_cursor", or_null(of_type("string")).add("description", "Null on the last page.")},
+         {"resume_cursor", or_null(of_type("string"))
+                               .add("description",
+                                    "To poll for what follows this page. Null if it is descending, or of a table that "
+                                    "no loader fills.")}});
 }
 
 }  // namespace chainkeep::api::schema

@@ -5,6 +5,7 @@
 namespace chainkeep::api {
 
 /// An OpenAPI 3.1 document.
-std::string openapi_of(const Routes& routes);
+/// `execution` is the store's catalogue, whose event tables get paths of their own. It may be null.
+std::string openapi_of(const Routes& routes, const Catalogue* execution);
 
 }  // namespace chainkeep::api

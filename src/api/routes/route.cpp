@@ -26,16 +26,17 @@ std::vector<Parameter> with_paging(std::vector<Parameter> own) {
                 {"limit", fmt::format("The most rows in a page: {} by default, and up to {}.", default_page_rows,
                                       most_page_rows)},
                 {"order", "`asc`, the default, or `desc`."},
-                {"cursor", "The `next_cursor` of the page before, with the other parameters as they were."}});
+                {"cursor",
+                 "The `next_cursor` or `resume_cursor` of the page before, with the other parameters as they were."}});
     return own;
 }
 
 Response single(const Reading& reading, Position position, const JsonObject& data) {
-    return {.body = JsonObject().add("data", data).add("finalized", position <= reading.finalized).text()};
+    return {.body = JsonObject().add("data", data).add("finalized", reading.is_finalized(position)).text()};
 }
 
 Position position_named(const Reading& reading, std::string_view id) {
-    const LoaderInfo& blocks = *loaders_of(reading.store.layer()).front();
+    const LoaderInfo& blocks = reading.catalogue.chain().info();
     const RangeSet indexed = reading.derived(blocks);
     if (to_lower(id) == "latest") {
         if (indexed.empty()) throw not_found(fmt::format("a {}", unit_of(blocks.layer)), indexed);

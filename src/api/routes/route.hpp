@@ -5,29 +5,38 @@
 namespace chainkeep::api {
 
 struct Parameter {
-    std::string_view name;
+    std::string name;
     std::string meaning;
 };
+
+enum class Reply : uint8_t { json, any_format, events };
 
 /// One route of the API. The dispatch and the OpenAPI document both derive from this.
 struct Route {
     /// With `{name}` for each parameter of the path.
     std::string path;
     std::string summary;
-    /// Those of the path and of the query. No others are accepted.
+    /// Those of the path and of the query. No others are accepted, but for filters.
     std::vector<Parameter> parameters;
     /// The JSON Schema of a 200.
     JsonObject schema;
     std::function<Response(const Arguments&)> answer;
-    bool offers_arrow = false;
+    Reply reply = Reply::json;
+    bool takes_filters = false;
 };
 using Routes = std::vector<Route>;
+/// In the order of `layers`.
+using Readers = std::array<LayerReader*, 2>;
 
 Routes execution_routes(LayerReader& layer);
 Routes slot_routes(LayerReader& layer);
 Routes validator_routes(LayerReader& layer);
 /// Those about the store as a whole.
-Routes store_routes(LayerReader& consensus, LayerReader& execution);
+Routes store_routes(Readers readers);
+/// The pages and the stream of any table.
+Routes table_routes(Readers readers);
+/// The same two as they are for one table. They only describe it, and have no `answer`.
+Routes routes_of_table(Layer layer, const Table& table);
 
 /// `own`, and those that every list takes.
 std::vector<Parameter> with_paging(std::vector<Parameter> own);

@@ -10,8 +10,6 @@
 namespace chainkeep::api {
 namespace {
 
-using Readers = std::array<LayerReader*, 2>;
-
 std::vector<JsonObject> nodes_json() {
     std::vector<JsonObject> nodes;
     for (const Layer layer : layers) {
@@ -47,9 +45,9 @@ class StatusCache {
         for (LayerReader* reader : readers_) {
             StoreReader& store = reader->store();
             std::optional<JsonObject> layer;
-            if (reader->exists())
-                layer = layer_json(store, status_of(store, reader->catalogue()), "")
-                            .add("head", metrics::head_of(store.layer()));
+            if (const auto catalogue = reader->catalogue())
+                layer =
+                    layer_json(store, status_of(store, *catalogue), "").add("head", metrics::head_of(store.layer()));
             data.add(name_of(store.layer()), layer);
         }
         return data;
@@ -104,41 +102,11 @@ Response changes(Readers readers, Arguments arguments) {
     });
 }
 
-Listing listing_of(Layer layer, std::string_view name) {
-    for (const LoaderInfo* loader : loaders_of(layer)) {
-        for (const Table* table : loader->tables()) {
-            if (table->name == name) return {*table, loader};
-        }
-    }
-    for (const Table* table : documented_tables(layer)) {
-        if (table->name == name) return {*table};
-    }
-    throw Refusal(404, "no_such_table", "there is no table {}.{}", name_of(layer), excerpt(name));
-}
-
-Response table_rows(Readers readers, const Arguments& arguments) {
-    const std::string name = to_lower(arguments.at("schema"));
-    const auto* layer = std::ranges::find(layers, name, [](Layer one) { return name_of(one); });
-    if (layer == layers.end()) throw Refusal(404, "no_such_table", "the schemas are consensus and execution");
-    const Listing listing = listing_of(*layer, to_lower(arguments.at("table")));
-    const bool as_arrow =
-        arguments.find("format") ? arguments.choice("format", {"json", "arrow"}) == 1 : arguments.wants_arrow;
-    return readers.at(std::to_underlying(*layer))->read([&](const Reading& reading) {
-        const Page page = page_of(reading, listing, arguments);
-        return as_arrow ? page.to_arrow() : Response{.body = page.to_json().text()};
-    });
-}
-
 }  // namespace
 
-Routes store_routes(LayerReader& consensus, LayerReader& execution) {
-    const Readers readers{&consensus, &execution};
+Routes store_routes(Readers readers) {
     std::vector<JsonObject> any_change;
-    std::vector<JsonObject> any_row;
-    for (const Layer layer : layers) {
-        any_change.push_back(schema::row_of(layer, state_tables(layer).changes));
-        for (const Table* table : documented_tables(layer)) any_row.push_back(schema::row_of(layer, *table));
-    }
+    for (const Layer layer : layers) any_change.push_back(schema::row_of(layer, state_tables(layer).changes));
     std::vector<Parameter> of_changes = with_paging(
         {{"layer",
           "`consensus` or `execution`, which each count for themselves. By default, the first that the store has."},
@@ -152,13 +120,6 @@ Routes store_routes(LayerReader& consensus, LayerReader& execution) {
          [cache = std::make_shared<StatusCache>(readers)](const Arguments& /*none*/) { return cache->answer(); }},
         {"/v1/changes", "The log of ranges appended, replaced or rolled back.", of_changes,
          schema::page_of(schema::any_of(any_change)), std::bind_front(changes, readers)},
-        {"/v1/tables/{schema}/{table}", "The rows of any table. For `changes` and `reorgs`, the range is of their ids.",
-         with_paging({{"schema", "`consensus` or `execution`."},
-                      {"table", "Its name."},
-                      {"format",
-                       "`json`, or `arrow` for an IPC stream. That has the rest of the page in the headers "
-                       "X-Finalized, X-Range, X-Gaps, X-Narrowed and X-Next-Cursor."}}),
-         schema::page_of(schema::any_of(any_row)), std::bind_front(table_rows, readers), /*offers_arrow=*/true},
     };
 }
 

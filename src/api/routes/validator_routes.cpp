@@ -55,7 +55,7 @@ class Identity {
             }
             whole_snapshot_.add({slot, slot + 1});
             whole_snapshot_.remove(reading.narrowed(loader));
-            is_final = slot <= reading.finalized;
+            is_final = reading.is_finalized(slot);
         }
         if (!index) throw unknown();
     }

@@ -184,6 +184,11 @@ Flags& Flags::serving() {
                  [&address = options.listen](const std::string& text) { address = parse_listen_address(text); });
     settings.text({"--token", "API_TOKEN"}, "TOKEN", "Requests must bear this", options.token);
     settings.flag("--public", "Serve another address than loopback to anyone, with no token", options.is_public);
+    settings.add_each({"--cors", "API_CORS"}, "ORIGIN", "Let web pages of this origin use the API; may be repeated",
+                      [&origins = options.cors.origins](const std::string& text) {
+                          for (const auto& item : std::views::split(text, ','))
+                              origins.push_back(api::parse_origin(std::string_view(item)));
+                      });
     return *this;
 }
 

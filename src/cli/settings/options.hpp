@@ -83,6 +83,7 @@ struct Options {
     api::ListenAddress listen{.port = 8080};
     std::string token;
     bool is_public = false;
+    api::Cors cors;
 
     bool force = false;
     bool dry_run = false;

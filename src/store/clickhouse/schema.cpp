@@ -63,8 +63,9 @@ std::string in_range(const Table& table, Range range) {
 
 std::string clauses_of(const Table& table, const Search& search) {
     const auto constant = [&](const std::string& column, const std::string& value) {
-        return is_text(table.columns[table.index_of(column)].type) ? literal(value)
-                                                                   : std::to_string(parse_uint64(value));
+        // A string takes the type of the column that it is compared with, where a wide number would become a float.
+        const Type type = table.columns[table.index_of(column)].type;
+        return is_text(type) || type == Type::int64 ? literal(value) : std::to_string(parse_uint64(value));
     };
     std::string sql = table.has_ranges() ? fmt::format("WHERE `{0}` >= {1} AND `{0}` < {2}", table.key.front(),
                                                        search.range.begin, search.range.end)

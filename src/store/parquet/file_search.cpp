@@ -53,7 +53,9 @@ class RowFilter {
     bool is_number(const std::string& column) const { return !is_text(table_.columns[table_.index_of(column)].type); }
 
     std::string value_in(const StoredRow& row, const std::string& column) const {
-        return is_number(column) ? std::to_string(row.number(column)) : std::string(row.text(column));
+        const Type type = table_.columns[table_.index_of(column)].type;
+        if (is_text(type)) return std::string(row.text(column));
+        return type == Type::int64 ? std::to_string(row.signed_number(column)) : std::to_string(row.number(column));
     }
 
     std::string sortable(const std::string& column, const std::string& value) const {

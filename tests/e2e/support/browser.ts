@@ -20,10 +20,14 @@ export const IN_BROWSER = { skip: !executablePath && "there is no chromium on PA
 let browser: Promise<Browser> | undefined;
 after(async () => (await browser)?.close());
 
+export async function newPage(options: BrowserContextOptions = {}): Promise<Page> {
+  browser ??= chromium.launch({ executablePath, args: ["--disable-background-networking"] });
+  return (await browser).newPage(options);
+}
+
 /** At its end, the test fails if the page asked for anything outside `url`, threw, broke its policy or ran an alert. */
 export async function openTab(test: TestContext, url: string, options: BrowserContextOptions = {}): Promise<Page> {
-  browser ??= chromium.launch({ executablePath, args: ["--disable-background-networking"] });
-  const page = await (await browser).newPage(options);
+  const page = await newPage(options);
   page.setDefaultTimeout(WAIT_MS);
   const requested: string[] = [];
   const faults: string[] = [];

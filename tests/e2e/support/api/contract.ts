@@ -27,17 +27,29 @@ export class Contract {
     this.#ajv.addVocabulary(Object.keys(document)).addSchema(document, "api", undefined, false);
   }
 
-  check(target: string, status: number, body: unknown): void {
-    const [path = "", query] = target.split("?");
-    const route = Object.keys(this.document.paths).find((template) =>
+  #routeOf(target: string): string | undefined {
+    const [path = ""] = target.split("?");
+    return Object.keys(this.document.paths).find((template) =>
       new RegExp(`^${template.replaceAll(/\{\w+\}/g, "[^/]*")}/?$`).test(path),
     );
+  }
+
+  check(target: string, status: number, body: unknown): void {
+    const route = this.#routeOf(target);
     assert.ok(route || status !== 200, `${target} is answered, but is not in the document`);
     const answer = `paths/${encodeURIComponent(route?.replaceAll("/", "~1") ?? "")}/get/responses`;
     const pointer = route ? `${answer}/${status === 200 ? 200 : "default"}/${JSON_SCHEMA}` : "components/schemas/error";
     this.validate(pointer, body, target);
-    if (status !== 200) return;
-    for (const name of ["", ...new URLSearchParams(query).keys()]) this.#used.add(`${route} ${name}`);
+    if (status === 200) this.noteUse(target);
+  }
+
+  /** A parameter that the route does not declare is one of its `filters`. */
+  noteUse(target: string): void {
+    const route = this.#routeOf(target) ?? assert.fail(`${target} is not in the document`);
+    const declared = this.document.paths[route].get.parameters.map(({ name }) => name);
+    this.#used.add(`${route} `);
+    for (const name of new URLSearchParams(target.split("?")[1]).keys())
+      this.#used.add(`${route} ${declared.includes(name) ? name : "filters"}`);
   }
 
   validate(pointer: string, value: unknown, what: string): void {

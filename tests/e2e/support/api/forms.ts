@@ -22,6 +22,12 @@ for path in sys.argv[1:]:
     print(json.dumps({"columns": table.column_names, "rows": table.to_pylist()}, default=str))
 `;
 
+const READ_CSV = `
+import csv, json, sys
+for path in sys.argv[1:]:
+    print(json.dumps({"rows": list(csv.DictReader(open(path, newline="", encoding="utf-8"), strict=True))}))
+`;
+
 export function describeTable(table: TableName) {
   return documented(...(table.split(".") as [Schema, string]));
 }
@@ -44,10 +50,19 @@ export function asOracleRows(table: TableName, rows: Row[]): Row[] {
   return rows.map((row) => Object.fromEntries(Object.entries(row).map(convert)));
 }
 
-/** With pyarrow, in one process. */
-export async function readArrowStreams(streams: readonly Buffer[]): Promise<{ columns: string[]; rows: Row[] }[]> {
+async function readInPython(script: string, streams: readonly Buffer[]): Promise<never> {
   const folder = scratchDirectory();
-  const paths = streams.map((_, index) => join(folder, `${index}.arrows`));
+  const paths = streams.map((_, index) => join(folder, String(index)));
   for (const [index, path] of paths.entries()) writeFileSync(path, streams[index] ?? "");
-  return parseRows(await runClient("python3", ["-c", READ_STREAMS, ...paths])) as never;
+  return parseRows(await runClient("python3", ["-c", script, ...paths])) as never;
+}
+
+/** With pyarrow, in one process. */
+export function readArrowStreams(streams: readonly Buffer[]): Promise<{ columns: string[]; rows: Row[] }[]> {
+  return readInPython(READ_STREAMS, streams);
+}
+
+export async function readCsv(files: readonly Buffer[]): Promise<Record<string, string>[][]> {
+  const read: { rows: Record<string, string>[] }[] = await readInPython(READ_CSV, files);
+  return read.map(({ rows }) => rows);
 }

@@ -59,7 +59,8 @@ export function testTables({ served, oracle, all }: ThreeStores): void {
           name,
           JSON.parse(String(headers[`x-${name}`] ?? null)),
         ]);
-        assert.deepEqual({ ...Object.fromEntries(said), next_cursor: headers["x-next-cursor"] ?? null }, rest, target);
+        const cursors = ["next", "resume"].map((name) => [`${name}_cursor`, headers[`x-${name}-cursor`] ?? null]);
+        assert.deepEqual(Object.fromEntries([...said, ...cursors]), rest, target);
         streams.push(bytes);
       }
       for (const [index, { columns, rows }] of (await readArrowStreams(streams)).entries()) {
