@@ -121,7 +121,7 @@ std::optional<Position> head_of(Layer layer) {
 }
 
 void note_coverage(const LoaderInfo& loader, std::optional<Position> loaded, std::optional<Position> derived,
-                   Position head) {
+                   Position head, bool stands_for_all) {
     OfLayer& own = of(loader.layer);
     const auto set_lag = [&](const std::string& stage, std::string_view name, Position last) {
         own.lag.Add({{"stage", stage}, {"name", text(name)}}).Set(real(back_from(head, last)));
@@ -132,7 +132,7 @@ void note_coverage(const LoaderInfo& loader, std::optional<Position> loaded, std
     if (loaded && loader.raw != nullptr) {
         own.highest_raw.Add({{"loader", text(loader.name)}}).Set(real(*loaded));
         set_lag("raw", loader.name, *loaded);
-        if (loader.is_chain()) set_lag("raw", "all", *loaded);
+        if (stands_for_all) set_lag("raw", "all", *loaded);
     }
     if (!derived) return;
     for (const Table* table : loader.derived) own.highest_derived.Add({{"table", table->name}}).Set(real(*derived));

@@ -18,9 +18,9 @@ void note_reorg(Layer layer);
 void note_head(Layer layer, Position head);
 /// Nothing until a node has told.
 std::optional<Position> head_of(Layer layer);
-/// The last positions that the store has loaded and derived.
+/// The last positions that the store has loaded and derived. One loader's lag is also that of the name `all`.
 void note_coverage(const LoaderInfo& loader, std::optional<Position> loaded, std::optional<Position> derived,
-                   Position head);
+                   Position head, bool stands_for_all);
 
 void note_fork(std::string_view network, std::string_view fork, std::string_view version, uint64_t epoch,
                Position start, bool is_known);

@@ -19,9 +19,9 @@ const HOUR = 3600;
  * Those of the blocks' tables, oldest first.
  * @param {Snapshot} snapshot
  */
-function commitsOf({ changes, layer }) {
+function commitsOf({ changes, layer, chain }) {
   return changes
-    .filter((change) => change.loader_name === "blocks" && change.stage === "transform")
+    .filter((change) => change.loader_name === chain?.name && change.stage === "transform")
     .map((change) => ({
       kind: change.kind,
       start: Number(change[`start_${layer.unit}`]),
@@ -37,7 +37,7 @@ function commitsOf({ changes, layer }) {
  */
 function topBefore(snapshot) {
   const appended = commitsOf(snapshot).filter(({ kind }) => kind === "appended");
-  const last = without(snapshot.status.loaders[0]?.derived ?? [], appended).at(-1);
+  const last = without(snapshot.chain?.derived ?? [], appended).at(-1);
   return last && last.end - 1;
 }
 

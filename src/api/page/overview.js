@@ -63,13 +63,16 @@ export function overview(snapshot) {
   const { layer, status, finalized, now, trouble } = snapshot;
   const { head } = status;
   const newest = newestOf(snapshot);
+  // The search finds no block in a store that has only events.
+  /** @type {(position: number) => Element | string} */
+  const shown = (position) => (snapshot.chain?.name === "events" ? String(position) : idLink(layer.unit, position));
   const { step, lag, stored } = historyOf(snapshot);
   return card(
     layer.name,
     layer.title,
     status.network,
     definitions("figures", [
-      [`Newest ${layer.unit}`, newest ? idLink(layer.unit, newest.position) : UNKNOWN],
+      [`Newest ${layer.unit}`, newest ? shown(newest.position) : UNKNOWN],
       ["Finalized", String(finalized ?? UNKNOWN)],
       // Only a process that indexes knows the node's head.
       ["Behind node", newest && head !== null ? counted(Math.max(0, head - newest.position), layer.unit) : UNKNOWN],

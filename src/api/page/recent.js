@@ -3,7 +3,7 @@
 /** @import { Column } from "./parts.js" */
 /** @import { Row, Snapshot } from "./types.js" */
 import { html } from "./dom.js";
-import { counted, described, grouped, secondsOf } from "./format.js";
+import { counted, described, grouped, secondsOf, shortened } from "./format.js";
 import { age, badge, card, hexLink, idLink, note, table } from "./parts.js";
 import { RECENT_ROWS } from "./snapshot.js";
 
@@ -36,6 +36,14 @@ const blockColumns = ({ now }) => [
   ["Verified", (row) => (row.verified ? "yes" : badge("warn", "no")), "number"],
 ];
 
+/** @type {(snapshot: Snapshot) => Column<Row>[]} */
+const eventBlockColumns = ({ now }) => [
+  ["Block", (row) => String(row.block_number)],
+  ["Age", (row) => age(row.block_timestamp, now), "number"],
+  ["Hash", (row) => html("span", { class: "hex" }, shortened(String(row.block_hash))), "optional"],
+  ["Events", (row) => String(row.log_count), "number"],
+];
+
 /** @type {(snapshot: Snapshot) => Element} */
 export function recentBlocks(snapshot) {
   const { layer, timeline, blocks } = snapshot;
@@ -43,7 +51,8 @@ export function recentBlocks(snapshot) {
     const block = blocks.find((one) => one[layer.positionColumn] === row[layer.positionColumn]);
     return { ...row, ...block };
   });
-  const columns = (layer.unit === "slot" ? slotColumns : blockColumns)(snapshot);
+  const ofBlocks = snapshot.chain?.name === "events" ? eventBlockColumns : blockColumns;
+  const columns = (layer.unit === "slot" ? slotColumns : ofBlocks)(snapshot);
   const content = rows.length > 0 ? table(columns, rows) : note("None yet.");
   return card(`recent-${layer.unit}s`, `Recent ${layer.unit}s`, layer.name, content);
 }
@@ -63,7 +72,10 @@ export function missedSlots({ timeline }) {
 /** @type {(snapshots: Snapshot[]) => Element} */
 export function reorgs(snapshots) {
   const all = snapshots
-    .flatMap(({ layer, now, reorgs }) => reorgs.map((row) => ({ unit: layer.unit, now, row })))
+    // Blocks and events each log the same reorg.
+    .flatMap(({ layer, chain, now, reorgs }) =>
+      reorgs.filter((row) => row.loader_name === chain?.name).map((row) => ({ unit: layer.unit, now, row })),
+    )
     .sort((a, b) => secondsOf(b.row.detected_at) - secondsOf(a.row.detected_at));
   /** @type {Column<typeof all[number]>[]} */
   const columns = [

@@ -1,6 +1,6 @@
 // Reads all that the dashboard shows. A layer's tables are read again only when its log of changes has grown.
 
-/** @import { Activity, Layer, Page, Row, Snapshot, Status } from "./types.js" */
+/** @import { Activity, Layer, LayerStatus, Page, Row, Snapshot, Status } from "./types.js" */
 import { get, hasCode, messageOf } from "./api.js";
 import { secondsOf } from "./format.js";
 import { firstTop } from "./history.js";
@@ -53,13 +53,20 @@ async function withActivity(known) {
   const changes = [...added, ...known.changes].slice(0, MOST_CHANGES);
   /** @type {(table: string, limit: number, end?: number) => Promise<Row[]>} */
   const rowsOf = (table, limit, end) => newestRows(`tables/${layer.name}/${table}`, { limit, end });
+  const hasOnlyEvents = known.chain?.name === "events";
   const [blocks, slots, reorgs, anchor] = await Promise.all([
-    rowsOf("blocks", RECENT_ROWS),
+    rowsOf(hasOnlyEvents ? "event_blocks" : "blocks", RECENT_ROWS),
     layer.timeline === "slots" ? rowsOf("slots", SLOTS_SEARCHED_FOR_MISSES) : undefined,
     rowsOf("reorgs", MOST_REORGS),
-    rowsOf(layer.timeline, 1, firstTop({ ...known, changes }) + 1),
+    rowsOf(hasOnlyEvents ? "event_blocks" : layer.timeline, 1, firstTop({ ...known, changes }) + 1),
   ]);
   return { ...known, changes, timeline: slots ?? blocks, blocks, reorgs, anchor };
+}
+
+/** @type {(status: LayerStatus) => Snapshot["chain"]} */
+function chainOf({ loaders }) {
+  const chains = loaders.filter(({ name }) => name === "blocks" || name === "events");
+  return chains.find(({ derived }) => derived.length > 0) ?? chains[0];
 }
 
 /**
@@ -72,11 +79,13 @@ export async function readSnapshots(earlier) {
   const reads = LAYERS.flatMap((layer) => {
     const status = data[layer.name];
     if (!status) return [];
+    const chain = chainOf(status);
     const known = {
-      ...(earlier.find((one) => one.layer === layer) ?? NO_ACTIVITY),
+      ...(earlier.find((one) => one.layer === layer && one.chain?.name === chain?.name) ?? NO_ACTIVITY),
       layer,
       status,
-      finalized: status.loaders[0]?.checkpoint?.finalized ?? null,
+      chain,
+      finalized: chain?.checkpoint?.finalized ?? null,
       now: secondsOf(now),
       trouble: undefined,
     };

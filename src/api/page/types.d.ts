@@ -28,7 +28,6 @@ export interface LayerStatus {
   network: string;
   newest: { position: number; timestamp: string } | null;
   head: number | null;
-  /** `blocks` comes first. */
   loaders: LoaderStatus[];
 }
 
@@ -81,6 +80,8 @@ export interface Activity {
 export interface Snapshot extends Activity {
   layer: Layer;
   status: LayerStatus;
+  /** The loader whose blocks are shown: `blocks`, or `events` in a store with none. */
+  chain: LoaderStatus | undefined;
   finalized: number | null;
   /** By the server's clock, in seconds. */
   now: number;

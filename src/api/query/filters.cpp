@@ -52,10 +52,17 @@ std::string parse_boolean(std::string_view name, std::string_view text) {
     return word == "true" ? "1" : "0";
 }
 
-/// A value of the wrong size, such as an address for a topic, would match nothing without a word.
-size_t hex_size(const Table& table, const Column& column, std::string_view text) {
-    if (is_event_argument(table, column)) return std::clamp<size_t>(text.size() / 2, 2, sizeof(Hash) + 1) - 1;
-    return column.name.ends_with("address") ? sizeof(Address) : sizeof(Hash);
+/// The bytes in a value. One of another size, such as an address for a topic, would match nothing without a word.
+size_t hex_size(const Table& table, const Column& column) {
+    if (!is_event_argument(table, column)) return column.name.ends_with("address") ? sizeof(Address) : sizeof(Hash);
+    // Its meaning ends with its type in the ABI.
+    const auto is_of = [&](std::string_view type) { return column.meaning.ends_with(fmt::format("`{}`.", type)); };
+    if (is_of("address")) return sizeof(Address);
+    if (is_of("function")) return sizeof(Address) + 4;
+    for (size_t size = 1; size < sizeof(Hash); ++size) {
+        if (is_of(fmt::format("bytes{}", size))) return size;
+    }
+    return sizeof(Hash);
 }
 
 std::string parse_value(const Table& table, const Column& column, std::string_view name, std::string_view text) {
@@ -67,7 +74,7 @@ std::string parse_value(const Table& table, const Column& column, std::string_vi
         case Type::int64: return parse_integer(name, text, {63, true});
         case Type::uint256: return parse_integer(name, text, {256, false});
         case Type::int256: return parse_integer(name, text, {255, true});
-        case Type::hex: return parse_hex(name, text, hex_size(table, column, text));
+        case Type::hex: return parse_hex(name, text, hex_size(table, column));
         default: throw Refusal(400, "bad_request", "{}: a column of {} has no filter", name, name_of(column.type));
     }
 }

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "catalogue/loaders.hpp"
 #include "catalogue/network.hpp"
+#include "engine/repair/findings.hpp"
 #include "monitor/health.hpp"
 #include "monitor/metrics.hpp"
 
@@ -11,12 +12,12 @@ namespace {
 
 /// These come from the store, so that each process tells the same, from its start.
 void note_coverage(StoreReader& store) {
-    if (!store.info()) return;
-    const auto loaders = loaders_of(store.layer());
-    const auto checkpoints = store.checkpoints();
+    const auto catalogue = store.info() ? stored_catalogue(store) : std::nullopt;
+    if (!catalogue) return;
+    const auto loaders = begun_loaders(store, *catalogue);
     const Coverage coverage = store.coverage();
-    const auto last_of = [&](const LoaderInfo& loader, Stage stage) {
-        const Position end = coverage.end_of(loader.name, stage);
+    const auto last_of = [&](const Loader& loader, Stage stage) {
+        const Position end = coverage.end_of(loader.name(), stage);
         return end > 0 ? std::optional(end - 1) : std::nullopt;
     };
     std::optional<Position> head = metrics::head_of(store.layer());
@@ -24,11 +25,16 @@ void note_coverage(StoreReader& store) {
         note_forks(*spec);
         if (!head) head = std::max<Position>(std::to_underlying(spec->first_slot_from(Timestamp::now())), 1) - 1;
     }
-    if (!head) head = last_of(*loaders.front(), Stage::load);
-    for (const LoaderInfo* loader : loaders) {
-        if (loader == loaders.front() || checkpoint_of(loader->name, checkpoints))
-            metrics::note_coverage(*loader, last_of(*loader, Stage::load), last_of(*loader, Stage::transform),
-                                   head.value_or(0));
+    const Loader* first_chain = nullptr;
+    std::optional<Position> highest;
+    for (const Loader* loader : loaders) {
+        if (!loader->info().is_chain()) continue;
+        if (!highest) first_chain = loader;
+        highest = std::max(highest, last_of(*loader, Stage::load));
+    }
+    for (const Loader* loader : loaders) {
+        metrics::note_coverage(loader->info(), last_of(*loader, Stage::load), last_of(*loader, Stage::transform),
+                               head.value_or(highest.value_or(0)), /*stands_for_all=*/loader == first_chain);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "api/routes/status_json.hpp"
 
-#include "catalogue/loaders.hpp"
+#include "consensus/filters.hpp"
 #include "execution/senders.hpp"
 
 namespace chainkeep::api {
@@ -20,8 +20,12 @@ JsonObject loader_json(const LoaderStatus& status, std::string_view store_flags)
     return json.add("findings", status.findings | std::views::transform(std::bind_back(finding_json, store_flags)));
 }
 
-std::optional<JsonObject> newest_block(StoreReader& store) {
-    const Table& blocks = *loaders_of(store.layer()).front()->derived.front();
+std::optional<JsonObject> newest_block(StoreReader& store, const std::vector<LoaderStatus>& loaders) {
+    // That is `blocks`, or `events` in a store with none.
+    const auto chain = std::ranges::find_if(
+        loaders, [](const LoaderStatus& one) { return one.report.loader->is_chain() && !one.report.derived.empty(); });
+    if (chain == loaders.end()) return std::nullopt;
+    const Table& blocks = *chain->report.loader->derived.front();
     const Table times = blocks.select({blocks.columns[1].name});
     try {
         const Rows rows = store.search(times, {.descending = true, .limit = 1}).rows;
@@ -84,7 +88,7 @@ JsonObject layer_json(StoreReader& store, const std::vector<LoaderStatus>& loade
     return JsonObject()
         .add("network", info.network_name)
         .add("chunk_size", info.chunk_size)
-        .add("newest", newest_block(store))
+        .add("newest", newest_block(store, loaders))
         .add("loaders", loaders | std::views::transform(std::bind_back(loader_json, store_flags)));
 }
 

@@ -74,6 +74,11 @@ export async function startApi(args: readonly string[], options?: RunOptions): P
   return new Api(server, shared);
 }
 
+/** The same server, held against its document as that is now, with its own event tables. */
+export async function withOwnContract({ server }: Api): Promise<Api> {
+  return new Api(server, new Contract(JSON.parse(String((await send(server, "/v1/openapi.json")).bytes))));
+}
+
 export function serveStore(store: string, ...flags: string[]): Promise<Api> {
   return startApi(["serve", ...storeArguments(store), ...flags]);
 }

@@ -19,6 +19,11 @@ const isOfOneRun = (table: TableName) => table.endsWith(".changes");
 /** A blob is 256 KiB as text, so only a few are read. */
 const isHuge = (table: TableName) => /\.raw_\w+_sidecars$/.test(table);
 
+/** These stores have no contracts, and api-events.test.ts has those that do. */
+const TABLES = DOCUMENTED_TABLES.filter(
+  (table) => !/^execution\.(raw_events|event_blocks|undecoded_logs|contract_children)$/.test(table),
+);
+
 export function testTables({ served, oracle, all }: ThreeStores): void {
   const queryOf = (table: TableName) => ({ limit: isHuge(table) ? 2 : PAGE_ROWS });
   const firstPages = new Map<TableName, Json>();
@@ -29,14 +34,14 @@ export function testTables({ served, oracle, all }: ThreeStores): void {
       Object.keys(api.contract.document.components.schemas).toSorted(),
       ["error", ...DOCUMENTED_TABLES].toSorted(),
     );
-    for (const table of DOCUMENTED_TABLES) {
+    for (const table of TABLES) {
       const page = await (isOfOneRun(table) ? api : all).get(pathOf(table), queryOf(table));
       firstPages.set(table, page);
       for (const row of page.data) api.contract.validate(`components/schemas/${table}`, row, table);
       if (oracle[table]) assertSameRows(asOracleRows(table, page.data), oracle[table].slice(0, PAGE_ROWS), table);
     }
     for (const schema of ["consensus", "execution"] as const) {
-      const rest = DOCUMENTED_TABLES.filter((table) => table.startsWith(schema) && !oracle[table] && !isHuge(table));
+      const rest = TABLES.filter((table) => table.startsWith(schema) && !oracle[table] && !isHuge(table));
       const names = rest.map((table) => table.slice(schema.length + 1));
       for (const [name, rows] of Object.entries(await readLayer(store, schema, names))) {
         const table: TableName = `${schema}.${name}`;
@@ -48,7 +53,7 @@ export function testTables({ served, oracle, all }: ThreeStores): void {
 
   test("every table is the same in Arrow, as pyarrow reads it, with the rest of the page in headers", async () => {
     const check = async ({ kind, api }: (typeof served)[number]) => {
-      const tables = DOCUMENTED_TABLES.filter((table) => kind === "parquet" || !isOfOneRun(table));
+      const tables = TABLES.filter((table) => kind === "parquet" || !isOfOneRun(table));
       const streams: Buffer[] = [];
       for (const table of tables) {
         const target = `${pathOf(table)}?format=arrow&limit=${queryOf(table).limit}`;
