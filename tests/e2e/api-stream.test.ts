@@ -117,6 +117,8 @@ test("a gap that is filled, or a range that is replaced, sends back the clients 
 
   await syncRpc(chain, { store, ...withinBlocks([3, 14]) });
   for (const client of [poller, stream]) await untilHas(client, await logsIn([0, 14]), api);
+  await untilHas(above, await logsIn([6, 14]), api);
+  assert.deepEqual(above.rollbacks, []);
   // A walk by next_cursor goes on, and learns of the gap when it resumes.
   const last = await api.get(PAGES, { cursor: midway.next_cursor });
   assert.equal((await api.refusal(`${PAGES}?cursor=${last.resume_cursor}`, 409, "reorged")).start, 3);
@@ -127,8 +129,6 @@ test("a gap that is filled, or a range that is replaced, sends back the clients 
     await untilHas(client, await logsIn([0, 14]), api);
     assert.deepEqual(client.rollbacks, [3, 0]);
   }
-  await untilHas(above, await logsIn([6, 14]), api);
-  assert.deepEqual(above.rollbacks, []);
 
   // The other store has a shorter log of changes, as one from a backup would.
   await untilHas(poller, await logsIn([0, 8]), idle);

@@ -3,7 +3,7 @@
 #include "base/log.hpp"
 #include "catalogue/loaders.hpp"
 #include "catalogue/network.hpp"
-#include "engine/repair/findings.hpp"
+#include "engine/repair/report.hpp"
 #include "monitor/health.hpp"
 #include "monitor/metrics.hpp"
 

@@ -8,7 +8,7 @@ uint64_t StoreWatch::version() {
     try {
         const std::pair now(store_.last_change(), store_.checkpoints());
         if (std::exchange(seen_, now) != now) ++version_;
-    } catch (const Error&) {
+    } catch (const std::exception&) {
         // Each stream then meets the error itself, and tells its client.
         ++version_;
     }
