@@ -24,7 +24,7 @@ const COMMON_FORMS: Record<string, (value: Value) => Value> = {
   timestamp: (value) => timestamp(Date.parse(String(value)) / 1000),
 };
 
-function engineOf(store: string): Engine {
+export function engineOf(store: string): Engine {
   return { parquet: DUCKDB, postgres: POSTGRES, clickhouse: CLICKHOUSE }[kindOf(store)];
 }
 

@@ -7,7 +7,7 @@ import type { RpcLog } from "viem";
 import type { ExecutionChain } from "./made-up-chain.ts";
 
 const SHARED = resolve(import.meta.dirname, "../../../../../shared");
-const RECORDINGS = join(SHARED, "chain-data/execution");
+export const RECORDINGS = join(SHARED, "chain-data/execution");
 const CLIENT_RECORDINGS = join(SHARED, "client-recordings");
 const FIELD_CASES = join(SHARED, "field-cases");
 
