@@ -44,8 +44,11 @@ function jsonOf(parameter: AbiParameter, value: unknown): unknown {
   return parameter.type === "bool" ? value : String(value).toLowerCase();
 }
 
-/** Stands for the text beside a `_hex` column that has the bytes, as no specification says what that must be. */
-export const INEXACT = "<inexact text>";
+/** Decoders differ in how many replacement characters they give for one run of bad bytes. */
+export const withOneReplacementARun = (text: string): string => text.replace(/\ufffd+/g, "\ufffd");
+
+const mendedText = (bytes: Hex): string =>
+  withOneReplacementARun(Buffer.from(bytes.slice(2), "hex").toString().replaceAll("\0", ""));
 
 function columnsOf(name: string, parameter: Parameter, value: unknown): Row {
   const { type } = parameter;
@@ -59,7 +62,7 @@ function columnsOf(name: string, parameter: Parameter, value: unknown): Row {
   }
   if (type === "string") {
     const text = exactText(value as Hex);
-    return { [name]: text ?? INEXACT, [`${name}_hex`]: text === undefined ? (value as Hex) : null };
+    return { [name]: text ?? mendedText(value as Hex), [`${name}_hex`]: text === undefined ? (value as Hex) : null };
   }
   const bits = Number(type.match(/^u?int(\d+)$/)?.[1]);
   if (bits) return bits > 64 ? amount(name, value as bigint) : { [name]: integer(value as bigint) };

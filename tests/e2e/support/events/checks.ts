@@ -6,7 +6,7 @@ import { eventually } from "../follow-waiting.ts";
 import type { Workload } from "../operating/workload.ts";
 import { assertSameTables, type Row, timestamp } from "../rows.ts";
 import { engineOf, sourceOf } from "../tables.ts";
-import { INEXACT } from "./arguments.ts";
+import { withOneReplacementARun } from "./arguments.ts";
 
 /** For all rows, or by block number. Nothing means that either will do. */
 export type Verdict = boolean | ((block: number) => boolean | undefined);
@@ -19,7 +19,7 @@ function toCommonForm(row: Row): Row {
   for (const [name, value] of Object.entries(row)) {
     if (name.endsWith("_float")) row[name] = Number(value);
     else if (`${name}_float` in row) row[name] = String(value);
-    else if (row[`${name}_hex`]) row[name] = INEXACT;
+    else if (row[`${name}_hex`]) row[name] = withOneReplacementARun(String(value));
     else if (Array.isArray(value)) row[name] = JSON.stringify(value);
     else if (!(`${name}_hex` in row) && String(value).startsWith("["))
       row[name] = JSON.stringify(JSON.parse(`${value}`));
@@ -40,7 +40,6 @@ export async function readEvents(store: string, tables: readonly string[]): Prom
 export async function assertEvents(store: string, expected: Tables, verdict?: Verdict): Promise<void> {
   const stored = await readEvents(store, Object.keys(expected));
   for (const [table, rows] of Object.entries(stored)) {
-    if (table === "contract_children") continue;
     for (const row of rows) {
       const wanted = typeof verdict === "function" ? verdict(Number(row.block_number)) : verdict;
       assert.equal(row.verified, wanted ?? Boolean(row.verified), `${table}: verified in block ${row.block_number}`);

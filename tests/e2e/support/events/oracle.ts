@@ -15,27 +15,24 @@ export interface LogSource {
 
 const numberOf = (log: PlacedLog): number => Number(log.blockNumber);
 
-function placeOf(log: PlacedLog): Row {
+function originOf(log: PlacedLog): Row {
   return {
     block_number: numberOf(log),
     block_timestamp: timestamp(Number(log.blockTimestamp)),
     block_hash: log.blockHash,
     log_index: Number(log.logIndex),
-  };
-}
-
-function originOf(log: PlacedLog): Row {
-  return {
-    ...placeOf(log),
     transaction_index: Number(log.transactionIndex),
     transaction_hash: log.transactionHash,
     contract_address: log.address,
   };
 }
 
-function undecodedRow(contract: string, { name }: AbiEvent, log: PlacedLog): Row {
+function undecodedRow(contract: string, { name, inputs }: AbiEvent, log: PlacedLog): Row {
   const topics = Object.fromEntries([0, 1, 2, 3].map((position) => [`topic${position}`, log.topics[position] ?? null]));
-  return { ...originOf(log), contract, event: name, ...topics, data: log.data };
+  const parameters = inputs.map((input) =>
+    [input.type, input.indexed && "indexed", input.name].filter(Boolean).join(" "),
+  );
+  return { ...originOf(log), contract, event: `${name}(${parameters.join(", ")})`, ...topics, data: log.data };
 }
 
 function tablesOf(name: string, { abi, events }: Contract): [string, AbiEvent][] {
@@ -52,16 +49,16 @@ function passesWhere({ where = {} }: Contract, event: AbiEvent, log: PlacedLog):
     .every(({ name = "" }, at) => !where[name] || [where[name]].flat().some((one) => pad(one) === log.topics[at + 1]));
 }
 
-/** The first log that names each child. */
-function creationsOf(contracts: Contracts, name: string, logs: PlacedLog[]): Map<Hex, PlacedLog> {
-  const creations = new Map<Hex, PlacedLog>();
+/** Each log that names a child, with that child. */
+function creationsOf(contracts: Contracts, name: string, logs: PlacedLog[]): [Hex, PlacedLog][] {
+  const creations: [Hex, PlacedLog][] = [];
   const { factory } = contracts[name];
   if (!factory) return creations;
   const event = contracts[factory.contract].abi.find((one) => one.name === factory.event) as AbiEvent;
   const [selector, decode] = [toEventSelector(event), decoderOf(event)];
   for (const log of logsOf(contracts, factory.contract, logs).filter(({ topics }) => topics[0] === selector)) {
     const child = decode(log)?.[snakeCase(factory.parameter)] as Hex | undefined;
-    if (child && !creations.has(child)) creations.set(child, log);
+    if (child) creations.push([child, log]);
   }
   return creations;
 }
@@ -70,8 +67,8 @@ function creationsOf(contracts: Contracts, name: string, logs: PlacedLog[]): Map
 function logsOf(contracts: Contracts, name: string, logs: PlacedLog[]): PlacedLog[] {
   const { address, factory } = contracts[name];
   if (factory) {
-    const creations = creationsOf(contracts, name, logs);
-    return logs.filter((log) => Number(creations.get(log.address)?.blockNumber) <= numberOf(log));
+    const earliest = new Map(creationsOf(contracts, name, logs).toReversed());
+    return logs.filter((log) => Number(earliest.get(log.address)?.blockNumber) <= numberOf(log));
   }
   const addresses = address && new Set([address].flat().map((one) => one.toLowerCase()));
   return logs.filter((log) => addresses?.has(log.address) ?? true);
@@ -102,7 +99,7 @@ export function expectedEvents(source: LogSource, contracts: Contracts, [start, 
       }
     }
     for (const [address, log] of creationsOf(contracts, name, logs)) {
-      tables.contract_children.push({ ...placeOf(log), contract: name, address });
+      tables.contract_children.push({ ...originOf(log), contract: name, address });
     }
   }
   inKeyOrder(tables.undecoded_logs);
