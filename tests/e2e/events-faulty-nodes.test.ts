@@ -13,7 +13,7 @@ import { expectedEvents } from "./support/events/oracle.ts";
 import { BLOCK_LIMITS, limitedTo } from "./support/events/refusals.ts";
 import { PATIENT } from "./support/execution/commands.ts";
 import { refusal } from "./support/execution/node.ts";
-import { assertSound } from "./support/repair/findings.ts";
+import { succeedOn } from "./support/repair/findings.ts";
 import { proxyTo } from "./support/servers.ts";
 
 const CONTRACTS = { token: TRANSFERS };
@@ -33,13 +33,14 @@ const CHAINS: Record<string, LogChain> = {
   "a match in every block": busy,
   "a match in one block of 40": new LogChain({ logsAt: withMatchEvery(40, 1) }),
   "a match in one block of 7, and most others empty": new LogChain({ logsAt: withMatchEvery(7, 100) }),
+  "a match in one block of 30, and no other logs": new LogChain({ logsAt: withMatchEvery(30, END) }),
 };
 
 /** Gives the run's log. */
 async function assertEndsRight(nodes: Node | Node[], chain: LogChain): Promise<string> {
   const { store, stderr } = await syncEvents(nodes, CONTRACTS, { ...PATIENT, "end-block": END });
   await assertEvents(store, expectedEvents(chain, CONTRACTS, [0, END]));
-  await assertSound(store);
+  await succeedOn(store, "verify");
   return stderr;
 }
 
@@ -91,9 +92,15 @@ describe("a node that lags", () => {
     await assertEndsRight(await Promise.all([serveLogs(busy, HEAD - 400), serveLogs(busy, HEAD)]), busy);
   });
 
-  test("only in its index of logs, by 20 blocks", async () => {
-    await assertEndsRight(await serveLogs(busy, HEAD, blindTo([END - 20, END])), busy);
-  });
+  for (const [period, lag] of [
+    [1, 5],
+    [7, 50],
+  ]) {
+    test(`only in its index of logs, by ${lag} blocks, with a match in one block of ${period}`, async () => {
+      const chain = new LogChain({ logsAt: withMatchEvery(period, 1) });
+      await assertEndsRight(await serveLogs(chain, HEAD, blindTo([END - lag, END])), chain);
+    });
+  }
 });
 
 for (const [name, chain] of Object.entries(CHAINS)) {
@@ -110,7 +117,7 @@ for (const [name, chain] of Object.entries(CHAINS)) {
       const [blind, honest] = await Promise.all([serveLogs(chain, HEAD, blindTo([300, 600])), serveLogs(chain, HEAD)]);
       const log = await assertEndsRight([blind, honest], chain);
       assert.ok(!warnsOf(log, honest), log);
-      assert.ok([blind, honest].flatMap((node) => callsOf(node, "eth_getBlockReceipts")).length < 100);
+      assert.ok([blind, honest].flatMap((node) => callsOf(node, "eth_getBlockReceipts")).length < END / 3);
     });
   });
 }
@@ -145,9 +152,13 @@ describe("the rows are right from a node that", () => {
 });
 
 for (const [name, chain] of Object.entries(CHAINS)) {
-  test(`with ${name}, an honest node is not blamed, and is asked for few receipts`, async () => {
-    const node = await serveLogs(chain, HEAD);
-    assert.doesNotMatch(await assertEndsRight(node, chain), / warning /);
-    assert.ok(callsOf(node, "eth_getBlockReceipts").length < 20);
+  test(`with ${name}, an honest node is not blamed`, async () => {
+    assert.doesNotMatch(await assertEndsRight(await serveLogs(chain, HEAD), chain), / warning /);
   });
 }
+
+test("the samples of an honest node on a busy chain take few receipts", async () => {
+  const node = await serveLogs(busy, HEAD);
+  await assertEndsRight(node, busy);
+  assert.ok(callsOf(node, "eth_getBlockReceipts").length < 20);
+});

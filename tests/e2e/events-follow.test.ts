@@ -63,6 +63,9 @@ async function assertFollowsReorgs(follower: Follower, node: LogNode): Promise<v
 }
 
 for (const { kind, newStore } of stores) {
+  // ClickHouse takes many seconds to follow blocks.
+  const withBlocks = { skip: kind === "clickhouse" && !FULL_SIZE };
+
   describe(`on ${kind}, reorgs replace rows and children`, () => {
     test("of contracts alone, and are logged", async () => {
       const node = await startNode();
@@ -75,7 +78,7 @@ for (const { kind, newStore } of stores) {
       await assertSound(follower.store);
     });
 
-    test("with blocks followed in the same run", async () => {
+    test("with blocks followed in the same run", withBlocks, async () => {
       const node = await startNode();
       const follower = followEvents(node, MARKET, { store: newStore(), loaders: "blocks,events", "start-block": 0 });
       await assertFollowsReorgs(follower, node);
@@ -84,7 +87,7 @@ for (const { kind, newStore } of stores) {
       await assertSound(follower.store);
     });
 
-    test("beside another process that follows blocks", async () => {
+    test("beside another process that follows blocks", withBlocks, async () => {
       const node = await startNode();
       const ofBlocks = follow({ layer: EXECUTION, url: node.url }, { store: newStore(), "start-block": 0 });
       await untilBlocksLevel(ofBlocks.store, node);

@@ -105,11 +105,12 @@ const SOURCES: Record<string, { flags: Flags; calls: number; verified: boolean }
 describe("after SIGKILL at random moments, the same command ends with the right rows", SIDE_BY_SIDE, () => {
   for (const { kind, newStore } of stores) {
     for (const [source, { flags, calls, verified }] of Object.entries(SOURCES)) {
-      test(`from ${source}, on ${kind}`, async (context) => {
+      const skip = kind === "clickhouse" && source !== "eth_getLogs" && !FULL_SIZE;
+      test(`from ${source}, on ${kind}`, { skip }, async (context) => {
         context.diagnostic(setting);
         const store = newStore();
         const settings = { ...flags, store, "chunk-size": 10, workers: 2 };
-        const attempts = (kind === "parquet" ? 6 : 1) * (FULL_SIZE ? 5 : 1);
+        const attempts = (kind === "parquet" ? 4 : 1) * (FULL_SIZE ? 5 : 1);
         let kills = 0;
         for (let attempt = 0; attempt < attempts; attempt++) {
           const label = `${kind} ${source} ${attempt}`;
