@@ -16,25 +16,32 @@ import { readExecutionTables } from "./support/tables.ts";
 
 const { seededBelow } = seededBy("COST_SEED");
 
-test("20 million blocks with 10,000 matches, at 10,000 blocks a request", async (context) => {
+describe("20 million blocks with 10,000 matches, at 10,000 blocks a request, take few calls, rows and files", () => {
   const [blocks, stride] = [20_000_000, 500];
   // One of each four blocks with logs has a match.
   const hasMatch = (index: number) => index % 4 === seededBelow(4, `match ${Math.floor(index / 4)}`);
   const logsAt = (number: number) => [transfer(hasMatch(number / stride) ? TOKEN : OTHER_TOKEN, number)];
   const chain = new LogChain({ id: 777, madeUpHashes: true, stride, logsAt });
-  const node = await serveLogs(chain, blocks - 1, { getLogs: limitedTo(BLOCK_LIMITS.Infura) });
-  const { store } = await syncEvents(node, { token: TRANSFERS });
-
   const expected = expectedEvents(chain, { token: TRANSFERS }, [0, blocks]);
   assert.equal(expected.token_evt_transfer.length, 10_000);
-  await assertEvents(store, expected, false);
 
-  const records = await readExecutionTables(store, ["coverage", "load_state_chunks", "transformer_progress"]);
-  const rows = Object.values(records).flat().length;
-  const files = readdirSync(store, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()).length;
-  const figures = `${node.calls.length} calls, ${rows} rows of coverage and chunks, ${files} files`;
-  context.diagnostic(figures);
-  assert.ok(node.calls.length <= 4500 && rows <= 2000 && files <= 500, figures);
+  // The default depends on the machine's cores.
+  for (const workers of [3, 17]) {
+    test(`with ${workers} workers`, async (context) => {
+      const node = await serveLogs(chain, blocks - 1, { getLogs: limitedTo(BLOCK_LIMITS.Infura) });
+      const { store } = await syncEvents(node, { token: TRANSFERS }, { workers });
+      await assertEvents(store, expected, false);
+
+      const records = await readExecutionTables(store, ["coverage", "load_state_chunks", "transformer_progress"]);
+      const rows = Object.values(records).flat().length;
+      const files = readdirSync(store, { recursive: true, withFileTypes: true }).filter((entry) =>
+        entry.isFile(),
+      ).length;
+      const figures = `${node.calls.length} calls, ${rows} rows of coverage and chunks, ${files} files`;
+      context.diagnostic(figures);
+      assert.ok(node.calls.length <= 4500 && rows <= 2000 && files <= 500, figures);
+    });
+  }
 });
 
 describe("a week of a token that is in every mainnet block, at 500 blocks a request,", () => {
