@@ -79,6 +79,6 @@ describe("with no start", () => {
   test("and a node with no old state, the run says what it will scan", async () => {
     const { store, stderr } = await syncEvents(await serveLogs(long, end - 1), undefined, BY_SIGNATURE);
     await assertEvents(store, expected);
-    assert.match(stderr, /token.*\bblock 0\b/);
+    assert.match(stderr, /token.*scanning blocks 0 to 999999/);
   });
 });
