@@ -39,7 +39,7 @@ export function logOf(address: Hex, event: AbiEvent, ...values: (Hex | number)[]
 const holder = (seed: number): Hex => HOLDERS[seed % HOLDERS.length];
 
 export const transfer = (token: Hex, seed: number): Log =>
-  logOf(token, TRANSFER, holder(seed), holder(seed >> 1), seed);
+  logOf(token, TRANSFER, holder(seed), holder(Math.floor(seed / 2)), seed);
 export const approval = (token: Hex, seed: number): Log => logOf(token, APPROVAL, holder(seed), FACTORY, seed);
 export const creation = (factory: Hex, pool: Hex): Log => logOf(factory, POOL_CREATED, TOKEN, pool);
 export const swap = (pool: Hex, seed: number): Log => logOf(pool, SWAP, holder(seed), -seed, seed, (seed % 200) - 100);
