@@ -33,24 +33,42 @@ interface Leaf {
   value: string;
 }
 
+const NIBBLES = [..."0123456789abcdef"];
+
+const leavesOf = (values: readonly string[], firstIndex = 0): Leaf[] =>
+  values.map((value, index) => ({ key: rlpInteger(firstIndex + index), value }));
+
+const reference = (node: string): string => (node.length < 64 ? node : rlpBytes(keccak(node)));
+
+function branchesOf(leaves: Leaf[], depth: number): string[] {
+  const children = Map.groupBy(leaves, ({ key }) => key[depth]);
+  return [...NIBBLES.map((digit) => reference(trieNode(children.get(digit) ?? [], depth + 1))), rlpBytes("")];
+}
+
 function trieNode(leaves: Leaf[], depth: number): string {
   const [first] = leaves;
   if (!first) return rlpBytes("");
   const path = (digits: string, flag: number) => rlpBytes((digits.length % 2 ? `${flag + 1}` : `${flag}0`) + digits);
-  const reference = (node: string) => (node.length < 64 ? node : rlpBytes(keccak(node)));
   if (leaves.length === 1) return rlpList([path(first.key.slice(depth), 2), rlpBytes(first.value)]);
   let fork = depth;
   while (leaves.every(({ key }) => key[fork] === first.key[fork])) fork++;
   if (fork > depth) return rlpList([path(first.key.slice(depth, fork), 0), reference(trieNode(leaves, fork))]);
-  const children = Map.groupBy(leaves, ({ key }) => key[depth]);
-  const branches = [..."0123456789abcdef"].map((digit) => reference(trieNode(children.get(digit) ?? [], depth + 1)));
-  return rlpList([...branches, rlpBytes("")]);
+  return rlpList(branchesOf(leaves, depth));
 }
 
 /** The root of the Merkle Patricia trie that maps each index to its value. */
 export function listRoot(values: readonly string[]): string {
-  const leaves = values.map((value, index) => ({ key: rlpInteger(index), value }));
-  return keccak(trieNode(leaves, 0));
+  return keccak(trieNode(leavesOf(values), 0));
+}
+
+/** So many values, from a multiple of it between 16 and 112, make up one branch of a list's root. */
+export const BRANCH_LENGTH = 16;
+
+/** Gives the roots of lists that differ from `values` in one branch, without hashing the other branches again. */
+export function rootsOfVariants(values: readonly string[]): (firstIndex: number, branch: readonly string[]) => string {
+  const branches = branchesOf(leavesOf(values), 0);
+  return (firstIndex, branch) =>
+    keccak(rlpList(branches.with(firstIndex / BRANCH_LENGTH, reference(trieNode(leavesOf(branch, firstIndex), 1)))));
 }
 
 export function bloomBits(item: string): number[] {

@@ -14,7 +14,7 @@ const SUCCESS = 1;
 
 export type Header = Record<string, string> & { number: string; hash: string };
 
-const bloomOfAll = (transactions: readonly Transaction[]): string =>
+export const bloomOfAll = (transactions: readonly Transaction[]): string =>
   bloomOf(([] as number[]).concat(...transactions.flatMap(({ logs }) => logs.map(({ bloomBits }) => bloomBits))));
 
 export function makeWithdrawals(position: number) {
@@ -35,13 +35,43 @@ function encodeReceipt(transaction: Transaction, cumulativeGas: number): string 
   return rlpInteger(TYPE) + rlpList(fields);
 }
 
-export function makeHeader(position: number, transactions: readonly Transaction[], parent?: Header): Header {
-  const dice = new Dice(`header ${position}`);
-  let gasUsed = 0;
-  const receipts = transactions.map((transaction) => {
+export function encodeReceipts(transactions: readonly Transaction[], gasBefore = 0): string[] {
+  let gasUsed = gasBefore;
+  return transactions.map((transaction) => {
     gasUsed += transaction.gas;
     return encodeReceipt(transaction, gasUsed);
   });
+}
+
+export const gasOf = (transactions: readonly Transaction[]): number =>
+  transactions.reduce((sum, { gas }) => sum + gas, 0);
+
+export const bytesOf = (transactions: readonly Transaction[]): number =>
+  transactions.reduce((sum, { encoded }) => sum + encoded.length / 2, 0);
+
+/** What a header says of its block's transactions. */
+export interface BodySummary {
+  transactionsRoot: string;
+  receiptsRoot: string;
+  logsBloom: string;
+  gasUsed: number;
+  bytes: number;
+}
+
+export function makeHeader(position: number, transactions: readonly Transaction[], parent?: Header): Header {
+  const body: BodySummary = {
+    transactionsRoot: listRoot(transactions.map(({ encoded }) => encoded)),
+    receiptsRoot: listRoot(encodeReceipts(transactions)),
+    logsBloom: bloomOfAll(transactions),
+    gasUsed: gasOf(transactions),
+    bytes: bytesOf(transactions),
+  };
+  return headerOver(body, position, parent);
+}
+
+export function headerOver(body: BodySummary, position: number, parent?: Header): Header {
+  const { transactionsRoot, receiptsRoot, logsBloom, gasUsed } = body;
+  const dice = new Dice(`header ${position}`);
   const withdrawals = makeWithdrawals(position).map(({ index, validatorIndex, address, amount }) =>
     rlpList([rlpInteger(index), rlpInteger(validatorIndex), rlpBytes(address), rlpInteger(amount)]),
   );
@@ -51,9 +81,9 @@ export function makeHeader(position: number, transactions: readonly Transaction[
     sha3Uncles: keccak(rlpList([])),
     miner: account(dice.below(8)).address,
     stateRoot: dice.digits(32),
-    transactionsRoot: listRoot(transactions.map(({ encoded }) => encoded)),
-    receiptsRoot: listRoot(receipts),
-    logsBloom: bloomOfAll(transactions),
+    transactionsRoot,
+    receiptsRoot,
+    logsBloom,
     difficulty: 0,
     number: FIRST_BLOCK + position,
     gasLimit: Math.max(30_000_000, gasUsed),
@@ -69,12 +99,11 @@ export function makeHeader(position: number, transactions: readonly Transaction[
     parentBeaconBlockRoot: dice.digits(32),
   });
   const encoded = rlpList(fields.map(([, value]) => (typeof value === "number" ? rlpInteger(value) : rlpBytes(value))));
-  const size = transactions.reduce((sum, transaction) => sum + transaction.encoded.length / 2, encoded.length / 2);
   return {
     ...Object.fromEntries(fields.map(([name, it]) => [name, typeof it === "number" ? quantity(it) : `0x${it}`])),
     hash: `0x${keccak(encoded)}`,
     number: quantity(FIRST_BLOCK + position),
-    size: quantity(size),
+    size: quantity(body.bytes + encoded.length / 2),
   };
 }
 

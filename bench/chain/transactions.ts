@@ -42,7 +42,7 @@ export interface Transaction extends ReturnType<typeof sign> {
   logs: Log[];
 }
 
-const anyone = (dice: Dice): Account => account(dice.below(ACCOUNTS));
+export const anyone = (dice: Dice): Account => account(dice.below(ACCOUNTS));
 const contract = (dice: Dice): Account => account(dice.skewedBelow(ACCOUNTS));
 
 function abiWords(dice: Dice, count: number): string {
@@ -64,6 +64,17 @@ function makeLog(dice: Dice, sender: Account): Log {
   };
 }
 
+type Unsigned = Pick<Transaction, "to" | "nonce" | "tip" | "gas" | "value" | "input" | "logs">;
+
+export function signed(dice: Dice, sender: Account, unsigned: Unsigned): Transaction {
+  const { to, nonce, tip, gas, value, input, logs } = unsigned;
+  const integers = [CHAIN_ID, nonce, tip, MAX_FEE, gas].map(rlpInteger);
+  const fields = [...integers, rlpBytes(to), rlpInteger(value), rlpBytes(input), rlpList([])];
+  const { yParity, r, s } = sign(keccak(rlpInteger(TYPE) + rlpList(fields)), sender, anyone(dice));
+  const encoded = rlpInteger(TYPE) + rlpList([...fields, ...[yParity, r, s].map(rlpInteger)]);
+  return { from: sender.address, to, nonce, tip, gas, value, input, yParity, r, s, encoded, logs };
+}
+
 function makeTransaction(dice: Dice, nonce: number): Transaction {
   const sender = anyone(dice);
   const isCall = dice.below(4) > 0;
@@ -73,11 +84,7 @@ function makeTransaction(dice: Dice, nonce: number): Transaction {
   const value = isCall ? 0n : BigInt(dice.hex(7));
   const tip = dice.below(BASE_FEE / 2);
   const gas = TRANSFER_GAS + GAS_PER_LOG * logs.length;
-  const integers = [CHAIN_ID, nonce, tip, MAX_FEE, gas].map(rlpInteger);
-  const fields = [...integers, rlpBytes(to), rlpInteger(value), rlpBytes(input), rlpList([])];
-  const { yParity, r, s } = sign(keccak(rlpInteger(TYPE) + rlpList(fields)), sender, anyone(dice));
-  const encoded = rlpInteger(TYPE) + rlpList([...fields, ...[yParity, r, s].map(rlpInteger)]);
-  return { from: sender.address, to, nonce, tip, gas, value, input, yParity, r, s, encoded, logs };
+  return signed(dice, sender, { to, nonce, tip, gas, value, input, logs });
 }
 
 /** The transactions of the chain's `position`th block. Nonces count through the chain, so no two are alike. */

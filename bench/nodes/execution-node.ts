@@ -2,7 +2,7 @@
 
 import { quantity } from "../chain/encoding.ts";
 import { blockJson, FIRST_BLOCK, type Header, makeHeader } from "../chain/execution-block.ts";
-import { CHAIN_ID, makeTransactions } from "../chain/transactions.ts";
+import { CHAIN_ID, makeTransactions, type Transaction } from "../chain/transactions.ts";
 import { jsonArray, type Parts } from "./http.ts";
 import { listenForRpc, type RpcMethods } from "./json-rpc.ts";
 import type { Node } from "./node.ts";
@@ -27,10 +27,13 @@ export interface ExecutionNode extends Node {
   grow(blocks: number): number;
 }
 
-export type Rendered = ReturnType<typeof render>;
+export type Rendered = ReturnType<typeof renderBody>;
 
-export function render(header: Header, transactionsPerBlock: number) {
-  const body = makeTransactions(Number(header.number) - FIRST_BLOCK, transactionsPerBlock);
+export function render(header: Header, transactionsPerBlock: number): Rendered {
+  return renderBody(header, makeTransactions(Number(header.number) - FIRST_BLOCK, transactionsPerBlock));
+}
+
+export function renderBody(header: Header, body: readonly Transaction[]) {
   const { block, receipts } = blockJson(header, body);
   const hashes = block.transactions.map(({ hash }) => hash);
   const bytes = (value: object) => Buffer.from(JSON.stringify(value));
