@@ -6,10 +6,11 @@ import { Nodes } from "./nodes/nodes.ts";
 import { installReplay } from "./nodes/replay.ts";
 import { type Options, readOptions } from "./options.ts";
 import { rowMismatches } from "./race.ts";
-import { figuresTable, floorsTable, list, targetsTable } from "./report.ts";
+import { eventsTable, figuresTable, floorsTable, list, targetsTable } from "./report.ts";
 import { beacon } from "./scenarios/beacon.ts";
 import { distantNode } from "./scenarios/distant-node.ts";
 import { eachStore } from "./scenarios/each-store.ts";
+import { events } from "./scenarios/events.ts";
 import { execution } from "./scenarios/execution.ts";
 import { longRange } from "./scenarios/long-range.ts";
 import type { Outcome, Scenario } from "./scenarios/scenario.ts";
@@ -17,6 +18,7 @@ import { transform } from "./scenarios/transform.ts";
 
 const SCENARIOS: Record<Options["only"][number], Scenario> = {
   execution,
+  events,
   beacon,
   transform,
   latency: distantNode,
@@ -41,20 +43,22 @@ for (const name of options.only) {
 await nodes.close();
 
 const results = outcomes.flatMap((outcome) => outcome.results);
+const eventResults = outcomes.flatMap((outcome) => outcome.events ?? []);
 const targets = outcomes.flatMap((outcome) => outcome.targets);
 const floors = outcomes.flatMap((outcome) => outcome.floors ?? []);
-faults.push(...rowMismatches(results).map((mismatch) => `Row counts differ in ${mismatch}.`));
+faults.push(...rowMismatches([...results, ...eventResults]).map((mismatch) => `Row counts differ in ${mismatch}.`));
 
 const sections = [
   "## Figures",
-  figuresTable(results),
+  ...(results.length ? [figuresTable(results)] : []),
+  ...(eventResults.length ? [eventsTable(eventResults)] : []),
   faults.length ? list(faults) : "Row counts are equal in all runs over the same range.",
   ...(targets.length ? ["## Targets", targetsTable(targets)] : []),
   ...(floors.length ? ["## The floor", floorsTable(floors)] : []),
   "## Setting",
   list([
     `${describeMachine()}, which also ran the node and the database.`,
-    `The node serves ${nodes.description}.`,
+    `The node of whole blocks serves ${nodes.description}.`,
     "Figures are medians. CPU includes child processes but no server; memory is that of the largest process.",
     `${version}.`,
     ...outcomes.flatMap((outcome) => outcome.notes ?? []),

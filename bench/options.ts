@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { CRYO_SETTINGS } from "./contenders/cryo.ts";
+import { CRYO_LOG_SETTINGS, CRYO_SETTINGS } from "./contenders/cryo.ts";
 import { choices, count, parsedOrExit } from "./flags.ts";
 import type { Layer } from "./nodes/node.ts";
 import { STORE_NAMES } from "./stores.ts";
 
-const SCENARIO_NAMES = ["execution", "beacon", "transform", "latency", "stores", "range"] as const;
+const SCENARIO_NAMES = ["execution", "events", "beacon", "transform", "latency", "stores", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
        ./dev bench scale [OPTION]...  whether costs grow with the store; it has its own --help
@@ -19,6 +19,7 @@ const USAGE = `usage: ./dev bench [OPTION]...
   --blocks N            execution blocks (default 1000)
   --etl-blocks N        those for ethereum-etl; 0 leaves it out (default 100)
   --range-blocks N      those that the range scenario holds against ten times as many (default 200)
+  --event-blocks N      those whose logs the events scenario fetches (default 50400, a week)
   --slots N             beacon slots (default 2000)
   --replay DIR          the replay of real blocks (default ../shared/replay, if it exists)
   --own-chain           made-up blocks, even if there is a replay
@@ -52,6 +53,7 @@ function parse() {
       blocks: text("1000"),
       "etl-blocks": text("100"),
       "range-blocks": text("200"),
+      "event-blocks": text("50400"),
       slots: text("2000"),
       replay: { type: "string" },
       "own-chain": { type: "boolean" },
@@ -66,6 +68,7 @@ function parse() {
     process.exit(0);
   }
   const blocks = count("blocks", values.blocks);
+  const cryoChanges: object = JSON.parse(values["cryo-settings"]);
   return {
     only: choices("only", values.only, SCENARIO_NAMES),
     layers: choices<Layer>("layers", values.layers, ["consensus", "execution"]),
@@ -75,8 +78,10 @@ function parse() {
     lengths: { execution: blocks, consensus: count("slots", values.slots) },
     etlBlocks: Math.min(blocks, count("etl-blocks", values["etl-blocks"], 0)),
     rangeBlocks: count("range-blocks", values["range-blocks"]),
+    eventBlocks: count("event-blocks", values["event-blocks"]),
     replay: values["own-chain"] ? undefined : findReplay(values.replay),
-    cryoSettings: { ...CRYO_SETTINGS, ...JSON.parse(values["cryo-settings"]) } as object,
+    cryoSettings: { ...CRYO_SETTINGS, ...cryoChanges },
+    cryoLogSettings: { ...CRYO_LOG_SETTINGS, ...cryoChanges },
     peer: values.peer,
     peerName: values["peer-name"],
   };

@@ -1,6 +1,7 @@
 // Runs contenders in turn, so that the machine's moods fall on all of them, and takes the medians.
 
 import { median } from "./median.ts";
+import type { Traffic } from "./nodes/json-rpc.ts";
 import { type Range, unitsOf } from "./nodes/node.ts";
 import type { RowCounts } from "./stores.ts";
 import type { Usage } from "./usage.ts";
@@ -8,6 +9,8 @@ import type { Usage } from "./usage.ts";
 export interface Run extends Usage {
   bytes: number;
   rows: RowCounts;
+  /** Where the node counts it. */
+  traffic?: Traffic;
 }
 
 export interface Contender {
@@ -24,6 +27,8 @@ export interface Result extends Run, Pick<Contender, "name" | "range"> {
 
 function summarize({ name, range }: Contender, runs: Run[]): Result {
   const middle = (figure: keyof Usage | "bytes") => median(runs.map((run) => run[figure]));
+  const traffic = runs.flatMap((run) => run.traffic ?? []);
+  const middleOfTraffic = (figure: keyof Traffic) => median(traffic.map((it) => it[figure]));
   return {
     name,
     range,
@@ -33,6 +38,7 @@ function summarize({ name, range }: Contender, runs: Run[]): Result {
     peakMiB: middle("peakMiB"),
     bytes: middle("bytes"),
     rows: runs[0]?.rows ?? {},
+    traffic: traffic.length ? { calls: middleOfTraffic("calls"), bytes: middleOfTraffic("bytes") } : undefined,
   };
 }
 

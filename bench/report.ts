@@ -38,6 +38,29 @@ export function figuresTable(results: readonly Result[]): string {
   return table(["Program", "Range", ...figures], 2, rows);
 }
 
+/** Each result has one table, whose rows are the events. */
+export function eventsTable(results: readonly Result[]): string {
+  const figures = ["Blocks", "Events", "Runs", "CPU s", "Wall s", "Events/s", "Events a CPU s"];
+  const rows = results.map(({ name, range, rows, runs, cpuSeconds, wallSeconds, traffic, peakMiB, bytes }) => {
+    const [events = 0] = Object.values(rows);
+    return [
+      name,
+      number(range.length),
+      number(events),
+      number(runs.length),
+      number(cpuSeconds, 2),
+      number(wallSeconds, 2),
+      number(events / wallSeconds),
+      number(events / cpuSeconds),
+      traffic ? number(traffic.calls) : "",
+      traffic ? number(traffic.bytes / 1e6, 1) : "",
+      number(peakMiB),
+      number(bytes / 1e6, 1),
+    ];
+  });
+  return table(["Program", ...figures, "Calls", "Download MB", "Peak MiB", "Stored MB"], 1, rows);
+}
+
 export function targetsTable(targets: readonly Target[]): string {
   const rows = targets.map(({ work, aim, ratios }) => {
     if (ratios.length === 0) return [work, aim, "", "not measured"];

@@ -1,6 +1,6 @@
 // A fresh store for each run, and what it holds afterwards.
 
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { runClient } from "../tests/e2e/support/engine.ts";
 import { scratchDirectory } from "../tests/e2e/support/scratch.ts";
 import { kindOf, newStoreIn, type StoreKind, schemaName } from "../tests/e2e/support/stores.ts";
@@ -15,6 +15,15 @@ export type RowCounts = Record<string, number>;
 export async function inFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = scratchDirectory();
   return work(folder).finally(() => rmSync(folder, { recursive: true }));
+}
+
+export function inCopyOf<Result>(original: string, work: (folder: string) => Promise<Result>): Promise<Result> {
+  return inFolder(async (folder) => {
+    cpSync(original, folder, { recursive: true, verbatimSymlinks: true });
+    // Or the run's first fsync would wait for the copy.
+    await runClient("sync", ["--file-system", folder]);
+    return work(folder);
+  });
 }
 
 /** A server lasts for one run, so that its merges and vacuums take nothing from the next. */

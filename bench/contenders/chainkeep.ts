@@ -1,18 +1,18 @@
-import { cpSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { CHAINKEEP } from "../../tests/e2e/support/chainkeep.ts";
 import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
 import { type StoreKind, storeArguments } from "../../tests/e2e/support/stores.ts";
 import { sourceOf } from "../../tests/e2e/support/tables.ts";
 import type { Range } from "../nodes/node.ts";
 import type { Contender, Run } from "../race.ts";
-import { bytesStored, countRows, inFolder, inStore, STORE_NAMES } from "../stores.ts";
+import { bytesStored, countRows, inCopyOf, inStore, STORE_NAMES } from "../stores.ts";
 import { timeProcess, type Usage } from "../usage.ts";
 
 export const TABLES = { consensus: ["blocks", "transactions"], execution: ["blocks", "transactions", "logs"] };
 
 const COMMON_FLAGS = ["--log-level", "warning", "--loaders", "blocks"];
 
-function rangeFlags({ layer, url, start, length }: Range): string[] {
+export function rangeFlags({ layer, url, start, length }: Range): string[] {
   const [node, unit] = layer === "consensus" ? ["beacon", "slot"] : ["rpc", "block"];
   return [`--${node}=${url}`, `--start-${unit}=${start}`, `--end-${unit}=${start + length}`];
 }
@@ -54,10 +54,7 @@ export async function loadForTransform(range: Range, flags: readonly string[]): 
     name: nameOf(`\`transform\` on ${cores} ${cores === 1 ? "core" : "cores"}`, flags),
     range,
     run: () =>
-      inFolder(async (store) => {
-        cpSync(loaded, store, { recursive: true, verbatimSymlinks: true });
-        // Or the run's first fsync would wait for the copy.
-        await timeProcess(["sync", "--file-system", store]);
+      inCopyOf(loaded, async (store) => {
         const pinned = ["taskset", "--cpu-list", allowedCores().slice(0, cores).join(), CHAINKEEP];
         const usage = await timeProcess([...pinned, "transform", "batch", ...COMMON_FLAGS, ...flags, "--store", store]);
         return withContents(usage, store, range);

@@ -20,6 +20,8 @@ export interface Target {
 
 export interface Outcome {
   results: Result[];
+  /** Results that are counted in events, not in blocks. */
+  events?: Result[];
   targets: Target[];
   floors?: Floor[];
   /** Sentences on the peers: versions, settings, absence. */
