@@ -1,6 +1,7 @@
 #include "contracts/event_fetch.hpp"
 
 #include "contracts/stored_logs.hpp"
+#include "engine/run/chain_jobs.hpp"
 #include "engine/run/sparse_chain.hpp"
 
 namespace chainkeep {
@@ -119,7 +120,9 @@ std::optional<ScannedLogs> EventFetch::from_store(Range range, const std::vector
     }
     // Stored blocks link, so the last one shows whether any is an orphan.
     const auto checkpoint = source_.store_.checkpoint(execution::blocks_info().name);
-    const bool is_final = checkpoint && range.end - 1 <= checkpoint->finalized && stored_blocks_.contains(range.begin);
+    const Range with_successors{range.begin, range.end + most_loose_orphans};
+    const bool is_final = checkpoint && range.end - 1 <= checkpoint->finalized &&
+                          stored_blocks_.clip(with_successors) == RangeSet(with_successors);
     if (nodes_ != nullptr && !is_final && !awaits_stored_block(range.end - 1)) return std::nullopt;
 
     auto stored = read_stored_logs(source_.store_, filters, range, settled_end_);
@@ -135,12 +138,19 @@ bool EventFetch::can_scan() {
     const auto usable = source_.endpoints_->usable();
     has_no_usable_endpoint_ = usable.empty();
     if (usable.empty()) return false;
-    const Range settled = order_.range.clip({0, settled_end_});
-    scan_.emplace(
-        *source_.endpoints_,
-        nodes_->route_among([&](const Endpoint& one) { return usable.contains(&one); }, settled, attempt_, budget_),
-        order_.part_of);
-    return true;
+    try {
+        const Range settled = order_.range.clip({0, settled_end_});
+        scan_.emplace(
+            *source_.endpoints_,
+            nodes_->route_among([&](const Endpoint& one) { return usable.contains(&one); }, settled, attempt_, budget_),
+            order_.part_of);
+    } catch (const Retryable& absence) {
+        // Only endpoints that cannot be asked for logs may have these blocks for now.
+        if (usable.size() == nodes_->endpoint_count()) throw;
+        log::info("taking logs from receipts, as among the endpoints that give logs {}", absence.what());
+        has_no_usable_endpoint_ = true;
+    }
+    return scan_.has_value();
 }
 
 EventFetch::Step EventFetch::from_get_logs(Range range) {
@@ -162,10 +172,14 @@ EventFetch::Step EventFetch::from_get_logs(Range range) {
     for (BlockLogs& block : found | std::views::values) drop_unwanted(block);
     std::erase_if(found, [](const auto& block) { return block.second.logs.empty(); });
 
+    // Orphans are still served only near the head. There, one must not come to vouch for the stored block before it.
+    if (range.begin == order_.range.begin && range.begin + ChainView::deepest_reorg > settled_end_)
+        headers.check_links({range.begin, std::min(range.begin + std::to_underlying(Tie::firm), nodes_->view().end())});
+    const Hash parent = headers.parent_of(range.begin);
     const Hash last = headers.at(range.end - 1).link.hash;
     merge_into(found, {range.end - 1, last});
     headers.date(found, range.end - 1);
-    return {{std::move(found), {headers.parent_of(range.begin), last}}, order_.kept.has_value()};
+    return {{std::move(found), {parent, last}}, order_.kept.has_value()};
 }
 
 void EventFetch::ask(const std::vector<Selector>& selectors, Range range, LogsByBlock& found) {

@@ -281,6 +281,7 @@ BriefHeader::BriefHeader(Json json, const Chain& chain) {
     time = header.time();
     if (strict && header.logs_bloom && header.logs_bloom->size() == sizeof *bloom)
         std::ranges::copy(*header.logs_bloom, bloom.emplace().begin());
+    shows_logs = std::ranges::any_of(header.logs_bloom.value_or(ByteView()), [](uint8_t byte) { return byte != 0; });
     is_in_a_slot = header.difficulty == Uint256();
     if (!strict && !json.find("transactions")) return;
     const std::span transactions = json["transactions"].items();

@@ -89,6 +89,8 @@ struct BriefHeader {
     Timestamp time;
     /// Nothing unless the header gives its hash with it.
     std::optional<FixedBytes<256>> bloom;
+    /// Its bloom has any bit set, checked or not.
+    bool shows_logs = false;
     /// Its difficulty is 0, as from the Merge on.
     bool is_in_a_slot = false;
     /// Only where the transactions are given by hash.

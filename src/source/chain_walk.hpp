@@ -11,6 +11,8 @@ namespace chainkeep {
 enum class Tie : uint8_t {
     /// Enough where a stored neighbour will be linked to it.
     near = 1,
+    /// For a settled block with no such neighbour.
+    firm = 8,
     far = 64,
 };
 

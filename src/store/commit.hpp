@@ -101,6 +101,7 @@ struct Conflict : Error {
 
 struct StaleBasis : Conflict {
     StaleBasis() : Conflict("another worker, or a reorg, changed the range first") {}
+    explicit StaleBasis(std::string_view why) : Conflict("{}", why) {}
 };
 
 struct BehindFinality : Conflict {

@@ -18,8 +18,10 @@ constexpr double retry_seconds_after_failure = 1;
 constexpr double least_claim_poll_seconds = 0.02;
 constexpr double most_claim_poll_seconds = 0.2;
 constexpr uint64_t most_chunks_a_piece = 64;
-/// The source of a sparse chain says where each job ends, so its pieces are as large as the workers' shares allow.
+/// The source of a sparse chain says where each job ends, so its pieces are the workers' shares, up to this size.
 constexpr uint64_t chunks_a_sparse_piece = 1000;
+/// Each piece costs calls and files of its own, so there are no more shares than this.
+constexpr uint32_t most_sparse_workers = 8;
 /// A job should last this many round trips.
 constexpr double trips_a_job = 30;
 
@@ -27,11 +29,13 @@ constexpr double trips_a_job = 30;
 class Queue {
   public:
     Queue(RangeSet due, uint64_t chunk_size, uint32_t workers)
-        : all_(due.ranges()), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
+        : all_(due.ranges()), total_(due.size()), due_(std::move(due)), chunk_size_(chunk_size), workers_(workers) {}
 
-    /// A piece of up to `chunks` chunks, and whether another process held it when last tried. Such a piece has up to
-    /// `held_chunks`.
-    std::optional<std::pair<Range, bool>> pop(uint64_t chunks, uint64_t held_chunks) {
+    /// Whether pieces get smaller near the end, and when another process holds them.
+    enum class Sizes : uint8_t { shrinking, even };
+
+    /// A piece of up to `chunks` chunks, and whether another process held it when last tried.
+    std::optional<std::pair<Range, bool>> pop(uint64_t chunks, Sizes sizes) {
         const std::scoped_lock lock(mutex_);
         if (failures_in_a_row_ >= most_failures_in_a_row || (due_.empty() && held_.empty())) return std::nullopt;
         const bool was_held = due_.empty();
@@ -39,9 +43,14 @@ class Queue {
         // The first pieces are even shares at most. Near the end, pieces shrink so that the workers finish together.
         const uint64_t sharers = handed_out_ < workers_ ? workers_ - handed_out_ : workers_;
         ++handed_out_;
-        if (chunks > 1) chunks = std::clamp<uint64_t>((due_.size() / chunk_size_ + sharers - 1) / sharers, 1, chunks);
+        if (sizes == Sizes::even) {
+            chunks = std::min(chunks, (total_ / chunk_size_ + 1) / workers_ + 1);
+        } else if (chunks > 1) {
+            chunks =
+                was_held ? 1 : std::clamp<uint64_t>((due_.size() / chunk_size_ + sharers - 1) / sharers, 1, chunks);
+        }
         const Position line = cell_of(from.front().begin, chunk_size_).begin;
-        const Range piece = from.front().clip({line, line + (was_held ? held_chunks : chunks) * chunk_size_});
+        const Range piece = from.front().clip({line, line + chunks * chunk_size_});
         from.remove(piece);
         return std::pair(piece, was_held);
     }
@@ -99,6 +108,7 @@ class Queue {
   private:
     std::mutex mutex_;
     const std::vector<Range> all_;
+    const uint64_t total_;
     RangeSet due_;
     RangeSet held_;
     uint64_t chunk_size_;
@@ -115,8 +125,8 @@ class Worker {
         : runner_(runner), store_(runner.indexer.store), queue_(queue), crew_(crew), budget_(std::move(budget)) {}
 
     void run() {
-        while (const auto next =
-                   is_sparse_ ? queue_.pop(chunks_a_sparse_piece, chunks_a_sparse_piece) : queue_.pop(chunks_, 1)) {
+        while (const auto next = is_sparse_ ? queue_.pop(chunks_a_sparse_piece, Queue::Sizes::even)
+                                            : queue_.pop(chunks_, Queue::Sizes::shrinking)) {
             const auto [piece, was_held] = *next;
             throw_if_stopped(budget_.stop);
             if (auto claim = store_.claim(runner_.goal.loader.name(), piece)) {
@@ -241,14 +251,16 @@ class Worker {
 void backfill(Runner& runner, RangeSet due, const Crew& crew, const RetryBudget& budget) {
     if (due.empty()) return;
     crew.progress.total = crew.progress.done + due.size();
-    Queue queue(std::move(due), runner.piece_size(), crew.workers);
+    const uint32_t workers =
+        runner.goal.loader.info().is_sparse ? std::min(crew.workers, most_sparse_workers) : crew.workers;
+    Queue queue(std::move(due), runner.piece_size(), workers);
     const Task task = [&](const std::stop_token& group) {
         Worker(runner, queue, crew, {budget.retry_seconds, group}).run();
     };
     // One worker needs no thread, and so keeps this one's connections.
-    crew.workers == 1 ? task(budget.stop) : run_together(std::vector(crew.workers, task), budget.stop);
+    workers == 1 ? task(budget.stop) : run_together(std::vector(workers, task), budget.stop);
     // The allocator keeps each thread's freed memory for that thread, and these have ended.
-    if (crew.workers > 1) malloc_trim(0);
+    if (workers > 1) malloc_trim(0);
     queue.throw_if_failed(runner.indexer.store.layer());
 }
 

@@ -67,9 +67,8 @@ Position write_sparse(const Indexer& indexer, Job& job, const std::function<Posi
         clear_doubts(indexer);
         return end;
     } catch (const StartOver& cause) {
-        log::debug("{}", cause.what());
         clear_doubts(indexer);
-        throw StaleBasis();
+        throw StaleBasis(cause.what());
     }
 }
 

@@ -37,7 +37,7 @@ void check_members(const Frame& frame) {
     if (frame.operation == Operation::unknown || frame.operation == Operation::reward)
         throw BadData("it has no known type");
     if (frame.operation == Operation::selfdestruct && (!frame.from || !frame.to || !frame.value))
-        throw BadData("a self-destruct lacks its beneficiary or its balance, as from geth before 1.9.21");
+        throw BadData("a self-destruct lacks its beneficiary or its balance, as from a very old geth");
     if (!frame.from || (!frame.to && (frame.error.empty() || !frame.is_creation())))
         throw BadData("it lacks an address");
 }

@@ -29,6 +29,14 @@ void Headers::fetch(const std::vector<Position>& numbers) {
     }
 }
 
+void Headers::check_links(Range range) {
+    fetch(std::views::iota(range.begin, range.end) | std::ranges::to<std::vector>());
+    for (Position number = range.begin + 1; number < range.end; ++number) {
+        if (at(number).link.parent != at(number - 1).link.hash)
+            throw BadData("the blocks before and from {} do not link", number);
+    }
+}
+
 bool Headers::fix_times_between(Position first, Position last) const {
     const int64_t seconds = known_.at(last).time.unix_seconds - known_.at(first).time.unix_seconds;
     return known_.at(first).is_in_a_slot &&

@@ -15,6 +15,8 @@ class Headers {
     Hash parent_of(Position number) {
         return known_.contains(number - 1) ? at(number - 1).link.hash : at(number).link.parent;
     }
+    /// Throws BadData unless the headers of `range` link. A node may serve an orphan by number.
+    void check_links(Range range);
     /// Asks in batches for those that it lacks.
     void fetch(const std::vector<Position>& numbers);
     void add(const execution::BriefHeader& header) { known_.insert_or_assign(header.link.position, header); }

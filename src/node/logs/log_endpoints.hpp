@@ -16,6 +16,8 @@ class LogEndpoints {
         Feature method;
         std::atomic<bool> is_distrusted = false;
         std::atomic<int> bad_replies_in_a_row = 0;
+        /// The last round count of logs that proved to be all there were.
+        std::atomic<size_t> uncut_count = 0;
     };
     Lessons& of(const Endpoint& endpoint) { return lessons_.at(&endpoint); }
     bool is_distrusted(const Endpoint& endpoint) const { return lessons_.at(&endpoint).is_distrusted; }

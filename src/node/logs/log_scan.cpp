@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "node/logs/receipt_scan.hpp"
 #include "source/sparse_source.hpp"
 
 namespace chainkeep {
@@ -41,7 +42,9 @@ std::optional<std::string> difference(const BlockLogs& receipts, const LogsByBlo
 }  // namespace
 
 void LogScan::Asking::take(const LogQuery& query, LogsByBlock logs) {
-    for (BlockLogs& block : logs | std::views::values) merge_into(found, std::move(block));
+    for (BlockLogs& block : logs | std::views::values) {
+        if (!block.logs.empty()) merge_into(found, std::move(block));
+    }
     left.at(query.filter - filters.data()).remove(query.range);
 }
 
@@ -60,15 +63,19 @@ LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range range) {
             ask_once(asking);
         });
         for (const LogQuery& query : std::exchange(asking.crowded, {}))
-            asking.take(query,
-                        {{query.range.begin,
-                          passing(logs_from_receipts(endpoints_.nodes, route_, query.range.begin), *query.filter)}});
+            asking.take(query, scan_receipts(endpoints_.nodes, {*query.filter}, query.range, Skipping::none, Tie::firm,
+                                             0, route_.budget())
+                                   .blocks);
     }
-    const Sampler::Answers answers{range,        whole_,       filters.front().events.front(),
-                                   asking.found, asking.calls, std::exchange(must_sample_, false)};
-    for (const Range sample : endpoints_.sampler.choose(answers)) {
-        for (Position number = sample.begin; number < sample.end && !check_sample(asking, number);) ++number;
-    }
+    const Sampler::Answers answers{range,
+                                   whole_,
+                                   filters.front().events.front(),
+                                   asking.found,
+                                   asking.calls,
+                                   std::exchange(must_sample_, false),
+                                   range.end >= std::min(whole_.end, endpoints_.nodes.view().settled_end())};
+    for (const Range sample : endpoints_.sampler.choose(answers))
+        check_sample(asking, block_with_any_log(asking, sample));
     return std::move(asking.found);
 }
 
@@ -132,20 +139,42 @@ LogsByBlock LogScan::read_counting_faults(const LogQuery& query, RpcAnswer answe
 
 /// A cut drops the logs at one end, so the window is split at its first and last logs, and those ends are asked again.
 bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
-    if (lessons().window.cuts_at(count_logs(logs))) return true;
+    const size_t count = count_logs(logs);
+    if (lessons().window.cuts_at(count)) return true;
     const BlockLogs& first = logs.begin()->second;
     const BlockLogs& last = logs.rbegin()->second;
-    const std::array ends{LogQuery{query.filter, {query.range.begin, first.number + 1}},
-                          LogQuery{query.filter, {last.number, query.range.end}}};
+    std::vector<LogQuery> ends{{query.filter, {last.number, query.range.end}}};
+    size_t given = last.logs.size();
+    // Few nodes cut the front. One is spared that question where it has answered it before, and no whole block is
+    // missing.
+    if (lessons().uncut_count != count || first.number > query.range.begin) {
+        ends.push_back({query.filter, {query.range.begin, first.number + 1}});
+        given += first.logs.size();
+    }
+    size_t again = 0;
     std::vector<RpcAnswer> answers = send_queries(route_, ends, endpoints_.nodes.chain(), nullptr);
-
-    const size_t again = count_logs(read_answer(ends[0], std::move(answers[0]))) +
-                         count_logs(read_answer(ends[1], std::move(answers[1])));
-    if (again < first.logs.size() + last.logs.size()) throw Retryable("it now gives fewer logs than a moment ago");
-    return again > first.logs.size() + last.logs.size();
+    for (auto [end, answer] : std::views::zip(ends, answers)) again += count_logs(read_answer(end, std::move(answer)));
+    if (again < given) throw Retryable("it now gives fewer logs than a moment ago");
+    if (again == given) lessons().uncut_count = count;
+    return again > given;
 }
 
-bool LogScan::check_sample(const Asking& asking, Position number) {
+/// The last such of `range`, by its header's bloom; or else the last of all.
+Position LogScan::block_with_any_log(const Asking& asking, Range range) {
+    if (range.size() == 1) return range.begin;
+    uint64_t batch = 1;
+    for (Position end = range.end; end > range.begin; batch = std::min<uint64_t>(2 * batch, 32)) {
+        if (asking.found.contains(end - 1)) return end - 1;
+        const Position begin = std::max(range.begin, back_from(end, batch));
+        headers_.fetch(std::views::iota(begin, end) | std::ranges::to<std::vector>());
+        for (; end > begin; --end) {
+            if (headers_.at(end - 1).shows_logs) return end - 1;
+        }
+    }
+    return range.end - 1;
+}
+
+void LogScan::check_sample(const Asking& asking, Position number) {
     const BlockLogs receipts = logs_from_receipts(endpoints_.nodes, route_, number);
     for (const auto& [query, endpoint] : asking.answered) {
         const auto fault =
@@ -153,7 +182,6 @@ bool LogScan::check_sample(const Asking& asking, Position number) {
         if (fault) endpoints_.distrust(*endpoint, *fault);
     }
     if (!receipts.logs.empty() && !asking.found.contains(number)) probe(receipts);
-    return !receipts.logs.empty();
 }
 
 /// Where wanted logs are rare, no sample has one to miss. But a node without its index misses any other log too.

@@ -48,8 +48,8 @@ class LogScan {
     execution::LogsByBlock read_counting_faults(const LogQuery& query, RpcAnswer answer);
     bool is_cut(const LogQuery& query, const execution::LogsByBlock& logs);
 
-    /// False if the block has no log at all, and so shows nothing.
-    bool check_sample(const Asking& asking, Position number);
+    Position block_with_any_log(const Asking& asking, Range range);
+    void check_sample(const Asking& asking, Position number);
     void probe(const execution::BlockLogs& truth);
 
     LogEndpoints& endpoints_;

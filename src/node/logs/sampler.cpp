@@ -9,8 +9,6 @@ constexpr uint64_t even_samples = 4;
 constexpr uint64_t least_stride = 16;
 /// A sample takes two to four calls.
 constexpr size_t calls_a_sample = 100;
-/// How far the samples that matter most look for a block with any log.
-constexpr uint64_t longest_search = 24;
 
 Range longest_silence(Range range, const execution::LogsByBlock& found) {
     Range longest;
@@ -27,11 +25,17 @@ Position Sampler::any_of(Range range) {
     return std::uniform_int_distribution<Position>(range.begin, range.end - 1)(random_);
 }
 
-std::optional<Range> Sampler::suspect_silence(const Answers& answers) {
-    Density& density = densities_[answers.subject];
+uint64_t Sampler::Density::search_length() const {
+    constexpr uint64_t shortest = 24;
+    constexpr uint64_t longest = 400;
+    if (with_logs == 0) return blocks > 10 * longest ? shortest : longest / 3;
+    const uint64_t mean_gap = blocks / with_logs;
+    // Where even wanted logs are so rare, no search that we can afford would meet one.
+    return mean_gap > longest ? shortest : std::clamp(4 * mean_gap, shortest, longest);
+}
+
+std::optional<Range> Sampler::suspect_silence(const Answers& answers, Density& density) {
     const Range silence = longest_silence(answers.range, answers.found);
-    density.blocks += answers.range.size();
-    density.with_logs += answers.found.size();
     const auto expected = static_cast<double>(silence.size() * density.with_logs) /
                           static_cast<double>(density.blocks - silence.size() + 1);
     if (expected < density.surprise) return std::nullopt;
@@ -42,20 +46,27 @@ std::optional<Range> Sampler::suspect_silence(const Answers& answers) {
 std::vector<Range> Sampler::choose(const Answers& answers) {
     const std::scoped_lock lock(mutex_);
     const Range range = answers.range;
-    std::vector<Range> chosen;
-    const auto search_from = [&](Position first, Range within) {
-        chosen.push_back(within.clip({first, first + longest_search}));
-    };
+    Density& density = densities_[answers.subject];
+    density.blocks += range.size();
+    density.with_logs += answers.found.size();
 
+    std::vector<Range> chosen;
+    const uint64_t length = density.search_length();
+    const auto search_from = [&](Position last, Range within) {
+        chosen.push_back(within.clip({back_from(last + 1, length), last + 1}));
+    };
     const uint64_t stride = std::max(least_stride, answers.whole.size() / even_samples);
     for (Position at = range.begin + (stride + offset_ % stride - range.begin % stride) % stride; at < range.end;
          at += stride)
         search_from(at, range);
-    if (const auto silence = suspect_silence(answers))
-        search_from(any_of({silence->begin, silence->begin + silence->size() / 2 + 1}), *silence);
+    if (const auto silence = suspect_silence(answers, density))
+        search_from(any_of({silence->begin + silence->size() / 2, silence->end}), *silence);
+    if (answers.insists && chosen.empty()) search_from(any_of(range), range);
+    const Range last_silence{answers.found.empty() ? range.begin : answers.found.rbegin()->first + 1, range.end};
+    if (answers.is_newest && !last_silence.empty()) search_from(range.end - 1, last_silence);
 
     calls_since_sample_ += answers.calls;
-    if (chosen.empty() && (answers.insists || calls_since_sample_ >= calls_a_sample)) {
+    if (chosen.empty() && calls_since_sample_ >= calls_a_sample) {
         takes_one_with_logs_ = !takes_one_with_logs_;
         const Position any = any_of(range);
         const auto with_logs = takes_one_with_logs_ ? answers.found.lower_bound(any) : answers.found.end();

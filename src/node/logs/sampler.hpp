@@ -21,9 +21,11 @@ class Sampler {
         size_t calls = 0;
         /// At least one block is to be chosen.
         bool insists = false;
+        /// The range ends with the newest block that the run asks about, which an index that lags would lack.
+        bool is_newest = false;
     };
 
-    /// In each range, the first block that has any log at all is to be checked, as an empty one shows nothing.
+    /// In each range, the last block that has any log at all is to be checked, as an empty one shows nothing.
     std::vector<Range> choose(const Answers& answers);
 
   private:
@@ -33,8 +35,11 @@ class Sampler {
         uint64_t with_logs = 0;
         /// A silence is suspect if it should have had this many blocks with logs. Each check raises that.
         double surprise = 16;
+
+        /// How far to look for a block with any log. That is far only on a chain whose blocks are mostly empty.
+        uint64_t search_length() const;
     };
-    std::optional<Range> suspect_silence(const Answers& answers);
+    static std::optional<Range> suspect_silence(const Answers& answers, Density& density);
     Position any_of(Range range);
 
     std::mutex mutex_;
