@@ -1,5 +1,6 @@
 #include "contracts/event_fetch.hpp"
 
+#include "base/log.hpp"
 #include "contracts/stored_logs.hpp"
 #include "engine/run/chain_jobs.hpp"
 #include "engine/run/sparse_chain.hpp"

@@ -17,7 +17,8 @@ const IN_GWEI = /balance$/;
 const QUANTITY = /^(amount|gas|gas_limit)$|gas_used$/;
 const FAR_FUTURE_EPOCH = "18446744073709551615";
 const LONGEST_HEX = 200;
-const MOST_ROWS = 500;
+export const MOST_ROWS = 500;
+const DEEPEST_INDENT = 12;
 
 /**
  * The columns that say what a row is about. Any other list shows all of its own.
@@ -26,6 +27,7 @@ const MOST_ROWS = 500;
 const BRIEF = {
   transactions: ["block_number", "transaction_index", "transaction_hash", "from_address", "to_address", "value"],
   token_transfers: ["block_number", "transaction_hash", "token_address", "from_address", "to_address", "amount"],
+  native_transfers: ["block_number", "transaction_hash", "transfer_type", "from_address", "to_address", "value"],
   logs: ["block_number", "log_index", "transaction_hash", "address", "topic0", "topic1", "topic2", "topic3", "data"],
   blocks: ["slot", "slot_timestamp", "block_root", "transactions_count", "graffiti_text"],
   balances: ["slot", "slot_timestamp", "status", "balance", "effective_balance"],
@@ -87,6 +89,32 @@ const folded = (name, size, content) =>
     html("summary", {}, `${capitalized(words(name))} `, html("span", { class: "quiet" }, size)),
     content,
   );
+
+/**
+ * A transaction's frames, each indented by its depth.
+ * @type {(page: Page) => Element}
+ */
+export function callTree({ data, next_cursor }) {
+  /** @type {(frame: Row) => Element} */
+  const call = (frame) => {
+    const depth = Array.isArray(frame.trace_address) ? frame.trace_address.length : 0;
+    const indent = depth > DEEPEST_INDENT ? `${"· ".repeat(DEEPEST_INDENT)}(${depth}) ` : "· ".repeat(depth);
+    return html("span", {}, html("span", { class: "quiet" }, indent), String(frame.call_type ?? frame.trace_type));
+  };
+  /** @type {(frame: Row) => Element} */
+  const outcome = ({ error, revert_reason, reverted }) =>
+    html("bdi", {}, [error ?? (reverted ? "undone" : "done"), revert_reason].filter(Boolean).join(": "));
+  /** @type {(name: string) => Column<Row>} */
+  const column = (name) => [words(name), (frame) => shown(name, frame[name], true)];
+  const columns = ["from_address", "to_address", "value", "gas_used"].map(column);
+  const content = html(
+    "div",
+    {},
+    table([["call", call], ...columns, ["outcome", outcome]], data),
+    next_cursor !== null && note(`The first ${data.length} are shown.`),
+  );
+  return folded("call tree", `${grouped(data.length)}${next_cursor ? " and more" : ""}`, content);
+}
 
 /** @type {(name: string, owner: Row) => Child} */
 function list(name, owner) {

@@ -6,7 +6,7 @@ import { ApiError, get, hasCode, messageOf } from "./api.js";
 import { html } from "./dom.js";
 import { capitalized, described, shortened, words } from "./format.js";
 import { badge, note, searchUrl } from "./parts.js";
-import { pageTable, record } from "./record.js";
+import { callTree, MOST_ROWS, pageTable, record } from "./record.js";
 
 /** @typedef {{ title: string, verdict: Child, content: Child[], isFound: boolean }} Answer */
 
@@ -70,6 +70,16 @@ function refusal(title, unit, error) {
   return answer(verdict, `${capitalized(messageOf(error))}.`);
 }
 
+/** @type {(hash: string) => Promise<Child>} */
+async function callsOf(hash) {
+  try {
+    return callTree(await get(`execution/transactions/${hash}/traces`, { limit: MOST_ROWS }));
+  } catch (error) {
+    // Most stores have no traces.
+    return !hasCode(error, "not_indexed") && note(`The call tree cannot be read: ${messageOf(error)}.`);
+  }
+}
+
 /** @type {(kind: typeof KINDS[number], id: string) => Promise<Answer>} */
 async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
   try {
@@ -90,6 +100,7 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
       isMissed && note("The chain has no block in this slot: those before and after it link to each other."),
       name === "validator" && !held && note("No stored snapshot has its state."),
       ...record(row, leading.split(" ")),
+      name === "transaction" && (await callsOf(id)),
     ];
     return { title: `${capitalized(name)} ${shortened(String(row[own]))}`, verdict, content, isFound: true };
   } catch (error) {
@@ -97,11 +108,12 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
   }
 }
 
-/** @type {(address: string, cursors: URLSearchParams) => Promise<Answer>[]} */
+/** @type {(address: string, cursors: URLSearchParams) => Promise<Answer | null>[]} */
 function lookUpAddress(address, cursors) {
   const lists = [
     { name: "transactions", path: `execution/addresses/${address}/transactions` },
     { name: "token_transfers", path: `execution/addresses/${address}/transfers` },
+    { name: "native_transfers", path: `execution/addresses/${address}/native-transfers` },
     { name: "logs", path: "execution/logs", filter: { address } },
   ];
   return lists.map(async ({ name, path, filter }) => {
@@ -112,7 +124,7 @@ function lookUpAddress(address, cursors) {
       const older = page.next_cursor && html("a", { href: searchUrl(address, { [name]: page.next_cursor }) }, "Older");
       return { title, verdict: null, content: [pageTable(name, page, "block"), older], isFound: true };
     } catch (error) {
-      return refusal(title, "block", error);
+      return name === "native_transfers" && hasCode(error, "not_indexed") ? null : refusal(title, "block", error);
     }
   });
 }
@@ -132,7 +144,8 @@ export async function search(query, cursors) {
   const wanted = parts.join(" ");
   const kinds = KINDS.filter(({ name, ids }) => [name, ""].includes(wanted) && ids.some((form) => form.test(id)));
   const isAddress = ADDRESS.test(id) && ["address", ""].includes(wanted);
-  const answers = await Promise.all(isAddress ? lookUpAddress(id, cursors) : kinds.map((kind) => lookUp(kind, id)));
+  const asked = isAddress ? lookUpAddress(id, cursors) : kinds.map((kind) => lookUp(kind, id));
+  const answers = (await Promise.all(asked)).filter((answer) => answer !== null);
   if (answers.length === 0) return [note(HELP)];
   const found = answers.filter(({ isFound }) => isFound);
   // A hash names one thing, so once that is found, what it is not says nothing.

@@ -2,12 +2,18 @@
 #include "api/routes/json_schema.hpp"
 #include "api/routes/route.hpp"
 #include "execution/loader.hpp"
+#include "execution/traces/loader.hpp"
 
 namespace chainkeep::api {
 namespace {
 
+const LoaderInfo& owner_of(std::string_view table_name) {
+    const LoaderInfo& traces = execution::traces_info();
+    return std::ranges::contains(traces.derived, table_name, &Table::name) ? traces : execution::blocks_info();
+}
+
 const Table& table(std::string_view name) {
-    return execution::blocks_info().table(name);
+    return owner_of(name).table(name);
 }
 
 JsonObject rows_schema(std::string_view name) {
@@ -41,18 +47,43 @@ JsonObject block_schema() {
 
 constexpr std::array of_a_transaction{"logs", "token_transfers", "authorizations"};
 
-Response transaction(const Reading& reading, const Arguments& arguments) {
+Rows find_transaction(const Reading& reading, const Arguments& arguments) {
     const std::string hash = parse_hex("hash", arguments.at("hash"), sizeof(Hash));
     const RangeSet indexed = reading.derived(execution::blocks_info());
     const Table& transactions = table("transactions");
-    const Rows rows =
+    Rows rows =
         reading.search(transactions, {.range = indexed.hull(), .matches = {{{"transaction_hash"}, {hash}}}}).rows;
     if (rows.count == 0) throw not_found(hash, indexed);
+    return rows;
+}
+
+Response transaction(const Reading& reading, const Arguments& arguments) {
+    const Rows rows = find_transaction(reading, arguments);
     const auto number = rows.columns.front().number<Position>(0);
     const Search own{.range = {number, number + 1}, .matches = {{{"transaction_index"}, {key_of(rows, 0).at(1)}}}};
     JsonObject data = row_json(rows, 0);
     for (const char* name : of_a_transaction) data.add(name, reading.all_rows(table(name), own));
     return single(reading, number, data);
+}
+
+/// A tree may have a million frames, so it comes in pages.
+Response call_tree(const Reading& reading, const Arguments& arguments) {
+    const Rows rows = find_transaction(reading, arguments);
+    const auto number = rows.columns.front().number<Position>(0);
+    if (!reading.derived(execution::traces_info()).contains(number))
+        throw Refusal(404, "not_indexed", "the store has no traces of block {}", number);
+    const Listing listing{
+        table("traces"), &execution::traces_info(), {{{"transaction_index"}, {key_of(rows, 0).at(1)}}}};
+    PageRequest request = PageRequest::of(listing, arguments);
+    request.start = number;
+    request.end = number + 1;
+    return {.body = page_of(reading, listing, request).to_json().text()};
+}
+
+std::vector<Parameter> call_tree_parameters() {
+    std::vector<Parameter> parameters = with_paging({{"hash", "Its hash."}});
+    std::erase_if(parameters, [](const Parameter& one) { return one.name == "start" || one.name == "end"; });
+    return parameters;
 }
 
 JsonObject transaction_schema() {
@@ -92,7 +123,7 @@ Routes execution_routes(LayerReader& layer) {
         return {std::move(path), std::move(summary), with_paging(std::move(own)),
                 schema::page_of(schema::row_of(Layer::execution, table(name))),
                 [&layer, name, matches_of](const Arguments& arguments) {
-                    const Listing listing{table(name), &execution::blocks_info(), matches_of(arguments)};
+                    const Listing listing{table(name), &owner_of(name), matches_of(arguments)};
                     return layer.read([&](const Reading& reading) {
                         return Response{.body = page_of(reading, listing, arguments).to_json().text()};
                     });
@@ -111,6 +142,9 @@ Routes execution_routes(LayerReader& layer) {
          {{"hash", "Its hash."}},
          transaction_schema(),
          one(transaction)},
+        {"/v1/execution/transactions/{hash}/traces",
+         "A transaction's call tree: its frames in the order that they start, each with its `trace_address`.",
+         call_tree_parameters(), schema::page_of(schema::row_of(Layer::execution, table("traces"))), one(call_tree)},
         list("/v1/execution/logs", "Logs, by contract and topics.",
              {{"address", any_of}, {"topic0", any_of}, {"topic1", any_of}, {"topic2", any_of}, {"topic3", any_of}},
              "logs", log_matches),
@@ -118,6 +152,9 @@ Routes execution_routes(LayerReader& layer) {
              "transactions", party_matches),
         list("/v1/execution/addresses/{address}/transfers", "The token transfers from or to an address.",
              {address, {"token", "Only these contracts. " + any_of}}, "token_transfers", party_matches),
+        list("/v1/execution/addresses/{address}/native-transfers",
+             "The transfers of ether from or to an address, from traces.", {address}, "native_transfers",
+             party_matches),
     };
 }
 
