@@ -20,6 +20,7 @@ bool check_rlp(std::string_view input);
 bool check_json(std::string_view input);
 bool check_rpc(std::string_view input);
 bool check_text(std::string_view input);
+bool check_traces(std::string_view input);
 
 /// Stands between the parts of an input that has several.
 inline constexpr std::string_view separator = "\n~~\n";

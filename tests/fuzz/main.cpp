@@ -14,6 +14,7 @@ using namespace chainkeep::fuzz;
 
 const std::map<std::string_view, bool (*)(std::string_view)> targets{
     {"--target=abi", check_abi},
+    {"--target=traces", check_traces},
     {"--target=beacon_ssz", check_beacon_ssz},
     {"--target=beacon_json", check_beacon_json},
     {"--target=datasets", check_datasets},

@@ -36,7 +36,7 @@ const failed = targets.filter((target) => {
     [
       `--target=${target}`,
       `-max_total_time=${seconds}`,
-      `-max_len=${target === "text" ? 512 : ["abi", "rlp", "json", "rpc"].includes(target) ? 4096 : 65_536}`,
+      `-max_len=${target === "text" ? 512 : ["abi", "rlp", "json", "rpc", "traces"].includes(target) ? 4096 : 65_536}`,
       // No input of that size has a reason to take this much memory at once, or this long.
       "-malloc_limit_mb=8",
       "-timeout=20",

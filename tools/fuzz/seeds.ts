@@ -5,9 +5,11 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { CHAIN_ID } from "../devnet/network.ts";
 import { abiSeeds } from "./abi-seeds.ts";
+import { traceSeeds } from "./trace-seeds.ts";
 
 export const TARGETS = [
   "abi",
+  "traces",
   "beacon_ssz",
   "beacon_json",
   "datasets",
@@ -150,7 +152,7 @@ function addRecordings(seeds: Seeds): void {
 export async function makeSeeds(): Promise<Seeds> {
   const of = (texts: string[]): Buffer[] => texts.map((text) => Buffer.from(text));
   const abi = abiSeeds().map((parts) => joined(...parts));
-  const written = { abi, json: of(JSON_TEXTS), rpc: of(RPC_REPLIES), text: of(TEXTS) };
+  const written = { abi, json: of(JSON_TEXTS), rpc: of(RPC_REPLIES), text: of(TEXTS), traces: traceSeeds() };
   const seeds: Seeds = { beacon_ssz: [], beacon_json: [], datasets: [], execution: [], rlp: [], ...written };
   await addDevnets(seeds);
   if (existsSync(RECORDINGS)) addRecordings(seeds);
