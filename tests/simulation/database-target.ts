@@ -7,9 +7,8 @@ import { type Database, HOST } from "../../tools/databases/database.ts";
 import { startChainkeep } from "../e2e/support/chainkeep.ts";
 import { CLICKHOUSE } from "../e2e/support/clickhouse.ts";
 import { POSTGRES, psql } from "../e2e/support/postgres.ts";
-import { documented } from "../e2e/support/schema-page.ts";
 import { kindOf, newStoreIn, reachedBy, type Schema, schemaName, storeArguments } from "../e2e/support/stores.ts";
-import { betweenCommits, inCommonForm, sourceOf } from "../e2e/support/tables.ts";
+import { betweenCommits, readColumns, sourceOf } from "../e2e/support/tables.ts";
 import type { Dice } from "./dice.ts";
 import { type Outcome, QUIET, type Target, timeoutMs } from "./target.ts";
 
@@ -134,15 +133,20 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
     async read(selection) {
       isCreated ||= await dialect.isCreated(store, name);
       if (!isCreated) return undefined;
-      const tables = Object.keys(selection);
-      const statements = Object.entries(selection).map(
-        ([table, columns]) =>
-          `SELECT "${columns.join('", "')}" FROM ${sourceOf(store, table, schema)} ORDER BY ${documented(schema, table).key}`,
-      );
-      const results = await betweenCommits(store, schema, () => dialect.engine.selectAll(store, statements));
-      return Object.fromEntries(
-        tables.map((table, index) => [table, inCommonForm(results[index] ?? [], schema, table)]),
-      );
+      return betweenCommits(store, schema, async () => {
+        const readings = Object.entries(selection);
+        const created = readings.some(([, { mayBeAbsent }]) => mayBeAbsent) ? await readColumns(store, schema) : {};
+        const present = readings.filter(([table, { mayBeAbsent }]) => !mayBeAbsent || table in created);
+        const statements = present.map(
+          ([table, { columns, key }]) =>
+            `SELECT "${columns.join('", "')}" FROM ${sourceOf(store, table, schema)} ORDER BY ${key}`,
+        );
+        const results = await dialect.engine.selectAll(store, statements);
+        return Object.fromEntries([
+          ...readings.map(([table]) => [table, []]),
+          ...present.map(([table, { inCommonForm }], index) => [table, inCommonForm(results[index] ?? [])]),
+        ]);
+      });
     },
     close: async () => void (await dialect.drop(store, name)),
   };

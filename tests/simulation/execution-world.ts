@@ -1,16 +1,18 @@
 // A made-up execution chain, as a JSON-RPC node has it at each moment of a reorg.
 
+import assert from "node:assert/strict";
 import { toHex } from "viem";
 import type { BlockWithReceipts } from "../../tools/devnet/json-rpc.ts";
 import { jsonReply, type ProxyRequest } from "../../tools/devnet/proxy.ts";
-import { transfers } from "../e2e/support/execution/entries.ts";
-import { CHAIN_IDS, makeChain, numberOf } from "../e2e/support/execution/made-up-chain.ts";
+import { CHAIN_IDS, numberOf } from "../e2e/support/execution/made-up-chain.ts";
 import { executionTablesOf } from "../e2e/support/execution/oracle.ts";
 import { EXECUTION } from "../e2e/support/follow-layers.ts";
+import { blocksUpTo, CHAIN_ID, FACTORY_DEPLOYED } from "./execution-chains.ts";
+import { type Envelope, type Filter, failure, getLogs } from "./get-logs.ts";
 import {
+  type Answer,
   branchOf,
   END,
-  FIRST,
   FORK,
   type Manner,
   ORPHANED_HEAD,
@@ -34,30 +36,20 @@ interface Node {
   oldest?: number;
 }
 
-/** A chain that chainkeep knows, so that a failed check is an error. */
-const CHAIN_ID = CHAIN_IDS.gnosis;
-
-/** Some blocks are empty, so that a table may have rows on one branch and none on the other. */
-async function blocksUpTo(head: number, branch: number, fork = FORK): Promise<BlockWithReceipts[]> {
-  const { blocks } = await makeChain(CHAIN_ID, [0, head + 1], async (number) => {
-    const variant = number > fork ? number + 100 * branch : number;
-    // No range reaches so far back, and signing is slow.
-    const entries = number < FIRST ? [] : (await transfers(variant)).slice(0, variant % 3);
-    return { entries, header: { extraData: toHex(variant, { size: 2 }) } };
-  });
-  return blocks;
-}
-
 function callsOf({ body }: ProxyRequest): Call[] {
   return [JSON.parse(String(body))].flat();
 }
 
-function numberIn({ params: [id] }: Call): number | undefined {
+const isQuery = ({ method }: Call): boolean => method === "eth_getLogs";
+
+/** Of a search for logs, its last block. */
+function numberIn(call: Call): number | undefined {
+  const id = isQuery(call) ? (call.params[0] as Filter).toBlock : call.params[0];
   return /^0x\w{1,8}$/.test(String(id)) ? Number(id) : undefined;
 }
 
-function replyTo(request: ProxyRequest, resultOf: (call: Call) => unknown) {
-  const envelopes = callsOf(request).map((call) => ({ jsonrpc: "2.0", id: call.id, result: resultOf(call) ?? null }));
+function replyTo(request: ProxyRequest, answerTo: (call: Call) => Envelope): Answer {
+  const envelopes = callsOf(request).map((call) => ({ jsonrpc: "2.0", id: call.id, ...answerTo(call) }));
   const reply = jsonReply(200, String(request.body).startsWith("[") ? envelopes : envelopes[0]);
   return { ...reply, body: Buffer.from(reply.body ?? "") };
 }
@@ -99,27 +91,51 @@ export async function startExecutionWorld(): Promise<World> {
     return withTransactions ? block : { ...block, transactions: block.transactions.map(({ hash }) => hash) };
   }
 
+  function answerTo(call: Call, batch: Call[], view: View, manner: Manner): Envelope {
+    const { blocks, oldest = 0 } = nodes[view];
+    if (call.method === "eth_getCode") {
+      const number = Number(call.params[1]);
+      if (number >= blocks.length || number < oldest) return failure("header not found");
+      return { result: number >= FACTORY_DEPLOYED ? "0x6080" : "0x" };
+    }
+    if (!isQuery(call)) return { result: resultOf(call, view, manner) ?? null };
+    const filter = call.params[0] as Filter;
+    if (manner.failsQueries) return failure("request timed out", -32002);
+    if (Number(filter.fromBlock) < oldest) return failure("pruned history unavailable", 4444);
+    // A short answer is no lie where a header in the same batch gives it away.
+    const lacks = (one: Call): boolean => (numberIn(one) ?? 0) >= blocks.length;
+    if (lacks(call) && !batch.some((one) => !isQuery(one) && lacks(one))) {
+      return failure("block range extends beyond current head block", -32602);
+    }
+    return getLogs(blocks, filter, manner.logs ?? assert.fail("a seed without contracts has asked for logs"));
+  }
+
   return {
     layer: EXECUTION,
     datasets: [],
     branches: {
-      orphaned: branchOf(EXECUTION, END, await executionTablesOf(dead)),
-      canonical: branchOf(EXECUTION, END, await executionTablesOf(canonical)),
+      orphaned: { ...branchOf(EXECUTION, END, await executionTablesOf(dead)), blocks: dead },
+      canonical: { ...branchOf(EXECUTION, END, await executionTablesOf(canonical)), blocks: canonical },
     },
     subjectOf(request) {
       const calls = callsOf(request);
       const ids = calls.map(({ params: [id] }) => id);
-      const isOther = ids.includes(undefined) || ids.includes("finalized");
+      const isOther = ids.includes(undefined) || ids.includes("finalized") || calls[0]?.method === "eth_getCode";
+      const kind = calls.some(isQuery) ? "logs" : isOther ? "other" : "block";
       return {
-        kind: ids.includes("latest") ? "head" : isOther ? "other" : "block",
+        kind: ids.includes("latest") ? "head" : kind,
         positions: calls.flatMap((call) => numberIn(call) ?? []),
         // Timing decides which calls share a batch.
         name: JSON.stringify([calls[0]?.method, calls[0]?.params]),
       };
     },
-    answer: async (request, viewAt, manner) =>
-      replyTo(request, (call) => resultOf(call, viewAt(numberIn(call)), manner)),
-    notFound: (request) => replyTo(request, () => null),
+    async answer(request, viewAt, manner) {
+      const batch = callsOf(request);
+      // One backend answers a search and the header that goes with it.
+      const last = batch.some(isQuery) ? Math.max(...batch.map((call) => numberIn(call) ?? 0)) : undefined;
+      return replyTo(request, (call) => answerTo(call, batch, viewAt(last ?? numberIn(call)), manner));
+    },
+    notFound: (request) => replyTo(request, () => ({ result: null })),
     hashedFields: ["stateRoot", "parentHash", "hash", "miner", "data", "address", "to", "r"],
     close: async () => {},
   };

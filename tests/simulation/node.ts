@@ -51,10 +51,10 @@ const FAULTY_TRIES = 2;
 /** An SSZ block starts with an offset and the signature, which is outside its root. */
 const SSZ_MESSAGE_START = 100;
 
-/** No check could catch a lie about a dataset, or about which block is final. */
+/** No check could catch a lie about a dataset or about each log, or about which block is final. */
 const ONLY_ABOUT: Partial<Record<NodeFault, Subject["kind"][]>> = {
-  lag: ["head", "block"],
-  "false 404": ["block", "dataset"],
+  lag: ["head", "block", "logs"],
+  "false 404": ["block", "logs", "dataset"],
   damaged: ["block"],
 };
 
@@ -124,7 +124,7 @@ export class SimulatedNode {
     this.#note(turn ? this.#role.mishap : this.#role.condition);
     if (turn === "refused") return this.#withFault("503", NO_BACKEND);
 
-    const role = typeof turn === "object" ? turn : this.#role;
+    const role = typeof turn === "object" ? { logs: this.#role.logs, ...turn } : this.#role;
     const view = viewOf(role, this.#clock.moment);
     this.#deeds.add(`at "${view}"`);
     const honest = await this.#world.answer(request, () => view, role);
@@ -142,6 +142,10 @@ export class SimulatedNode {
 
     const dice = weather.dice.for(`${subject.name} ${tries}`);
     const isSpared = tries > FAULTY_TRIES && subject.kind !== "head";
+    if (!isSpared && subject.kind === "logs" && dice.chance("query fails", weather.percent)) {
+      const failed = await this.#world.answer(request, () => view, { ...role, failsQueries: true });
+      return this.#withFault("failed query", failed);
+    }
     if (isSpared || weather.faults.length === 0 || !dice.chance("fault", weather.percent)) return honest;
     const fault = dice.pick("kind", weather.faults);
     if (ONLY_ABOUT[fault]?.includes(subject.kind) === false) return honest;
@@ -157,7 +161,7 @@ export class SimulatedNode {
     if (kind === "of another network") this.#weather?.onSwitch?.();
   }
 
-  #withFault(fault: NodeFault, outcome: Reply | Fault): Reply | Fault {
+  #withFault(fault: NodeFault | "failed query", outcome: Reply | Fault): Reply | Fault {
     this.#tally.add("node faults", fault);
     this.#deeds.add(fault);
     return outcome;

@@ -2,14 +2,13 @@
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { hash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { parseRows } from "../e2e/support/engine.ts";
 import type { Row } from "../e2e/support/rows.ts";
 import type { Schema } from "../e2e/support/stores.ts";
-import { inCommonForm } from "../e2e/support/tables.ts";
-import type { Selection, Tables } from "./whole.ts";
+import type { Reading, Selection, Tables } from "./target.ts";
 
 const END_OF_RESULT = "end-of-result";
 const MOST_FILES_KEPT = 10_000;
@@ -36,11 +35,12 @@ export class ParquetReader {
 
   /** Takes what the glob `<table>/*.parquet` does, in the order of the names. */
   async read(store: string, schema: Schema, selection: Selection): Promise<Tables> {
-    const tables = Object.entries(selection).map(async ([table, columns]) => {
+    const tables = Object.entries(selection).map(async ([table, reading]) => {
       const folder = join(store, schema, table);
+      if (reading.mayBeAbsent && !existsSync(folder)) return [table, []];
       const names = readdirSync(folder).filter((name) => name.endsWith(".parquet"));
       if (names.length === 0) throw new Error(`${table} has no file, so its glob cannot be read`);
-      const files = names.sort().map((name) => this.#readFile(join(folder, name), schema, table, columns));
+      const files = names.sort().map((name) => this.#readFile(join(folder, name), table, reading));
       return [table, (await Promise.all(files)).flat()];
     });
     return Object.fromEntries(await Promise.all(tables));
@@ -50,7 +50,7 @@ export class ParquetReader {
     this.#duckdb.stdin.end();
   }
 
-  async #readFile(path: string, schema: Schema, table: string, columns: string[]): Promise<Row[]> {
+  async #readFile(path: string, table: string, { columns, inCommonForm }: Reading): Promise<Row[]> {
     const key = `${table} ${hash("sha1", readFileSync(path))}`;
     const known = this.#rowsByContent.get(key);
     if (known) return known;
@@ -61,7 +61,7 @@ export class ParquetReader {
     this.#duckdb.stdin.write(`SELECT to_json(result) FROM (${select}) result;\n.print ${END_OF_RESULT}\n`);
     const lines = await promise;
     if (lines.some((line) => !line.startsWith("{"))) throw new Error(`DuckDB cannot read ${path}: ${lines.join("\n")}`);
-    const rows = inCommonForm(parseRows(lines.join("\n")), schema, table);
+    const rows = inCommonForm(parseRows(lines.join("\n")));
     if (this.#rowsByContent.size >= MOST_FILES_KEPT) this.#rowsByContent.clear();
     this.#rowsByContent.set(key, rows);
     return rows;

@@ -3,6 +3,7 @@
 import type { Flags, Range } from "../e2e/support/commands.ts";
 import type { Schema, StoreKind } from "../e2e/support/stores.ts";
 import { Dice } from "./dice.ts";
+import { type EventsPlan, withContracts } from "./events-plan.ts";
 import { makesUpAnswers, type Role, rolesOf } from "./roles.ts";
 import { type Dataset, END, FIRST, FORK, type Loader, type Moment, ORPHANED_HEAD, type World } from "./world.ts";
 
@@ -17,7 +18,9 @@ export interface Command {
 export interface Plan {
   story: string;
   range: Range;
+  /** Without that of the contracts. */
   loaders: Loader[];
+  events?: EventsPlan;
   endpoints: Role[];
   /** A clean run that comes first, and the moment at which it does. */
   prelude?: { command: Command; moment: Moment };
@@ -44,7 +47,16 @@ export function processesOf(seed: number): number {
   return new Dice(seed).chance("two processes", 12) ? 2 : 1;
 }
 
-export function planOf(seed: number, { layer, datasets }: World): Plan {
+export function hasContracts(seed: number): boolean {
+  return schemaOf(seed) === "execution" && new Dice(seed).chance("contracts", 50);
+}
+
+export function planOf(seed: number, world: World): Plan {
+  const plan = planWithoutContracts(seed, world);
+  return hasContracts(seed) ? withContracts(plan, new Dice(seed).for("contracts")) : plan;
+}
+
+function planWithoutContracts(seed: number, { layer, datasets }: World): Plan {
   const dice = new Dice(seed).for("plan");
   const story = dice.pick("story", STORIES);
   // A follower with a long range also merges files on its way, and not only at its end.

@@ -5,11 +5,11 @@ import { FAILURE, type Flags, fetchArguments, slotsIn } from "../e2e/support/com
 import { Clock } from "./clock.ts";
 import { Dice } from "./dice.ts";
 import { Endpoints } from "./endpoints.ts";
+import { Inspector } from "./inspector.ts";
 import { type Command, type Plan, planOf, processesOf, storeKindOf } from "./plan.ts";
 import type { Tally } from "./tally.ts";
 import type { Hazards, Outcome, Target } from "./target.ts";
-import { assertComplete, assertWhole, type Coverage, selectionOf } from "./whole.ts";
-import { FORK, type World } from "./world.ts";
+import type { World } from "./world.ts";
 
 /** However slow the machine, a run without faults must not give up. */
 const PATIENT: Flags = { "retry-for": 100 };
@@ -28,8 +28,7 @@ export class SeedRun {
   readonly #plan: Plan;
   readonly #clock: Clock;
   readonly #endpoints: Endpoints;
-  /** Blocks that nothing may take away any more. */
-  #kept = { loaded: [] as number[], derived: [] as number[] };
+  readonly #inspector: Inspector;
 
   constructor(seed: number, world: World, target: Target, tally: Tally) {
     this.#seed = seed;
@@ -40,17 +39,19 @@ export class SeedRun {
     this.#plan = planOf(seed, world);
     this.#clock = new Clock(this.#dice.for("node"), tally);
     this.#endpoints = new Endpoints(world, this.#plan.endpoints, this.#clock, tally);
+    this.#inspector = new Inspector(world, this.#plan, target, storeKindOf(seed) === "clickhouse", this.log);
   }
 
   async play(): Promise<void> {
-    const { story, prelude, commands, firstMoment } = this.#plan;
+    const { story, events, prelude, commands, firstMoment } = this.#plan;
     this.#tally.add("stories", `${story}, ${this.#world.layer.schema}`);
+    if (events) this.#tally.add("seeds with contracts", `${storeKindOf(this.#seed)}, ${events.source}`);
     await this.#endpoints.start();
     try {
       if (prelude) {
         this.#clock.moment = prelude.moment;
         await this.#runCleanly(prelude.command);
-        await this.#look();
+        await this.#inspector.look();
         if (prelude.moment === "orphaned") this.#tally.add("node faults", "reorg");
       }
       this.#clock.moment = firstMoment;
@@ -74,7 +75,10 @@ export class SeedRun {
     await this.#runCleanly(command);
     // Exit code 0 is a promise, which a power loss must not break.
     assert.ok(this.#target.isDurable(), "the run succeeded, and a power loss could still undo it");
-    assertComplete(this.#plan, await this.#look(), command.achieves);
+    await this.#inspector.look();
+    this.#inspector.assertComplete(command.achieves);
+    if (this.#inspector.hasUnverifiedEvents)
+      this.#tally.add("stores with rows from eth_getLogs", storeKindOf(this.#seed));
   }
 
   async #runCleanly(command: Command): Promise<void> {
@@ -98,15 +102,8 @@ export class SeedRun {
     const successes = stranded.signal.aborted ? 0 : outcomes.filter(({ code }) => code === 0).length;
     for (const outcome of outcomes) this.#takeIn(outcome, dice);
 
-    const loaded = (await this.#look()).get("blocks")?.loaded;
-    const [start, end] = this.#plan.range;
-    if (successes === outcomes.length) {
-      assert.deepEqual(loaded, slotsIn([start, end]), "a run has succeeded with a gap");
-    } else if (successes > 0) {
-      // The other process may have taken orphans away since.
-      const settled = loaded?.filter((position) => position <= FORK);
-      assert.deepEqual(settled, slotsIn([start, FORK + 1]), "one of two runs has succeeded with a gap");
-    }
+    await this.#inspector.look();
+    if (successes > 0) this.#inspector.assertNoGap(command.achieves, successes === outcomes.length);
     return successes === outcomes.length;
   }
 
@@ -115,6 +112,9 @@ export class SeedRun {
       const kind = storeKindOf(this.#seed);
       this.#tally.add(strike.kills ? "crashes" : "I/O errors", strike.kills ? kind : `${kind}, ${strike.effect}`);
       this.#tally.add(`steps struck in ${kind}`, strike.step);
+      const { events } = this.#plan;
+      if (events)
+        this.#tally.add(`${strike.kills ? "crashes" : "I/O errors"} with contracts`, `${kind}, ${events.source}`);
     }
     if (!(strike?.kills && signal === "SIGKILL") && code !== 0) {
       assert.equal(code, FAILURE, "a run has ended neither with success nor with a failure");
@@ -153,25 +153,5 @@ export class SeedRun {
       `  ${strike ? `${strike.effect} (${strike.step}); ` : ""}${signal ?? `exit code ${code}`}`,
     );
     return outcome;
-  }
-
-  async #look(): Promise<Map<string, Coverage>> {
-    const tables = await this.#target.read(selectionOf(this.#world, this.#plan));
-    const mayLag = storeKindOf(this.#seed) === "clickhouse";
-    const coverages = tables ? assertWhole(this.#world, this.#plan, tables, mayLag) : new Map<string, Coverage>();
-    for (const [name, { loaded, derived, orphaned }] of coverages) {
-      this.log.push(`  ${name}: loaded ${loaded}; derived ${derived}; orphaned ${orphaned}`);
-    }
-
-    const blocks = coverages.get("blocks");
-    for (const stage of ["loaded", "derived"] as const) {
-      const now = blocks?.[stage] ?? [];
-      const lost = this.#kept[stage].filter((position) => !now.includes(position));
-      assert.ok(lost.length === 0, `blocks that were ${stage} are gone: ${lost}`);
-      // A reorg takes away all that is above its ancestor.
-      const isSafe = (position: number) => position <= FORK || this.#plan.prelude?.moment === "final";
-      if (this.#target.isDurable()) this.#kept[stage] = now.filter(isSafe);
-    }
-    return coverages;
   }
 }

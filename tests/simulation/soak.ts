@@ -2,7 +2,7 @@
 
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import { storeKindOf } from "./plan.ts";
+import { hasContracts, storeKindOf } from "./plan.ts";
 import { simulate } from "./simulation.ts";
 
 const USAGE = `usage: ./dev soak [OPTIONS]
@@ -10,20 +10,30 @@ const USAGE = `usage: ./dev soak [OPTIONS]
   --seeds N     how many to play (default 2000)
   --first N     the first of them (default 1)
   --store KIND  only those of parquet, postgres or clickhouse
+  --contracts   only those that index contracts
   --seed N      play this one, and print each of its runs
   --jobs N      seeds at once (default 3 a core)`;
 
 const SEEDS_A_LINE = 100;
 
 const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
 const { values } = parseArgs({
-  options: { seeds: text, first: text, store: text, seed: text, jobs: text, help: { type: "boolean", short: "h" } },
+  options: {
+    seeds: text,
+    first: text,
+    store: text,
+    seed: text,
+    jobs: text,
+    contracts: flag,
+    help: { ...flag, short: "h" },
+  },
 });
 const first = Number(values.seed ?? values.first ?? 1);
 const count = values.seed ? 1 : Number(values.seeds ?? 2000);
 const jobs = Number(values.jobs ?? 3 * availableParallelism());
 const seeds = Array.from({ length: count }, (_, offset) => first + offset).filter(
-  (seed) => (values.store ?? storeKindOf(seed)) === storeKindOf(seed),
+  (seed) => (values.store ?? storeKindOf(seed)) === storeKindOf(seed) && (!values.contracts || hasContracts(seed)),
 );
 if (values.help || seeds.length === 0 || ![first, jobs].every((number) => Number.isInteger(number) && number > 0)) {
   console.error(USAGE);

@@ -1,8 +1,21 @@
 // One seed's store, with the means to make its commits go wrong.
 
 import type { RunResult } from "../e2e/support/chainkeep.ts";
+import type { Row } from "../e2e/support/rows.ts";
 import type { Dice } from "./dice.ts";
-import type { Selection, Tables } from "./whole.ts";
+
+/** How one table is read. */
+export interface Reading {
+  columns: string[];
+  key: string[];
+  inCommonForm(rows: Row[]): Row[];
+  /** It is not created with the store, and has no rows until it is. */
+  mayBeAbsent?: boolean;
+}
+
+export type Selection = Record<string, Reading>;
+
+export type Tables = Record<string, Row[]>;
 
 export interface Outcome extends RunResult {
   /** What befell the run, and at which step. */

@@ -7,13 +7,10 @@ import { assertRunsOfChunks, STAGES } from "../e2e/support/coverage.ts";
 import type { Layer } from "../e2e/support/follow-layers.ts";
 import type { Row } from "../e2e/support/rows.ts";
 import { documented } from "../e2e/support/schema-page.ts";
+import { inCommonForm } from "../e2e/support/tables.ts";
 import type { Plan } from "./plan.ts";
+import type { Selection, Tables } from "./target.ts";
 import { type Branch, byPosition, type Loader, type World } from "./world.ts";
-
-/** The columns to read, by table. */
-export type Selection = Record<string, string[]>;
-
-export type Tables = Record<string, Row[]>;
 
 /** One loader's positions, in order. */
 export interface Coverage {
@@ -28,7 +25,7 @@ export interface Coverage {
 export function selectionOf({ layer }: World, { loaders }: Plan): Selection {
   const whole = (table: string) => [table, documented(layer.schema, table).columns.map(({ name }) => name)];
   const bounds = [`start_${layer.unit}`, `end_${layer.unit}`];
-  return Object.fromEntries([
+  const columnsByTable: Record<string, string[]> = Object.fromEntries([
     ...loaders.flatMap(({ tables }) => tables.map(whole)),
     ...loaders.map(({ name }) => [`raw_${name}`, [layer.positionColumn]]),
     ["raw_blocks", [layer.positionColumn, layer.hashColumn]],
@@ -37,6 +34,11 @@ export function selectionOf({ layer }: World, { loaders }: Plan): Selection {
     whole("coverage"),
     whole("checkpoints"),
   ]);
+  const readings = Object.entries(columnsByTable).map(([table, columns]) => {
+    const { key } = documented(layer.schema, table);
+    return [table, { columns, key, inCommonForm: (rows: Row[]) => inCommonForm(rows, layer.schema, table) }];
+  });
+  return Object.fromEntries(readings);
 }
 
 const ascending = (positions: Iterable<number>): number[] => [...positions].sort((a, b) => a - b);
@@ -110,6 +112,11 @@ class LoaderCheck {
     if (!fitting.includes(canonical)) this.coverage.orphaned.push(position);
     return fitting;
   }
+}
+
+/** What the chunk rows say of a loader, which is held against its rows and its checkpoint. */
+export function coverageOf(world: World, loader: Loader, tables: Tables, progressMayLag: boolean): Coverage {
+  return new LoaderCheck(world, loader, tables, progressMayLag).coverage;
 }
 
 /** After a kill, ClickHouse's `transformer_progress` may be behind until the next start, but never ahead. */

@@ -1,8 +1,10 @@
 // A short chain with one reorg in its past, which is made once and which all seeds share.
 
+import type { BlockWithReceipts } from "../../tools/devnet/json-rpc.ts";
 import type { ProxyRequest, Reply } from "../../tools/devnet/proxy.ts";
 import type { Layer } from "../e2e/support/follow-layers.ts";
 import type { Row } from "../e2e/support/rows.ts";
+import type { LogService } from "./get-logs.ts";
 
 /** The last block that both branches have. The reorg orphans one in each of the next three positions. */
 export const FORK = 94;
@@ -39,6 +41,9 @@ export interface Manner {
   isSyncing?: boolean;
   /** It answers as if every position past its head were empty, as Prysm does. */
   answersPastHead?: boolean;
+  logs?: LogService;
+  /** It answers each `eth_getLogs` with an error, and the rest of the batch as ever. */
+  failsQueries?: boolean;
 }
 
 export type Answer = Reply & { body: Buffer };
@@ -47,6 +52,8 @@ export type Answer = Reply & { body: Buffer };
 export interface Branch {
   end: number;
   tables: Record<string, Map<number, Row[]>>;
+  /** Of the execution layer, from block 0. */
+  blocks?: readonly BlockWithReceipts[];
 }
 
 export interface Loader {
@@ -68,8 +75,8 @@ export interface Dataset extends Loader {
 }
 
 export interface Subject {
-  /** The head, a block or part of one, what no hash covers, or anything else. */
-  kind: "head" | "block" | "dataset" | "other";
+  /** The head, a block or part of one, a search for logs, what else no hash covers, or anything else. */
+  kind: "head" | "block" | "logs" | "dataset" | "other";
   /** Of blocks that are asked for by slot or number. */
   positions: number[];
   /** The same for each repetition of a request. */

@@ -1,0 +1,91 @@
+// Looks at one seed's store between its runs, and remembers what it has had.
+
+import assert from "node:assert/strict";
+import { slotsIn } from "../e2e/support/commands.ts";
+import {
+  assertEventsComplete,
+  assertEventsWhole,
+  dueOf,
+  EVENTS_SELECTION,
+  type EventsCoverage,
+} from "./events-whole.ts";
+import type { Command, Plan } from "./plan.ts";
+import type { Target } from "./target.ts";
+import { assertComplete, assertWhole, type Coverage, coverageOf, selectionOf } from "./whole.ts";
+import { FORK, type Loader, type World } from "./world.ts";
+
+const EVENTS: Loader = { name: "events", tables: ["event_blocks"], unit: 1 };
+
+export class Inspector {
+  readonly #world: World;
+  readonly #plan: Plan;
+  readonly #target: Target;
+  readonly #progressMayLag: boolean;
+  readonly #log: string[];
+  /** Both are of the last look. */
+  #coverages = new Map<string, Coverage>();
+  #events: EventsCoverage | undefined;
+  /** Positions that nothing may take away any more, by chain and stage. */
+  readonly #kept = new Map<string, number[]>();
+
+  constructor(world: World, plan: Plan, target: Target, progressMayLag: boolean, log: string[]) {
+    this.#world = world;
+    this.#plan = plan;
+    this.#target = target;
+    this.#progressMayLag = progressMayLag;
+    this.#log = log;
+  }
+
+  get hasUnverifiedEvents(): boolean {
+    return Boolean(this.#events?.unverified.length);
+  }
+
+  /** The store must be whole, and have lost nothing. */
+  async look(): Promise<void> {
+    const [world, plan] = [this.#world, this.#plan];
+    const tables = await this.#target.read({ ...selectionOf(world, plan), ...(plan.events && EVENTS_SELECTION) });
+    this.#coverages = tables ? assertWhole(world, plan, tables, this.#progressMayLag) : new Map();
+    this.#events = undefined;
+    if (tables && plan.events) {
+      this.#events = assertEventsWhole(world, plan, tables, coverageOf(world, EVENTS, tables, this.#progressMayLag));
+      this.#coverages.set("events", this.#events);
+    }
+    for (const [name, { loaded, derived, orphaned }] of this.#coverages) {
+      this.#log.push(`  ${name}: loaded ${loaded}; derived ${derived}; orphaned ${orphaned}`);
+    }
+    for (const chain of ["blocks", "events"]) this.#assertNothingLost(chain);
+  }
+
+  /** After a run that has succeeded. Unless all have, another may have taken orphans away since. */
+  assertNoGap(achieved: Command["achieves"], haveAllSucceeded: boolean): void {
+    const { loaders, events, range } = this.#plan;
+    const end = haveAllSucceeded ? range[1] : FORK + 1;
+    const check = (chain: string, due: (coverage: Coverage) => number[]): void => {
+      const coverage = this.#coverages.get(chain) ?? assert.fail("a run has succeeded, and the store was not created");
+      const loaded = coverage.loaded.filter((position) => haveAllSucceeded || position < end);
+      assert.deepEqual(loaded, due(coverage), `a run has succeeded with a gap in ${chain}: ${loaded}`);
+    };
+    if (loaders.length > 0) check("blocks", () => slotsIn([range[0], end]));
+    if (events && achieved === "transform") check("events", (coverage) => dueOf(events, end, coverage));
+  }
+
+  /** After a run without faults. */
+  assertComplete(achieved: Command["achieves"]): void {
+    const { events, range } = this.#plan;
+    assertComplete(this.#plan, this.#coverages, achieved);
+    if (!events || achieved === "load") return;
+    assertEventsComplete(events, range[1], this.#events ?? assert.fail("the store was not created"));
+  }
+
+  #assertNothingLost(chain: string): void {
+    for (const stage of ["loaded", "derived"] as const) {
+      const subject = `${chain} that were ${stage}`;
+      const now = this.#coverages.get(chain)?.[stage] ?? [];
+      const lost = (this.#kept.get(subject) ?? []).filter((position) => !now.includes(position));
+      assert.ok(lost.length === 0, `${subject} are gone: ${lost}`);
+      // A reorg takes away all that is above its ancestor.
+      const isSafe = (position: number): boolean => position <= FORK || this.#plan.prelude?.moment === "final";
+      if (this.#target.isDurable()) this.#kept.set(subject, now.filter(isSafe));
+    }
+  }
+}
