@@ -1,4 +1,4 @@
-// `./dev demo`: indexes both layers of a local devnet into ./demo_data, and asks the tables a few questions.
+// `./dev demo`: indexes both layers of a local devnet into ./demo_data, decodes an event, and asks a few questions.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -34,6 +34,11 @@ const QUESTIONS: Record<string, string> = {
     JOIN consensus.execution_payloads AS p ON p.slot = b.slot
     JOIN execution.transactions AS t ON t.block_hash = p.block_hash
     GROUP BY b.proposer_index ORDER BY 3 DESC, 1 LIMIT 5`,
+  "From the decoded event: what were the token's first transfers between holders?": `
+    SELECT block_number, to_address, value
+    FROM execution.token_evt_transfer
+    WHERE from_address <> '0x0000000000000000000000000000000000000000'
+    ORDER BY block_number, log_index LIMIT 3`,
 };
 
 interface DemoStore {
@@ -114,6 +119,13 @@ async function syncDevnet({ location }: DemoStore): Promise<void> {
   await chainkeep("sync", ...nodes, "--validators", VALIDATOR, "--store", location).finally(devnet.close);
 }
 
+/** The store has the logs, so this needs no node. */
+async function decodeTransfers({ location }: DemoStore): Promise<void> {
+  const { ERC20 } = await import("./devnet/traffic.ts");
+  const contract = ["--contract", `token=${ERC20}`, "--abi", "erc20", "--event", "Transfer"];
+  await chainkeep("transform", "batch", ...contract, "--store", location);
+}
+
 const OPENERS = new Map(Object.entries({ parquet: openParquet, postgres: openPostgres, clickhouse: openClickHouse }));
 
 const { values } = parseArgs({ options: { store: { type: "string", default: "parquet" } } });
@@ -130,6 +142,7 @@ await mkdir(FOLDER);
 const store = await open();
 try {
   await syncDevnet(store);
+  await decodeTransfers(store);
   await chainkeep("status", "--store", store.location);
   for (const [question, sql] of Object.entries(QUESTIONS)) {
     console.log(`\n${question}`);

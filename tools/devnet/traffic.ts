@@ -36,7 +36,7 @@ const account = (label: string): PrivateKeyAccount => privateKeyToAccount(hexFro
 export const SENDERS: readonly PrivateKeyAccount[] = ["alice", "bob", "carol"].map(account);
 const DELEGATOR = account("delegator");
 
-const ERC20 = hexFromLabel("erc20", 20);
+export const ERC20 = hexFromLabel("erc20", 20);
 const ERC721 = hexFromLabel("erc721", 20);
 const ERC1155 = hexFromLabel("erc1155", 20);
 const IMPOSTOR = hexFromLabel("impostor", 20);
