@@ -11,9 +11,9 @@ const SIGNATURES = {
   pool: "Swap(address indexed sender, int256 amount0, int24 tick)",
 } as const;
 
-const TRANSFER = parseAbiItem(`event ${SIGNATURES.token}`);
-const POOL_CREATED = parseAbiItem(`event ${SIGNATURES.factory}`);
-const SWAP = parseAbiItem(`event ${SIGNATURES.pool}`);
+const TRANSFER = parseAbiItem(`event ${SIGNATURES.token}` as const);
+const POOL_CREATED = parseAbiItem(`event ${SIGNATURES.factory}` as const);
+const SWAP = parseAbiItem(`event ${SIGNATURES.pool}` as const);
 const TOPICS = {
   token: toEventSelector(TRANSFER),
   factory: toEventSelector(POOL_CREATED),

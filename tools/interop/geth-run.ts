@@ -1,15 +1,15 @@
-// Holds two stores against a real geth: while it runs, after a clean restart, and after a crash.
+// Holds stores of blocks and of events against a real geth: while it runs, after a clean restart, and after a crash.
 
 import assert from "node:assert/strict";
 import { expectedExecutionTables } from "../../tests/e2e/support/execution/oracle.ts";
-import { eventually } from "../../tests/e2e/support/follow-waiting.ts";
 import { column, EXECUTION_TABLES } from "../../tests/e2e/support/rows.ts";
-import { readExecutionTables } from "../../tests/e2e/support/tables.ts";
 import { blockNumberAt } from "../devnet/json-rpc.ts";
+import { eventStores } from "./event-stores.ts";
 import { type Geth, startGeth } from "./geth.ts";
 import { verify } from "./indexer.ts";
+import { deployMarket } from "./market.ts";
 import type { Report } from "./report.ts";
-import { FollowedStore, runPrintedFix, type Store, syncedStore } from "./stores.ts";
+import { FollowedStore, runPrintedFix, syncedStore } from "./stores.ts";
 import { growTo, TRANSACTION_TYPES } from "./traffic.ts";
 
 /** `geth --dev` finalizes each block whose number is a multiple of this. */
@@ -23,23 +23,15 @@ async function requireEveryKind({ url }: Geth): Promise<void> {
   assert.deepEqual(new Set(column(tables.transactions, "status")), new Set([0, 1]));
 }
 
-async function compare(report: Report, geth: Geth, store: Store): Promise<void> {
-  // A scan fails if it meets a file that a follower's merge has just replaced.
-  const stored = await eventually(() => readExecutionTables(store.folder));
-  // A store may be ahead of a finalized block that has moved back, but only by blocks that geth has.
-  const reached = Math.min(Number(stored.blocks.at(-1)?.block_number ?? 0), await blockNumberAt(geth.rpc, "latest"));
-  const endBlock = Math.max(reached, await blockNumberAt(geth.rpc, store.upTo)) + 1;
-  report.compare("execution", stored, await expectedExecutionTables(geth.url, { endBlock }));
-}
-
 export async function checkGeth(report: Report, program: string): Promise<void> {
   await using geth = await startGeth(program);
   report.say(`execution node: ${await geth.rpc("web3_clientVersion")}`);
   await using followed = new FollowedStore(geth);
-  const stores = [syncedStore(geth), followed];
+  const market = await deployMarket(geth.rpc);
+  const stores = [syncedStore(geth), followed, ...eventStores(geth, market)];
 
   async function growAndCompare(moment: string, number: number, { mayNeedFix = false } = {}): Promise<void> {
-    await growTo(geth.rpc, number);
+    await growTo(geth.rpc, number, market);
     for (const store of stores) {
       report.say(`${store.command}, ${moment}: geth is at block ${await blockNumberAt(geth.rpc, "latest")}`);
       let stopped = await store.catchUp();
@@ -48,7 +40,7 @@ export async function checkGeth(report: Report, program: string): Promise<void> 
         stopped = await store.catchUp();
       }
       if (stopped) throw new Error(`\`${store.command}\` stopped:\n${stopped.stderr}`);
-      await compare(report, geth, store);
+      await store.compare(report);
     }
   }
 

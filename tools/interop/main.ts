@@ -8,7 +8,8 @@ import { Report } from "./report.ts";
 
 const USAGE = `usage: ./dev interop [--beacon URL] [--rpc URL]
 
-With no URL, runs geth on loopback and compares every execution table with its answers, across a restart and a crash.
+With no URL, runs geth on loopback and compares every execution table, and some contracts' events, with its answers,
+across a restart and a crash.
 With either URL or both, compares a short finalized range of those nodes.`;
 
 /** Repeats no argument, since one may hold a key. */

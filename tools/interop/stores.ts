@@ -3,12 +3,13 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { CHAINKEEP, type RunResult, runChainkeep } from "../../tests/e2e/support/chainkeep.ts";
+import { expectedExecutionTables } from "../../tests/e2e/support/execution/oracle.ts";
 import { eventually } from "../../tests/e2e/support/follow-waiting.ts";
 import { startWorkload, type Workload } from "../../tests/e2e/support/operating/workload.ts";
 import { runProgram } from "../../tests/e2e/support/program.ts";
 import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
 import { readExecutionTables } from "../../tests/e2e/support/tables.ts";
-import type { BlockJson } from "../devnet/json-rpc.ts";
+import { type BlockJson, blockNumberAt } from "../devnet/json-rpc.ts";
 import type { Geth } from "./geth.ts";
 import { requireSuccess } from "./indexer.ts";
 import type { Report } from "./report.ts";
@@ -16,10 +17,19 @@ import type { Report } from "./report.ts";
 export interface Store {
   readonly command: string;
   readonly folder: string;
-  /** The block of geth's that it must reach. */
-  readonly upTo: "finalized" | "latest";
   /** Gives the run that ended short of that block, if one did. */
   catchUp(): Promise<RunResult | undefined>;
+  compare(report: Report): Promise<void>;
+}
+
+/** `upTo` is the block of geth's that the store must have reached. */
+async function compareBlocks(report: Report, geth: Geth, folder: string, upTo: "finalized" | "latest"): Promise<void> {
+  // A scan fails if it meets a file that a follower's merge has just replaced.
+  const stored = await eventually(() => readExecutionTables(folder));
+  // A store may be ahead of a finalized block that has moved back, but only by blocks that geth has.
+  const reached = Math.min(Number(stored.blocks.at(-1)?.block_number ?? 0), await blockNumberAt(geth.rpc, "latest"));
+  const endBlock = Math.max(reached, await blockNumberAt(geth.rpc, upTo)) + 1;
+  report.compare("execution", stored, await expectedExecutionTables(geth.url, { endBlock }));
 }
 
 const flagsFor = (folder: string): string[] => ["sync", "--store", folder, "--start-block=0"];
@@ -29,7 +39,7 @@ export function syncedStore(geth: Geth): Store {
   return {
     command: "sync",
     folder,
-    upTo: "finalized",
+    compare: (report) => compareBlocks(report, geth, folder, "finalized"),
     async catchUp() {
       const run = await runChainkeep(flagsFor(folder), { env: { ETH_RPC_URL: geth.url } });
       return run.code === 0 ? undefined : run;
@@ -40,7 +50,6 @@ export function syncedStore(geth: Geth): Store {
 export class FollowedStore implements Store, AsyncDisposable {
   readonly command = "sync --follow";
   readonly folder = scratchDirectory();
-  readonly upTo = "latest";
   readonly #geth: Geth;
   #follower: Workload | undefined;
   #ended: RunResult | undefined;
@@ -71,6 +80,10 @@ export class FollowedStore implements Store, AsyncDisposable {
     });
     if (this.#ended) this.#follower = undefined;
     return this.#ended;
+  }
+
+  compare(report: Report): Promise<void> {
+    return compareBlocks(report, this.#geth, this.folder, "latest");
   }
 
   async stop(): Promise<void> {

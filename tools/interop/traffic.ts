@@ -11,6 +11,7 @@ import {
   type Hex,
   parseEther,
   parseGwei,
+  type RpcTransactionReceipt,
   size,
   slice,
   type TransactionSerializable,
@@ -19,8 +20,9 @@ import {
 } from "viem";
 import { generatePrivateKey, type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
 import { eventually } from "../../tests/e2e/support/follow-waiting.ts";
+import { creation, type Market, swap } from "../../tests/simulation/market.ts";
 import { blockNumberAt, type Rpc } from "../devnet/json-rpc.ts";
-import { callEmitting, LOG_EMITTER_CODE } from "../devnet/log-emitter.ts";
+import { callEmitting, LOG_EMITTER_CODE, type LogDescription } from "../devnet/log-emitter.ts";
 import { erc20Logs, erc721Logs, erc1155Logs, lookAlikeLogs } from "../devnet/token-logs.ts";
 import { BLOB_COMMITMENT } from "../devnet/traffic.ts";
 
@@ -59,8 +61,27 @@ async function fundedAccount(rpc: Rpc): Promise<PrivateKeyAccount> {
   return account;
 }
 
-async function everyKind(sender: PrivateKeyAccount, seed: number): Promise<TransactionSerializable[]> {
-  const to = getContractAddress({ from: sender.address, nonce: 0n });
+function emitting(to: Address, logs: LogDescription[]): TransactionSerializable {
+  return { type: "eip1559", ...FEES, to, data: callEmitting(logs) };
+}
+
+const contractOf = ({ address }: PrivateKeyAccount): Address => getContractAddress({ from: address, nonce: 0n });
+
+/** A contract that logs whatever it is told to, and the block that made it. */
+export async function deployEmitter(rpc: Rpc): Promise<{ address: Address; block: number }> {
+  const sender = await fundedAccount(rpc);
+  const [hash] = await sendTogether(rpc, sender, [{ type: "eip1559", ...FEES, data: EMITTER_CREATION }]);
+  const { contractAddress, blockNumber } = await rpc<RpcTransactionReceipt>("eth_getTransactionReceipt", hash);
+  return { address: contractAddress ?? assert.fail("no contract was made"), block: Number(blockNumber) };
+}
+
+async function everyKind(
+  sender: PrivateKeyAccount,
+  seed: number,
+  market: Required<Market>,
+  earlierPool?: Address,
+): Promise<TransactionSerializable[]> {
+  const to = contractOf(sender);
   const delegator = privateKeyToAccount(generatePrivateKey());
   const authorizationList = [await delegator.signAuthorization({ chainId, address: to, nonce: 0 })];
   const accessList = [{ address: to, storageKeys: [toHex(seed, { size: 32 })] }];
@@ -73,17 +94,28 @@ async function everyKind(sender: PrivateKeyAccount, seed: number): Promise<Trans
     { type: "eip1559", ...FEES, data: REVERTING_CODE },
     { type: "eip1559", ...FEES, to, data: callEmitting([...erc1155Logs(seed), ...lookAlikeLogs(seed)]) },
     { type: "eip7702", ...FEES, to: delegator.address, data: callEmitting(erc20Logs(seed + 1)), authorizationList },
+    // The new contract is a pool, which logs before its factory does. The delegator is none.
+    emitting(to, [swap(sender.address, seed)]),
+    emitting(market.factory, [creation(market.token, to)]),
+    emitting(delegator.address, [swap(sender.address, seed)]),
+    emitting(market.token, [...erc20Logs(seed), ...erc721Logs(seed)]),
+    ...(earlierPool ? [emitting(earlierPool, [swap(sender.address, seed + 1)])] : []),
   ];
 }
 
 /** The last nonce goes first, so that all of them become ready at once and share a block. */
-async function sendTogether(rpc: Rpc, sender: PrivateKeyAccount, transactions: TransactionSerializable[]) {
+async function sendTogether(
+  rpc: Rpc,
+  sender: PrivateKeyAccount,
+  transactions: TransactionSerializable[],
+): Promise<Hex[]> {
   const hashes: Hex[] = [];
   for (const [nonce, transaction] of [...transactions.entries()].reverse()) {
     const signed = await sender.signTransaction({ ...transaction, nonce, gas: GAS });
     hashes.push(await rpc("eth_sendRawTransaction", transaction.type === "eip4844" ? withBlob(signed) : signed));
   }
   for (const hash of hashes) await untilMined(rpc, hash);
+  return hashes;
 }
 
 async function sendBlob(rpc: Rpc): Promise<void> {
@@ -104,8 +136,9 @@ async function untilStill(rpc: Rpc): Promise<void> {
 }
 
 /** Makes blocks until the head is at `number` or a few blocks past it. The chain then holds still. */
-export async function growTo(rpc: Rpc, number: number): Promise<void> {
+export async function growTo(rpc: Rpc, number: number, market: Required<Market>): Promise<void> {
   await sendBlob(rpc);
+  let earlierPool: Address | undefined;
   for (let head = await blockNumberAt(rpc, "latest"); head < number; head = await blockNumberAt(rpc, "latest")) {
     const sender = await fundedAccount(rpc);
     const quantity = toHex(head);
@@ -115,7 +148,8 @@ export async function growTo(rpc: Rpc, number: number): Promise<void> {
       address: sender.address,
       amount: quantity,
     });
-    await sendTogether(rpc, sender, await everyKind(sender, head));
+    await sendTogether(rpc, sender, await everyKind(sender, head, market, earlierPool));
+    earlierPool = contractOf(sender);
   }
   await untilStill(rpc);
 }
