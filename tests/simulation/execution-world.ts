@@ -131,9 +131,7 @@ export async function startExecutionWorld(): Promise<World> {
     },
     async answer(request, viewAt, manner) {
       const batch = callsOf(request);
-      // One backend answers a search and the header that goes with it.
-      const last = batch.some(isQuery) ? Math.max(...batch.map((call) => numberIn(call) ?? 0)) : undefined;
-      return replyTo(request, (call) => answerTo(call, batch, viewAt(last ?? numberIn(call)), manner));
+      return replyTo(request, (call) => answerTo(call, batch, viewAt(numberIn(call)), manner));
     },
     notFound: (request) => replyTo(request, () => ({ result: null })),
     hashedFields: ["stateRoot", "parentHash", "hash", "miner", "data", "address", "to", "r"],

@@ -135,7 +135,8 @@ export class SimulatedNode {
     this.#tries.set(subject.name, tries);
     const lastStale = tries <= FAULTY_TRIES ? lastStalePosition(weather, view) : FORK;
     const isStale = (position = FORK): boolean => position > FORK && position <= lastStale;
-    if (subject.positions.some(isStale)) {
+    // Orphans' logs, with a header that agrees, would be a lie that only a sample could catch.
+    if (subject.kind !== "logs" && subject.positions.some(isStale)) {
       const stale = await this.#world.answer(request, (position) => (isStale(position) ? "dead" : view), role);
       return this.#withFault("orphan", stale);
     }
