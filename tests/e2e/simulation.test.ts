@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { LOG_SOURCES } from "../simulation/events-plan.ts";
 import { ENDPOINT_KINDS } from "../simulation/roles.ts";
 import { simulate } from "../simulation/simulation.ts";
 import { slotsIn } from "./support/commands.ts";
@@ -12,8 +13,14 @@ const HARD_SEEDS = [133, 617, 808, 2379];
 /** A node that answers past its head, and the rarer mishaps, each at the start of a run so that no crash comes first. */
 const ENDPOINT_SEEDS = [293, 540, 993, 1424, 1494];
 
-/** The slowest, which is on ClickHouse, starts first. */
-const SEEDS = [50, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...slotsIn([1, 36])];
+/**
+ * With contracts: two processes, `--strict`, a crash while their tables are created, an orphan in place of a block that
+ * has too many logs for `eth_getLogs`, and a lone healthy endpoint that lacks that method.
+ */
+const CONTRACT_SEEDS = [39, 60, 73, 112, 336];
+
+/** The slowest, which has blocks and contracts on ClickHouse, starts first. */
+const SEEDS = [650, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...CONTRACT_SEEDS, ...slotsIn([1, 31])];
 const JOBS = 5;
 
 test("under seeded faults a store stays whole, and the same command converges", async (context) => {
@@ -26,4 +33,11 @@ test("under seeded faults a store stays whole, and the same command converges", 
   }
   for (const kind of ENDPOINT_KINDS) assert.ok(tally.count("endpoints", kind) > 0, `no endpoint has been: ${kind}`);
   assert.ok(tally.count("processes at once", "2") > 0, "no seed has had two processes");
+  for (const source of LOG_SOURCES) {
+    const strikes = ["crashes", "I/O errors"].map((kind) =>
+      tally.count(`${kind} with contracts`, `parquet, ${source}`),
+    );
+    assert.ok(Math.max(...strikes) > 0, `nothing has struck a run with logs from ${source}`);
+  }
+  assert.ok(tally.total("stores with rows from eth_getLogs") > 0, "no log has come from eth_getLogs");
 });
