@@ -15,12 +15,13 @@ const ENDPOINT_SEEDS = [293, 540, 993, 1424, 1494];
 
 /**
  * With contracts: two processes, `--strict`, a crash while their tables are created, an orphan in place of a block that
- * has too many logs for `eth_getLogs`, and a lone healthy endpoint that lacks that method.
+ * has too many logs for `eth_getLogs`, a lone healthy endpoint that lacks that method, and stored orphans before a
+ * range that it serves.
  */
-const CONTRACT_SEEDS = [39, 60, 73, 112, 336];
+const CONTRACT_SEEDS = [39, 60, 73, 112, 336, 622];
 
 /** The slowest, which has blocks and contracts on ClickHouse, starts first. */
-const SEEDS = [650, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...CONTRACT_SEEDS, ...slotsIn([1, 31])];
+const SEEDS = [650, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...CONTRACT_SEEDS, ...slotsIn([1, 30])];
 const JOBS = 5;
 
 test("under seeded faults a store stays whole, and the same command converges", async (context) => {
