@@ -13,15 +13,20 @@ const HARD_SEEDS = [133, 617, 808, 2379];
 /** A node that answers past its head, and the rarer mishaps, each at the start of a run so that no crash comes first. */
 const ENDPOINT_SEEDS = [293, 540, 993, 1424, 1494];
 
-/**
- * With contracts: two processes, `--strict`, a crash while their tables are created, an orphan in place of a block that
- * has too many logs for `eth_getLogs`, a lone healthy endpoint that lacks that method, and stored orphans before a
- * range that it serves.
- */
-const CONTRACT_SEEDS = [39, 60, 73, 112, 336, 622];
+const CONTRACT_SEEDS = [
+  39, // Two processes.
+  60, // `--strict`.
+  73, // A crash while the tables are created.
+  112, // An orphan in place of a block that has too many logs for `eth_getLogs`.
+  168, // A reorg whose first orphan has no logs.
+  190, // The only endpoint turns to another network.
+  335, // Two of three do, on PostgreSQL.
+  336, // The only healthy endpoint lacks `eth_getLogs`.
+  622, // Stored orphans lie before a range that `eth_getLogs` serves.
+];
 
 /** The slowest, which has blocks and contracts on ClickHouse, starts first. */
-const SEEDS = [650, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...CONTRACT_SEEDS, ...slotsIn([1, 30])];
+const SEEDS = [650, ...HARD_SEEDS, ...ENDPOINT_SEEDS, ...CONTRACT_SEEDS, ...slotsIn([1, 27])];
 const JOBS = 5;
 
 test("under seeded faults a store stays whole, and the same command converges", async (context) => {
