@@ -17,13 +17,14 @@ class BeaconNodes : public ChainSource {
     std::optional<Position> first_from(Timestamp time, const RetryBudget& budget) override;
     std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) override;
     std::unique_ptr<Watch> watch() override;
+    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
 
     /// Waits a little while the node's head falls behind the clock, as history must not starve a node that validates.
     void give_way(Route& route);
 
   protected:
     Position ask_oldest(Route& route, Position from) override;
-    std::unique_ptr<ChainReader> read(Route& route, Range range) override;
+
     Answers answers(Route& route, const Inquiry& inquiry) override;
     /// Asked about a slot past its head, a node may play empty slots and answer as if they were real.
     Route::Check covering(Position slot, const std::optional<Link>& block) override;

@@ -67,7 +67,8 @@ std::shared_ptr<arrow::ArrayData> to_array(const Cells& cells, const TypePointer
 
 class ArrowRow : public StoredRow {
   public:
-    explicit ArrowRow(const arrow::RecordBatch& batch) : batch_(batch) {}
+    explicit ArrowRow(const arrow::RecordBatch& batch)
+        : names_(batch.schema()->field_names()), arrays_(batch.columns()) {}
 
     bool is_null(std::string_view column) const override { return array(column).IsNull(index); }
 
@@ -115,12 +116,16 @@ class ArrowRow : public StoredRow {
 
   private:
     const arrow::Array& array(std::string_view column) const {
-        const int found = batch_.schema()->GetFieldIndex(column);
-        if (found < 0) throw Error("column {} is missing", column);
-        return *batch_.column(found);
+        // Callers mostly ask in the order of the columns, so the search starts where the last one ended.
+        for (size_t tried = 0; tried < names_.size(); ++tried, last_ = last_ + 1 == names_.size() ? 0 : last_ + 1) {
+            if (names_[last_] == column) return *arrays_[last_];
+        }
+        throw Error("column {} is missing", column);
     }
 
-    const arrow::RecordBatch& batch_;
+    std::vector<std::string> names_;
+    arrow::ArrayVector arrays_;
+    mutable size_t last_ = 0;
 };
 
 }  // namespace

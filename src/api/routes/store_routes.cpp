@@ -106,6 +106,7 @@ Response changes(Readers readers, Arguments arguments) {
 
 Routes store_routes(Readers readers) {
     std::vector<JsonObject> any_change;
+    any_change.reserve(layers.size());
     for (const Layer layer : layers) any_change.push_back(schema::row_of(layer, state_tables(layer).changes));
     std::vector<Parameter> of_changes = with_paging(
         {{"layer",

@@ -76,6 +76,7 @@ Routes table_routes(Readers readers) {
 
 Routes routes_of_table(Layer layer, const Table& table) {
     std::vector<Parameter> filters;
+    filters.reserve(table.lookups.size());
     for (const std::string& lookup : table.lookups) {
         filters.push_back({filter_name(lookup),
                            fmt::format("Only the rows with this `{}` ({}), or with any of up to {} with commas.",

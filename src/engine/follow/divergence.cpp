@@ -2,6 +2,7 @@
 
 #include "codec/hex.hpp"
 #include "engine/run/stored_chain.hpp"
+#include "source/chain_view.hpp"
 #include "source/source.hpp"
 
 namespace chainkeep {
@@ -66,8 +67,11 @@ class Comparison {
             at.hash == span.edges.last ? std::map<Position, Hash>() : stored_hashes(store_, loader_, within_reach);
         const auto is_stored = [&] {
             if (hashes.contains(at.position)) return hashes.at(at.position) == at.hash;
-            // A sparse chain leaves out only blocks that are settled.
-            return loader_.is_sparse && within_reach.contains(at.position);
+            if (!loader_.is_sparse || !within_reach.contains(at.position)) return false;
+            // A sparse chain leaves out only settled blocks. Just below one that differs, they may still be orphans.
+            const bool is_below_an_orphan = first_wrong != no_end || at.position + 1 == span.range.end;
+            return !is_below_an_orphan || at.position < floor_ ||
+                   at.position + ChainView::deepest_reorg < span.range.end;
         };
         if (at.hash == span.edges.last || (at.hash == head.hash && is_stored())) {
             ancestor = at.hash;

@@ -61,7 +61,7 @@ Edges ask_source(const Indexer& indexer, const Job& job, size_t attempt, const R
                   !indexer.store.coverage().completed(indexer.chain().name(), Stage::load).contains(job.range.end));
     const Tie tie = is_open ? Tie::far : Tie::near;
     const Edges edges = indexer.chain().info().is_sparse
-                            ? indexer.sparse_source->fetch(order_of(job, tie), attempt, visit, budget)
+                            ? fetch_sparse(indexer, job, tie, attempt, visit, budget)
                             : indexer.source->fetch(job.range, tie, attempt, visit, budget);
     // A cut through a span has no stored edge to be checked against.
     const bool cuts =

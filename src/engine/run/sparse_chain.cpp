@@ -1,6 +1,7 @@
 #include "engine/run/sparse_chain.hpp"
 
 #include "base/log.hpp"
+#include "codec/hex.hpp"
 #include "engine/plan/goal.hpp"
 #include "engine/run/failures.hpp"
 
@@ -47,11 +48,50 @@ std::vector<Position> witnessed(TableReader& store, const LoaderInfo& chain, Ran
     return positions;
 }
 
+Rows nearest_row(TableReader& store, const Table& table, const Search& search) {
+    try {
+        return store.search(table, search).rows;
+    } catch (const Unreadable&) {
+        // The commit will meet the same damage, and has the way to mend it.
+        return Rows(table);
+    }
+}
+
+/// A cut through a span has no stored edge, so the nearest stored block on each such side must be on the nodes' chain.
+void check_cuts(const Indexer& indexer, const Job& job, Range fetched, const RetryBudget& budget) {
+    if (indexer.source == nullptr || job.fetch()->reorg) return;
+    const LoaderInfo& info = indexer.chain().info();
+    const Table hashes = info.derived.front()->select({info.hash_column});
+    for (const Span& span : completed_within(job.basis, fetched)) {
+        for (const Range rest : {Range{span.range.begin, fetched.begin}, Range{fetched.end, span.range.end}}) {
+            if (span.stage != Stage::load) continue;
+            const Rows nearest = nearest_row(indexer.store, hashes,
+                                             {.range = rest, .descending = rest.end <= fetched.begin, .limit = 1});
+            const Position position = nearest.count > 0 ? nearest.columns.front().number<Position>(0) : no_end;
+            if (position > indexer.source->view().head.position) continue;
+            std::optional<Link> header;
+            indexer.source->read_headers([&](ChainReader& node) { header = node.header_at(position); }, budget);
+            if (!header || to_hex(header->hash) != nearest.columns.back().text(0))
+                throw BadData("the node's chain lacks the stored {} {}", unit_of(info.layer), position);
+        }
+    }
+}
+
 }  // namespace
 
-Order order_of(const Job& job, Tie tie) {
+Edges fetch_sparse(const Indexer& indexer, const Job& job, Tie tie, size_t attempt, const RecordVisitor& visit,
+                   const RetryBudget& budget) {
     const Fetch& way = *job.fetch();
-    return {job.range, job.part_of, job.scope.options, way.kept, tie, way.may_stop_early, way.reorg.has_value()};
+    const Order order{job.range, job.part_of,        job.scope.options,    way.kept,
+                      tie,       way.may_stop_early, way.reorg.has_value()};
+    Range fetched = job.range;
+    const RecordVisitor each = [&](Record& record) {
+        fetched.end = record.link().position + 1;
+        visit(record);
+    };
+    const Edges edges = indexer.sparse_source->fetch(order, attempt, each, budget);
+    check_cuts(indexer, job, fetched, budget);
+    return edges;
 }
 
 bool has_earlier_ranges(const Indexer& indexer, Position position) {

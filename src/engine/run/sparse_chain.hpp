@@ -6,7 +6,9 @@
 /// What the jobs of a sparse chain do otherwise than those of the blocks.
 namespace chainkeep {
 
-Order order_of(const Job& job, Tie tie);
+/// Visits a job's records, as `Source::fetch` does for the blocks.
+Edges fetch_sparse(const Indexer& indexer, const Job& job, Tie tie, size_t attempt, const RecordVisitor& visit,
+                   const RetryBudget& budget);
 
 /// Whether the store has all that must be done before `position` can be.
 bool has_earlier_ranges(const Indexer& indexer, Position position);

@@ -116,15 +116,16 @@ abi::Decoder decoder_of(const abi::Event& event) {
 }
 
 EventTable::EventTable(std::string_view table_name, std::string_view contract, const abi::Event& event)
-    : TableOf(table_by_log<PlacedEvent>(
+    : leading_(table_by_log<PlacedEvent>(
           table_name, fmt::format("Each `{}` that `{}` has logged.", event.name, contract), {"log_index"})),
       decoder_(decoder_of(event)) {
+    Table::operator=(leading_);
     columns.append_range(decoder_.columns());
     lookups.append_range(decoder_.indexed_columns());
 }
 
 void EventTable::append(Rows& rows, const PlacedEvent& row) const {
-    TableOf::append(rows, row);
+    leading_.append(rows, row);
     decoder_.append(row.log.encoded(), std::span(rows.columns).last(decoder_.columns().size()));
 }
 

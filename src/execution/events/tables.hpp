@@ -37,14 +37,18 @@ std::string digest_of(const KeptBlock& kept);
 abi::Decoder decoder_of(const abi::Event& event);
 
 /// The table of one event of one contract.
-class EventTable : public TableOf<PlacedEvent> {
+class EventTable : public Table {
   public:
+    using RowType = PlacedEvent;
+
     EventTable(std::string_view table_name, std::string_view contract, const abi::Event& event);
 
     /// The log must fit the event.
     void append(Rows& rows, const PlacedEvent& row) const;
 
   private:
+    /// The columns before the arguments.
+    TableOf<PlacedEvent> leading_;
     abi::Decoder decoder_;
 };
 

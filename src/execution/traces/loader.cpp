@@ -51,6 +51,8 @@ class TraceParser : public ReplyParser {
 
     void feed(std::string_view bytes) override {
         hash_.add(bytes);
+        // Growing step by step would copy it again and again. What is only reserved takes no memory.
+        if (keeps_raw_) text_.reserve(2 * part_bytes);
         // A compressed reply can come hundreds of megabytes at a time.
         for (size_t at = 0; at < bytes.size(); at += part_bytes) {
             const std::string_view some = bytes.substr(at, part_bytes);

@@ -30,7 +30,9 @@ Operation operation_named(std::string_view name) {
                                                                                   {"selfdestruct", selfdestruct},
                                                                                   {"suicide", selfdestruct},
                                                                                   {"reward", reward}}};
-    const auto* found = std::ranges::find(names, to_lower(name), [](const auto& one) { return one.first; });
+    const auto is_same_letter = [](char lower, char any) { return lower == (any | 0x20); };
+    const auto* found = std::ranges::find_if(
+        names, [&](const auto& one) { return std::ranges::equal(one.first, name, is_same_letter); });
     return found == names.end() ? unknown : found->second;
 }
 
@@ -40,6 +42,14 @@ Operation operation_named(std::string_view name) {
 }
 
 }  // namespace
+
+const Hash& TreeReader::RepeatedHash::read(std::string_view hex) {
+    if (hex.empty() || hex != text) {
+        hash = from_hex(hex);
+        text = hex;
+    }
+    return hash;
+}
 
 TreeReader::Place TreeReader::place_of(std::string_view key, Container container) const {
     using enum Place;
@@ -118,7 +128,15 @@ void TreeReader::close() {
     }
     if (place != Place::entry) return;
     entry_.is_listed ? end_listed_entry() : end_nested_entry();
-    entry_ = {};
+    // It keeps its memory, as Parity has an entry for each frame.
+    entry_.tree.frames.clear();
+    entry_.tree.logs.clear();
+    entry_.tree.transaction_hash = entry_.tree.block_hash = std::nullopt;
+    entry_.tree.transaction_index = entry_.subtraces = std::nullopt;
+    entry_.is_listed = entry_.tree.is_nested = false;
+    entry_.address.clear();
+    entry_.error.clear();
+    entry_.bytes = 0;
 }
 
 void TreeReader::scalar(std::string_view key, std::string_view text) {
@@ -147,11 +165,11 @@ void TreeReader::scalar(std::string_view key, std::string_view text) {
 void TreeReader::read_entry_member(std::string_view key, std::string_view text) {
     CallTree& tree = entry_.tree;
     if (key == "txHash" || key == "transactionHash") {
-        tree.transaction_hash = from_hex(text);
+        tree.transaction_hash = last_transaction_.read(text);
     } else if (key == "transactionPosition") {
         tree.transaction_index = read_number(text);
     } else if (key == "blockHash") {
-        tree.block_hash = from_hex(text);
+        tree.block_hash = last_block_.read(text);
     } else if (key == "subtraces") {
         entry_.subtraces = read_number(text);
     } else if (key == "error") {
@@ -202,8 +220,7 @@ void TreeReader::end_nested_entry() {
         if (top.operation == Operation::unknown || !top.from) refuse_for(entry_.error);
         top.error = excerpt(entry_.error);
     }
-    if (says_no_state(top.error)) refuse_for(top.error);
-    if (top.error.contains("timeout")) refuse_for(top.error);
+    if (!top.error.empty() && (says_no_state(top.error) || top.error.contains("timeout"))) refuse_for(top.error);
     entry_.tree.is_nested = true;
     take_(entry_.tree);
 }
@@ -228,7 +245,7 @@ void TreeReader::end_listed_entry() {
             throw BadData("the frame at [{}] is out of place", excerpt(fmt::to_string(fmt::join(address, ","))));
     }
     frame.depth = static_cast<uint32_t>(address.size());
-    frame.error = excerpt(entry_.error);
+    if (!entry_.error.empty()) frame.error = excerpt(entry_.error);
     if (frame.error.contains("timeout")) refuse_for(frame.error);
     listed_bytes_ += entry_.bytes - address.size() * sizeof(uint64_t);
     listed_.frames.push_back(std::move(frame));

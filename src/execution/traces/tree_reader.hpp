@@ -64,6 +64,14 @@ class TreeReader : public JsonHandler {
         uint64_t children = 0;
     };
 
+    /// Parity gives each frame the hashes of its block and its transaction, which need to be decoded only once.
+    struct RepeatedHash {
+        const Hash& read(std::string_view hex);
+
+        std::string text;
+        Hash hash{};
+    };
+
     Place place_of(std::string_view key, Container container) const;
     void add_frame(uint32_t depth);
     void count_bytes(size_t more);
@@ -79,6 +87,8 @@ class TreeReader : public JsonHandler {
     std::vector<Open> open_;
     bool has_result_ = false;
     Entry entry_;
+    RepeatedHash last_block_;
+    RepeatedHash last_transaction_;
 
     TracedLog log_;
     std::vector<Hash> topics_;
