@@ -31,17 +31,19 @@ Sighting Lookout::look(Route route) {
 ChainView Lookout::ask(Route& route) {
     ChainView view = api_.view(route, *identity_, last_);
     const bool continues = last_ && (view.head.hash == last_->head.hash || view.head.parent == last_->head.hash);
-    if (!continues || endpoint_.outages() != outages_) identify(route, view.head);
+    if (!continues || endpoint_.outages() != outages_) identify(route, view);
     last_ = view;
     add_sync_state(route, view);
     return view;
 }
 
-void Lookout::identify(Route& route, const Link& head) {
+void Lookout::identify(Route& route, const ChainView& view) {
     const uint64_t outages = endpoint_.outages();
     const Identity found = api_.identity(route);
-    const bool is_routine = last_ && outages == outages_ && !was_reset_ && found.network == identity_->network &&
-                            Range{last_->head.position + 1, last_->head.position + usual_step}.contains(head.position);
+    const bool is_routine =
+        last_ && outages == outages_ && !was_reset_ && found.network == identity_->network &&
+        Range{last_->head.position + 1, last_->head.position + usual_step}.contains(view.head.position) &&
+        view.finalized.value_or(Link()).hash == last_->finalized.value_or(Link()).hash;
     if (!is_routine) {
         const auto genesis = api_.genesis_hash(route, found);
         was_reset_ = genesis && first_genesis_.try_emplace(found.network, *genesis).first->second != genesis;

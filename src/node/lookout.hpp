@@ -34,7 +34,7 @@ class Lookout {
 
   private:
     ChainView ask(Route& route);
-    void identify(Route& route, const Link& head);
+    void identify(Route& route, const ChainView& view);
     void add_sync_state(Route& route, ChainView& view);
 
     Endpoint& endpoint_;

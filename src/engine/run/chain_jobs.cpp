@@ -70,6 +70,14 @@ Edges ask_source(const Indexer& indexer, const Job& job, size_t attempt, const R
     return edges;
 }
 
+Position try_fetch(const Indexer& indexer, Job& job, size_t attempt, const RetryBudget& budget) {
+    const auto write = [&] {
+        return write_blocks(
+            indexer, job, [&](const RecordVisitor& visit) { return ask_source(indexer, job, attempt, visit, budget); });
+    };
+    return indexer.chain().info().is_sparse ? write_sparse(indexer, job, write) : write();
+}
+
 }  // namespace
 
 Position write_blocks(const Indexer& indexer, const Job& job,
@@ -117,12 +125,7 @@ Position fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, c
     const Range reach{back_from(job.range.begin, margin), job.range.end + margin};
     for (Retry tries(budget, indexer.source != nullptr ? indexer.source->endpoint_count() : 1);;) {
         try {
-            const auto write = [&] {
-                return write_blocks(indexer, job, [&](const RecordVisitor& visit) {
-                    return ask_source(indexer, job, tries.failures(), visit, budget);
-                });
-            };
-            return indexer.chain().info().is_sparse ? write_sparse(indexer, job, write) : write();
+            return try_fetch(indexer, job, tries.failures(), budget);
         } catch (const LinkConflict& conflict) {
             if (on_conflict == OnConflict::refuse && (job.fetch()->reorg || !conflict.blocks_link)) throw;
             if (!conflict.blocks_link) metrics::note_failed_check();
