@@ -6,7 +6,7 @@ import { Nodes } from "./nodes/nodes.ts";
 import { installReplay } from "./nodes/replay.ts";
 import { type Options, readOptions } from "./options.ts";
 import { rowMismatches } from "./race.ts";
-import { eventsTable, figuresTable, floorsTable, list, targetsTable } from "./report.ts";
+import { eventsTable, figuresTable, floorsTable, list, targetsTable, tracesTable } from "./report.ts";
 import { beacon } from "./scenarios/beacon.ts";
 import { distantNode } from "./scenarios/distant-node.ts";
 import { eachStore } from "./scenarios/each-store.ts";
@@ -14,11 +14,13 @@ import { events } from "./scenarios/events.ts";
 import { execution } from "./scenarios/execution.ts";
 import { longRange } from "./scenarios/long-range.ts";
 import type { Outcome, Scenario } from "./scenarios/scenario.ts";
+import { traces } from "./scenarios/traces.ts";
 import { transform } from "./scenarios/transform.ts";
 
 const SCENARIOS: Record<Options["only"][number], Scenario> = {
   execution,
   events,
+  traces,
   beacon,
   transform,
   latency: distantNode,
@@ -44,6 +46,7 @@ await nodes.close();
 
 const results = outcomes.flatMap((outcome) => outcome.results);
 const eventResults = outcomes.flatMap((outcome) => outcome.events ?? []);
+const traceResults = outcomes.flatMap((outcome) => outcome.traces ?? []);
 const targets = outcomes.flatMap((outcome) => outcome.targets);
 const floors = outcomes.flatMap((outcome) => outcome.floors ?? []);
 faults.push(...rowMismatches([...results, ...eventResults]).map((mismatch) => `Row counts differ in ${mismatch}.`));
@@ -52,6 +55,7 @@ const sections = [
   "## Figures",
   ...(results.length ? [figuresTable(results)] : []),
   ...(eventResults.length ? [eventsTable(eventResults)] : []),
+  ...(traceResults.length ? [tracesTable(traceResults)] : []),
   faults.length ? list(faults) : "Row counts are equal in all runs over the same range.",
   ...(targets.length ? ["## Targets", targetsTable(targets)] : []),
   ...(floors.length ? ["## The floor", floorsTable(floors)] : []),

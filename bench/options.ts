@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { CRYO_LOG_SETTINGS, CRYO_SETTINGS } from "./contenders/cryo.ts";
+import { CRYO_LOG_SETTINGS, CRYO_SETTINGS, CRYO_TRACE_SETTINGS } from "./contenders/cryo.ts";
 import { choices, count, parsedOrExit } from "./flags.ts";
 import type { Layer } from "./nodes/node.ts";
 import { STORE_NAMES } from "./stores.ts";
 
-const SCENARIO_NAMES = ["execution", "events", "beacon", "transform", "latency", "stores", "range"] as const;
+const SCENARIO_NAMES = ["execution", "events", "traces", "beacon", "transform", "latency", "stores", "range"] as const;
+const TRACE_PARTS = ["cpu", "replies", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
        ./dev bench scale [OPTION]...  whether costs grow with the store; it has its own --help
@@ -15,11 +16,14 @@ const USAGE = `usage: ./dev bench [OPTION]...
   --layers A,B          for transform, latency and stores: consensus, execution (default: both)
   --stores A,B          for stores: parquet, postgres, clickhouse (default: the two databases)
   --runs N              runs of which the median is taken (default 3)
-  --slow-runs N         the same for ethereum-etl, --peer and the stores scenario (default 1)
+  --slow-runs N         the same for ethereum-etl, --peer, the stores scenario and the memory of traces (default 1)
   --blocks N            execution blocks (default 1000)
   --etl-blocks N        those for ethereum-etl; 0 leaves it out (default 100)
   --range-blocks N      those that the range scenario holds against ten times as many (default 200)
   --event-blocks N      those whose logs the events scenario fetches (default 50400, a week)
+  --trace-blocks N      those of the traces scenario (default 400)
+  --trace-parts A,B     for traces: cpu, beside cryo; replies, of a huge size; range, ten times as long (default: all)
+  --reply-mb N          the size of those replies, up to 500 (default 300)
   --slots N             beacon slots (default 2000)
   --replay DIR          the replay of real blocks (default ../shared/replay, if it exists)
   --own-chain           made-up blocks, even if there is a replay
@@ -54,6 +58,9 @@ function parse() {
       "etl-blocks": text("100"),
       "range-blocks": text("200"),
       "event-blocks": text("50400"),
+      "trace-blocks": text("400"),
+      "trace-parts": text(TRACE_PARTS.join()),
+      "reply-mb": text("300"),
       slots: text("2000"),
       replay: { type: "string" },
       "own-chain": { type: "boolean" },
@@ -79,9 +86,13 @@ function parse() {
     etlBlocks: Math.min(blocks, count("etl-blocks", values["etl-blocks"], 0)),
     rangeBlocks: count("range-blocks", values["range-blocks"]),
     eventBlocks: count("event-blocks", values["event-blocks"]),
+    traceBlocks: count("trace-blocks", values["trace-blocks"]),
+    traceParts: choices("trace-parts", values["trace-parts"], TRACE_PARTS),
+    replyMegabytes: count("reply-mb", values["reply-mb"]),
     replay: values["own-chain"] ? undefined : findReplay(values.replay),
     cryoSettings: { ...CRYO_SETTINGS, ...cryoChanges },
     cryoLogSettings: { ...CRYO_LOG_SETTINGS, ...cryoChanges },
+    cryoTraceSettings: { ...CRYO_TRACE_SETTINGS, ...cryoChanges },
     peer: values.peer,
     peerName: values["peer-name"],
   };

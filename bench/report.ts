@@ -61,6 +61,23 @@ export function eventsTable(results: readonly Result[]): string {
   return table(["Program", ...figures, "Calls", "Download MB", "Peak MiB", "Stored MB"], 1, rows);
 }
 
+export function tracesTable(results: readonly Result[]): string {
+  const figures = ["Blocks", "Frames", "Runs", "CPU s", "Wall s", "Calls", "Download MB", "Peak MiB", "Stored MB"];
+  const rows = results.map(({ name, range, rows, runs, cpuSeconds, wallSeconds, traffic, peakMiB, bytes }) => [
+    name,
+    number(range.length),
+    number(rows.traces),
+    number(runs.length),
+    number(cpuSeconds, 2),
+    number(wallSeconds, 2),
+    traffic ? number(traffic.calls) : "",
+    traffic ? number(traffic.bytes / 1e6, 1) : "",
+    number(peakMiB),
+    number(bytes / 1e6, 1),
+  ]);
+  return table(["Program", ...figures], 1, rows);
+}
+
 export function targetsTable(targets: readonly Target[]): string {
   const rows = targets.map(({ work, aim, ratios }) => {
     if (ratios.length === 0) return [work, aim, "", "not measured"];

@@ -17,7 +17,7 @@ export function rangeFlags({ layer, url, start, length }: Range): string[] {
   return [`--${node}=${url}`, `--start-${unit}=${start}`, `--end-${unit}=${start + length}`];
 }
 
-const nameOf = (words: string, flags: readonly string[]): string =>
+export const nameOf = (words: string, flags: readonly string[]): string =>
   flags.length > 0 ? `${words}, \`${flags.join(" ")}\`` : words;
 
 async function withContents(usage: Usage, store: string, { layer }: Range): Promise<Run> {

@@ -20,6 +20,8 @@ export const CRYO_SETTINGS = {
 /** Those tried for logs were close in CPU, and these take the least memory. */
 export const CRYO_LOG_SETTINGS = { chunk_size: 500, max_concurrent_requests: 2 };
 
+export const CRYO_TRACE_SETTINGS = { chunk_size: 25, max_concurrent_requests: 8, compression: ["snappy"] };
+
 /** The wheel has no command line. It exits at once, as its threads can crash a Python that is shutting down. */
 const FREEZE = "import cryo, json, os, sys; cryo.freeze(sys.argv[2:], **json.loads(sys.argv[1])); os._exit(0)";
 
@@ -48,6 +50,15 @@ async function freeze(
 
 export function cryo(range: Range, settings: object): Promise<Contender | undefined> {
   return freeze("cryo to Parquet", range, settings, Object.fromEntries(TABLES.execution.map((it) => [it, it])));
+}
+
+export function cryoTraces(range: Range, settings: object): Promise<Contender | undefined> {
+  return freeze("cryo `traces`", range, settings, { traces: "traces" });
+}
+
+export function cryoBlocksAndTraces(range: Range, settings: object): Promise<Contender | undefined> {
+  const tables = Object.fromEntries([...TABLES.execution, "traces"].map((it) => [it, it]));
+  return freeze("cryo, blocks and traces", range, settings, tables);
 }
 
 export function cryoEvents(range: Range, contract: Contract, settings: object): Promise<Contender | undefined> {

@@ -22,6 +22,8 @@ export interface Outcome {
   results: Result[];
   /** Results that are counted in events, not in blocks. */
   events?: Result[];
+  /** Results that are counted in frames. Their scenario checks the counts. */
+  traces?: Result[];
   targets: Target[];
   floors?: Floor[];
   /** Sentences on the peers: versions, settings, absence. */
