@@ -21,7 +21,7 @@ const USAGE = `usage: ./dev bench [OPTION]...
   --etl-blocks N        those for ethereum-etl; 0 leaves it out (default 100)
   --range-blocks N      those that the range scenario holds against ten times as many (default 200)
   --event-blocks N      those whose logs the events scenario fetches (default 50400, a week)
-  --trace-blocks N      those of the traces scenario (default 400)
+  --trace-blocks N      those of the traces scenario (default 300)
   --trace-parts A,B     for traces: cpu, beside cryo; replies, of a huge size; range, ten times as long (default: all)
   --reply-mb N          the size of those replies, up to 500 (default 300)
   --slots N             beacon slots (default 2000)
@@ -58,7 +58,7 @@ function parse() {
       "etl-blocks": text("100"),
       "range-blocks": text("200"),
       "event-blocks": text("50400"),
-      "trace-blocks": text("400"),
+      "trace-blocks": text("300"),
       "trace-parts": text(TRACE_PARTS.join()),
       "reply-mb": text("300"),
       slots: text("2000"),

@@ -25,11 +25,11 @@ export function syncBlocksAndTraces(range: Range, flags: readonly string[] = [])
   };
 }
 
-/** Stores the blocks once. Gives a contender that adds the traces to a copy, and whose bytes are those that it adds. */
-export async function syncTracesAlone(range: Range, flags: readonly string[] = []): Promise<Contender> {
+/** Stores the blocks once. Gives contenders that add the traces to a copy, and whose bytes are those that they add. */
+export async function storeBlocksForTraces(range: Range): Promise<(flags: readonly string[]) => Contender> {
   const withBlocks = scratchDirectory();
-  await timeSync(range, flags, withBlocks);
-  return {
+  await timeSync(range, ["--skip-senders"], withBlocks);
+  return (flags) => ({
     name: nameOf("chainkeep, traces alone", flags),
     range,
     run: () =>
@@ -37,5 +37,5 @@ export async function syncTracesAlone(range: Range, flags: readonly string[] = [
         const run = await timeTraceSync(range, flags, store);
         return { ...run, bytes: run.bytes - (await bytesStored(withBlocks)) };
       }),
-  };
+  });
 }

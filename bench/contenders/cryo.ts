@@ -20,7 +20,8 @@ export const CRYO_SETTINGS = {
 /** Those tried for logs were close in CPU, and these take the least memory. */
 export const CRYO_LOG_SETTINGS = { chunk_size: 500, max_concurrent_requests: 2 };
 
-export const CRYO_TRACE_SETTINGS = { chunk_size: 25, max_concurrent_requests: 8, compression: ["snappy"] };
+/** The least CPU of four that were tried, which were within a fifth of each other. */
+export const CRYO_TRACE_SETTINGS = { chunk_size: 25, max_concurrent_requests: 8, compression: ["lz4"] };
 
 /** The wheel has no command line. It exits at once, as its threads can crash a Python that is shutting down. */
 const FREEZE = "import cryo, json, os, sys; cryo.freeze(sys.argv[2:], **json.loads(sys.argv[1])); os._exit(0)";

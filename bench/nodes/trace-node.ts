@@ -8,6 +8,7 @@ import { CHAIN_ID } from "../chain/transactions.ts";
 import { jsonArray, type Parts } from "./http.ts";
 import { listenForRpc, type Refusal, type RpcServer } from "./json-rpc.ts";
 import type { Node } from "./node.ts";
+import { type Stencil, stencilOf } from "./stencil.ts";
 
 export const DIALECTS = ["trace_block", "callTracer"] as const;
 export type Dialect = (typeof DIALECTS)[number];
@@ -55,14 +56,6 @@ function render(body: TracedBody, part: Part, header: Header): string {
   }
 }
 
-/** Turns the text of one block into that of another with the same body, which is far quicker than rendering it. */
-function restamp(text: string, from: Header, to: Header): string {
-  return text
-    .replaceAll(`"${from.hash}"`, `"${to.hash}"`)
-    .replaceAll(`"blockNumber":"${from.number}"`, `"blockNumber":"${to.number}"`)
-    .replaceAll(`"blockNumber":${Number(from.number)}`, `"blockNumber":${Number(to.number)}`);
-}
-
 /** Serves blocks from 20,000,000 in this process. The last is both the head and finalized. */
 export async function serveTracedChain(bodies: readonly TracedBody[], length: number): Promise<TraceNode> {
   const headers: Header[] = [];
@@ -72,16 +65,15 @@ export async function serveTracedChain(bodies: readonly TracedBody[], length: nu
     headers.push(header);
     for (const id of [header.number, header.hash, "latest", "safe", "finalized"]) byId.set(id, header);
   }
-  const texts = bodies.map((): Partial<Record<Part, Buffer>> => ({}));
+  const stencils = bodies.map((): Partial<Record<Part, Stencil>> => ({}));
   let spoken: Dialect = "trace_block";
 
   function part(id: unknown, name: Part): Parts {
     const header = byId.get(id);
     if (!header) return ["null"];
     const index = (Number(header.number) - FIRST_BLOCK) % bodies.length;
-    texts[index][name] ??= Buffer.from(render(bodies[index], name, headers[index]));
-    const text = texts[index][name];
-    return [header === headers[index] ? text : Buffer.from(restamp(String(text), headers[index], header))];
+    stencils[index][name] ??= stencilOf(render(bodies[index], name, headers[index]), headers[index]);
+    return [stencils[index][name](header)];
   }
 
   function block(id: unknown, whole: unknown): Parts {

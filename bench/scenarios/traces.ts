@@ -5,7 +5,7 @@ import { quantity } from "../chain/encoding.ts";
 import { FIRST_BLOCK } from "../chain/execution-block.ts";
 import { SHAPES, swollen } from "../chain/swollen-body.ts";
 import { readTracedBody, TRACED_BLOCKS, type TracedBody } from "../chain/traced-bodies.ts";
-import { syncBlocksAndTraces, syncTracesAlone } from "../contenders/chainkeep-traces.ts";
+import { storeBlocksForTraces, syncBlocksAndTraces } from "../contenders/chainkeep-traces.ts";
 import { CRYO_VERSION, cryoBlocksAndTraces, cryoTraces } from "../contenders/cryo.ts";
 import type { Range } from "../nodes/node.ts";
 import { DIALECTS, type Dialect, renderTraces, serveTracedChain, type TraceNode } from "../nodes/trace-node.ts";
@@ -58,7 +58,8 @@ const againstCryo: Part = (bodies, options) =>
     const nested = (contender: Contender): Contender => askedIn("callTracer", node, contender);
     const peer = await cryoTraces(range, options.cryoTraceSettings);
     const wholePeer = await cryoBlocksAndTraces(range, options.cryoSettings);
-    const [alone, aloneNoRaw] = [await syncTracesAlone(range), await syncTracesAlone(range, ["--no-raw"])];
+    const tracesAlone = await storeBlocksForTraces(range);
+    const [alone, aloneNoRaw] = [tracesAlone([]), tracesAlone(["--no-raw"])];
     const results = await race(
       {
         cryo: peer && parity(peer),
@@ -69,7 +70,6 @@ const againstCryo: Part = (bodies, options) =>
         wholeCryo: wholePeer && parity(wholePeer),
         whole: parity(syncBlocksAndTraces(range)),
         wholeNoRaw: parity(syncBlocksAndTraces(range, ["--no-raw"])),
-        wholeNested: nested(syncBlocksAndTraces(range)),
       },
       options,
     );
