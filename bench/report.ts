@@ -66,7 +66,7 @@ export function tracesTable(results: readonly Result[]): string {
   const rows = results.map(({ name, range, rows, runs, cpuSeconds, wallSeconds, traffic, peakMiB, bytes }) => [
     name,
     number(range.length),
-    number(rows.traces),
+    number(rows.traces ?? 0),
     number(runs.length),
     number(cpuSeconds, 2),
     number(wallSeconds, 2),

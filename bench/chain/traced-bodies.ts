@@ -1,11 +1,14 @@
 // Recorded mainnet blocks with their receipts and call trees, apart from their headers.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { RECORDINGS } from "../../tests/e2e/support/execution/recordings.ts";
 import type { Frame } from "./call-tree.ts";
 import type { BodySummary } from "./execution-block.ts";
+
+const RECORDINGS = resolve(import.meta.dirname, "../../../shared/chain-data/execution/mainnet");
+
+export const HAS_RECORDINGS = existsSync(RECORDINGS);
 
 /** Those with over 100 transactions and a `callTracer` reply. */
 export const TRACED_BLOCKS = [11_058_184, 11_322_000, 15_753_009, 17_053_184];
@@ -23,8 +26,16 @@ export interface TracedBody {
   trees: Frame[];
 }
 
+interface RecordedBlock extends Pick<TracedBody, "transactions"> {
+  transactionsRoot: string;
+  receiptsRoot: string;
+  logsBloom: string;
+  gasUsed: string;
+  size: string;
+}
+
 function read<Value>(number: number, part: string): Value {
-  return JSON.parse(String(gunzipSync(readFileSync(join(RECORDINGS, `mainnet/${number}.${part}.json.gz`)))));
+  return JSON.parse(String(gunzipSync(readFileSync(join(RECORDINGS, `${number}.${part}.json.gz`)))));
 }
 
 /** The recordings have no logs. A node would give them, and chainkeep checks them, so the top frame gets them all. */
@@ -34,7 +45,7 @@ function withLogs(tree: Frame, logs: readonly Log[]): Frame {
 }
 
 export function readTracedBody(number: number): TracedBody {
-  const block = read<Record<string, string> & Pick<TracedBody, "transactions">>(number, "block");
+  const block = read<RecordedBlock>(number, "block");
   const receipts = read<TracedBody["receipts"]>(number, "receipts");
   const traces = read<{ result: Frame }[]>(number, "traces");
   return {
@@ -47,6 +58,6 @@ export function readTracedBody(number: number): TracedBody {
     },
     transactions: block.transactions,
     receipts,
-    trees: traces.map(({ result }, index) => withLogs(result, receipts[index].logs)),
+    trees: traces.map(({ result }, index) => withLogs(result, receipts[index]?.logs ?? [])),
   };
 }

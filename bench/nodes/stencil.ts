@@ -25,7 +25,7 @@ export function stencilOf(json: string, original: Header): Stencil {
     const copy = Buffer.from(text);
     for (const [index, mark] of marksOf(header).entries()) {
       const bytes = Buffer.from(mark);
-      for (const at of places[index]) copy.set(bytes, at);
+      for (const at of places[index] ?? []) copy.set(bytes, at);
     }
     return copy;
   };

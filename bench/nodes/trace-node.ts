@@ -1,6 +1,6 @@
 // An archive node that repeats traced bodies under new, linked headers.
 
-import { countFrames, parityEntries } from "../chain/call-tree.ts";
+import { countFrames, type Place, parityEntries } from "../chain/call-tree.ts";
 import { quantity } from "../chain/encoding.ts";
 import { blockJson, FIRST_BLOCK, type Header, headerOver } from "../chain/execution-block.ts";
 import type { TracedBody } from "../chain/traced-bodies.ts";
@@ -27,12 +27,12 @@ export function renderTraces(
   header: Pick<Header, "hash" | "number">,
 ): string {
   if (dialect === "callTracer") {
-    return JSON.stringify(trees.map((result, index) => ({ txHash: transactions[index].hash, result })));
+    return JSON.stringify(trees.map((result, index) => ({ txHash: transactions[index]?.hash, result })));
   }
   const block = { blockHash: header.hash, blockNumber: Number(header.number) };
-  const place = (index: number) => ({
+  const place = (index: number): Place => ({
     ...block,
-    transactionHash: transactions[index].hash,
+    transactionHash: transactions[index]?.hash ?? "",
     transactionPosition: index,
   });
   return JSON.stringify(trees.flatMap((tree, index) => parityEntries(tree, place(index))));
@@ -56,28 +56,50 @@ function render(body: TracedBody, part: Part, header: Header): string {
   }
 }
 
+/** What the blocks with one body share. */
+interface Template {
+  frames: number;
+  stencil(part: Part): Stencil;
+}
+
+interface Block {
+  header: Header;
+  template: Template;
+}
+
+function templateOf(body: TracedBody, header: Header): Template {
+  const stencils: Partial<Record<Part, Stencil>> = {};
+  return {
+    frames: body.trees.reduce((sum, tree) => sum + countFrames(tree), 0),
+    stencil(part) {
+      stencils[part] ??= stencilOf(render(body, part, header), header);
+      return stencils[part];
+    },
+  };
+}
+
 /** Serves blocks from 20,000,000 in this process. The last is both the head and finalized. */
 export async function serveTracedChain(bodies: readonly TracedBody[], length: number): Promise<TraceNode> {
-  const headers: Header[] = [];
-  const byId = new Map<unknown, Header>();
+  const blocks: Block[] = [];
+  const byId = new Map<unknown, Block>();
   for (let position = 0; position < length; position++) {
-    const header = headerOver(bodies[position % bodies.length].summary, position, headers.at(-1));
-    headers.push(header);
-    for (const id of [header.number, header.hash, "latest", "safe", "finalized"]) byId.set(id, header);
+    const body = bodies[position % bodies.length];
+    if (!body) throw new Error("there are no bodies to repeat");
+    const header = headerOver(body.summary, position, blocks.at(-1)?.header);
+    const template = blocks[position - bodies.length]?.template ?? templateOf(body, header);
+    const block = { header, template };
+    blocks.push(block);
+    for (const id of [header.number, header.hash, "latest", "safe", "finalized"]) byId.set(id, block);
   }
-  const stencils = bodies.map((): Partial<Record<Part, Stencil>> => ({}));
   let spoken: Dialect = "trace_block";
 
   function part(id: unknown, name: Part): Parts {
-    const header = byId.get(id);
-    if (!header) return ["null"];
-    const index = (Number(header.number) - FIRST_BLOCK) % bodies.length;
-    stencils[index][name] ??= stencilOf(render(bodies[index], name, headers[index]), headers[index]);
-    return [stencils[index][name](header)];
+    const found = byId.get(id);
+    return [found ? found.template.stencil(name)(found.header) : "null"];
   }
 
   function block(id: unknown, whole: unknown): Parts {
-    const header = byId.get(id);
+    const header = byId.get(id)?.header;
     if (!header) return ["null"];
     const members = JSON.stringify({ ...blockJson(header, []).block, transactions: undefined }).slice(0, -1);
     return [members, ',"transactions":', ...part(id, whole ? "transactions" : "hashes"), "}"];
@@ -85,15 +107,15 @@ export async function serveTracedChain(bodies: readonly TracedBody[], length: nu
 
   function logs(filter: unknown): Parts {
     const { fromBlock, toBlock } = filter as Record<string, string>;
-    const range = headers.slice(Number(fromBlock) - FIRST_BLOCK, Number(toBlock) - FIRST_BLOCK + 1);
-    return jsonArray(range.map(({ hash }) => part(hash, "logs")));
+    const range = blocks.slice(Number(fromBlock) - FIRST_BLOCK, Number(toBlock) - FIRST_BLOCK + 1);
+    return jsonArray(range.map(({ header }) => part(header.hash, "logs")));
   }
 
   const traces = (dialect: Dialect, id: unknown): Parts | Refusal =>
     dialect === spoken ? part(id, dialect) : NO_SUCH_METHOD;
   const server = await listenForRpc({
     eth_chainId: () => [`"${quantity(CHAIN_ID)}"`],
-    eth_blockNumber: () => [`"${headers.at(-1)?.number}"`],
+    eth_blockNumber: () => [`"${blocks.at(-1)?.header.number}"`],
     eth_getBlockByNumber: block,
     eth_getBlockByHash: block,
     eth_getBlockReceipts: (id) => part(id, "receipts"),
@@ -102,15 +124,14 @@ export async function serveTracedChain(bodies: readonly TracedBody[], length: nu
     debug_traceBlockByHash: (id) => traces("callTracer", id),
     debug_traceBlockByNumber: (id) => traces("callTracer", id),
   });
-  const frames = bodies.map(({ trees }) => trees.reduce((sum, tree) => sum + countFrames(tree), 0));
   return {
     ...server,
     start: FIRST_BLOCK,
     speak(dialect) {
       spoken = dialect;
       // The first contender must not wait for the rendering.
-      for (const { hash } of headers.slice(0, bodies.length)) part(hash, dialect);
+      for (const { template } of blocks) template.stencil(dialect);
     },
-    framesInFirst: (blocks) => headers.slice(0, blocks).reduce((sum, _, at) => sum + frames[at % frames.length], 0),
+    framesInFirst: (count) => blocks.slice(0, count).reduce((sum, { template }) => sum + template.frames, 0),
   };
 }

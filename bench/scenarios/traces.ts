@@ -1,10 +1,9 @@
 // Real mainnet traces against cryo, and the memory that huge replies and a long range take.
 
-import { HAS_RECORDINGS } from "../../tests/e2e/support/execution/recordings.ts";
 import { quantity } from "../chain/encoding.ts";
 import { FIRST_BLOCK } from "../chain/execution-block.ts";
 import { SHAPES, swollen } from "../chain/swollen-body.ts";
-import { readTracedBody, TRACED_BLOCKS, type TracedBody } from "../chain/traced-bodies.ts";
+import { HAS_RECORDINGS, readTracedBody, TRACED_BLOCKS, type TracedBody } from "../chain/traced-bodies.ts";
 import { storeBlocksForTraces, syncBlocksAndTraces } from "../contenders/chainkeep-traces.ts";
 import { CRYO_VERSION, cryoBlocksAndTraces, cryoTraces } from "../contenders/cryo.ts";
 import type { Range } from "../nodes/node.ts";
@@ -70,6 +69,7 @@ const againstCryo: Part = (bodies, options) =>
         wholeCryo: wholePeer && parity(wholePeer),
         whole: parity(syncBlocksAndTraces(range)),
         wholeNoRaw: parity(syncBlocksAndTraces(range, ["--no-raw"])),
+        wholeNoSenders: parity(syncBlocksAndTraces(range, ["--skip-senders"])),
       },
       options,
     );
@@ -85,6 +85,7 @@ const againstCryo: Part = (bodies, options) =>
   });
 
 const hugeReplies: Part = async ([body], options) => {
+  if (!body) throw new Error("there is no block to swell");
   const results: Result[] = [];
   for (const shape of SHAPES) {
     for (const dialect of DIALECTS) {
