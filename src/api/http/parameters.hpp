@@ -30,6 +30,8 @@ struct Arguments {
     std::map<std::string, std::string, std::less<>> filters;
     Format accepted = Format::json;
     std::string last_event_id;
+    /// A stream has no end to narrow, so it looks through fewer positions after each time-out.
+    uint32_t timeouts = 0;
 
     std::optional<std::string_view> find(std::string_view name) const;
     std::string_view at(std::string_view name) const { return find(name).value(); }

@@ -27,17 +27,19 @@ void read_walk(std::string_view line, Cursor& cursor) {
     const auto words = split(line, ' ');
     if (words.empty() || words[0] != (cursor.descending ? "1" : "0")) throw BadData("another order's");
     if (words.size() == 1) return;
-    if (words.size() != 4 && words.size() != 5) throw BadData("no cursor");
+    if (words.size() != 5 && words.size() != 6) throw BadData("no cursor");
     cursor.listing = words[1];
     cursor.resumes = number_in(words[2]) != 0;
     cursor.origin = number_in(words[3]);
-    if (words.size() == 5) cursor.outdated_from = number_in(words[4]);
+    cursor.changed_at = number_in(words[4]);
+    if (words.size() == 6) cursor.outdated_from = number_in(words[5]);
 }
 
 }  // namespace
 
 std::string Cursor::encode(const Table& table) const {
-    std::string text = fmt::format("{}\n{:d} {} {:d} {}", table.name, descending, listing, resumes, origin);
+    std::string text =
+        fmt::format("{}\n{:d} {} {:d} {} {}", table.name, descending, listing, resumes, origin, changed_at);
     if (outdated_from) text += fmt::format(" {}", *outdated_from);
     text += fmt::format("\n{}\n{}\n{}", last_change, settled_end, edge);
     for (const std::string& part : after) text += "\n" + part;

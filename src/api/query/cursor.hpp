@@ -24,6 +24,8 @@ struct Cursor {
     bool resumes = false;
     /// The first position that the client wants.
     Position origin = 0;
+    /// When the entry `last_change` was logged, which tells one store from another that was made in its place.
+    uint64_t changed_at = 0;
     /// Where a change was seen that has not stopped the walk.
     std::optional<Position> outdated_from;
 

@@ -18,6 +18,14 @@ void visit_changes(const Reading& reading, const Listing& listing, uint64_t afte
     });
 }
 
+/// 0 if there is no such entry.
+uint64_t time_of_change(const Reading& reading, uint64_t id) {
+    uint64_t time = 0;
+    reading.store.find(state_tables(reading.store.layer()).changes.select({"changed_at"}), {.range = {id, id + 1}},
+                       [&](const StoredRow& row) { time = row.number("changed_at"); });
+    return time;
+}
+
 }  // namespace
 
 Outdated outdated_behind(const Reading& reading, const Listing& listing, const Cursor& cursor) {
@@ -28,7 +36,10 @@ Outdated outdated_behind(const Reading& reading, const Listing& listing, const C
         if (!range.empty()) outdated.start = std::min(range.begin, outdated.start.value_or(no_end));
     };
     // The store was restored or made anew, so its log cannot tell what differs.
-    if (cursor.last_change > reading.last_change && !cursor.descending) note(wanted);
+    const bool is_of_another_log =
+        cursor.last_change > reading.last_change ||
+        (cursor.changed_at != 0 && cursor.changed_at != time_of_change(reading, cursor.last_change));
+    if (is_of_another_log && !cursor.descending) note(wanted);
     visit_changes(reading, listing, cursor.last_change, [&](const Change& change) {
         if (!cursor.descending) note(change.range.clip(wanted));
         // This counts before the origin too, as a client may have begun again where an earlier reorg did.
@@ -46,7 +57,8 @@ Cursor cursor_at(const Reading& reading, const Listing& listing, Position origin
             .edge = edge,
             .listing = listing.digest(),
             .resumes = true,
-            .origin = std::min(origin, edge)};
+            .origin = std::min(origin, edge),
+            .changed_at = time_of_change(reading, reading.last_change)};
 }
 
 }  // namespace chainkeep::api

@@ -66,11 +66,13 @@ void move_past(Cursor& cursor, const Found& found, Range searched) {
 }  // namespace
 
 PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) {
-    PageRequest request{.start = arguments.number("start"),
-                        .end = arguments.number("end"),
-                        .limit = limit_of(listing, arguments),
-                        .descending = arguments.choice("order", {"asc", "desc"}) == 1,
-                        .only_finalized = arguments.choice("finalized", {"false", "true"}) == 1};
+    PageRequest request{
+        .start = arguments.number("start"),
+        .end = arguments.number("end"),
+        .limit = limit_of(listing, arguments),
+        .descending = arguments.choice("order", {"asc", "desc"}) == 1,
+        .only_finalized = arguments.choice("finalized", {"false", "true"}) == 1,
+        .most_positions = std::max<uint64_t>(most_page_positions >> std::min(2 * arguments.timeouts, 32U), 100)};
     if (request.start && request.end && request.end <= request.start)
         throw Refusal(400, "bad_request", "end must be above start, as it is exclusive");
     if (const auto text = arguments.find("cursor")) {
@@ -84,7 +86,7 @@ PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) 
 
 Page page_of(const Reading& reading, const Listing& listing, const PageRequest& request) {
     if (listing.loader == nullptr) return page_without_positions(reading, listing, request);
-    const auto& [start, end, limit, descending, only_finalized, cursor] = request;
+    const auto& [start, end, limit, descending, only_finalized, cursor, most_positions] = request;
     const RangeSet indexed = indexed_for(reading, listing);
     if (indexed.empty() && !cursor && !(start && end))
         throw Refusal(404, "not_indexed", "the store has nothing of {} for this", listing.table.name);
@@ -93,7 +95,7 @@ Page page_of(const Reading& reading, const Listing& listing, const PageRequest& 
     const Position final_end = reading.final_end(listing.loader->name);
     const Range left = range_left(request, indexed.hull(), final_end);
     const Range stored = indexed.clip(left).hull();
-    const uint64_t width = std::min(stored.size(), most_page_positions);
+    const uint64_t width = std::min(stored.size(), most_positions);
     const Range searched =
         descending ? Range{stored.end - width, stored.end} : Range{stored.begin, stored.begin + width};
     Found found = reading.search(listing.table, search_of(listing, request, searched));

@@ -19,6 +19,7 @@ struct PageRequest {
     bool descending = false;
     bool only_finalized = false;
     std::optional<Cursor> cursor;
+    uint64_t most_positions = most_page_positions;
 
     /// From the arguments `start`, `end`, `limit`, `order`, `finalized` and `cursor`. Throws a Refusal.
     static PageRequest of(const Listing& listing, const Arguments& arguments);

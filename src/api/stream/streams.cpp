@@ -71,6 +71,7 @@ class Streams::Stream {
         Response response = try_read();
         const bool was_failing = std::exchange(is_failing_, response.status != 200);
         if (!is_failing_) return std::move(response.body);
+        if (response.status == 504) ++arguments_.timeouts;
         has_more_ = true;
         has_ended_ = response.status < 500;
         retry_at_ = steady_seconds() + retry_seconds;
