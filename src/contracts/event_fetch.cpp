@@ -128,6 +128,7 @@ std::optional<ScannedLogs> EventFetch::from_store(Range range, const std::vector
 
     auto stored = read_stored_logs(source_.store_, filters, range, settled_end_);
     if (stored && range.size() == source_.stored_step_) {
+        range.end = stored->blocks.rbegin()->first + 1;
         const uint64_t fitting = range.size() * logs_a_stored_step / (count_logs(stored->blocks) + 1);
         source_.stored_step_ = std::clamp<uint64_t>(fitting, 1, std::min(4 * range.size(), widest_stored_step));
     }
@@ -161,15 +162,21 @@ EventFetch::Step EventFetch::from_get_logs(Range range) {
         range.end = std::min(range.end, older.next_boundary(range.begin));
         wanted = subtract(std::move(wanted), older.selectors_at(range.begin));
     }
-    if (!wanted.empty()) range = first_of(range, scan_->step());
+
     Headers& headers = scan_->headers();
     headers.forget_before(back_from(range.begin, 1));
 
+    asked_end_ = 0;
     LogsByBlock found;
     const auto of_children =
         std::ranges::stable_partition(wanted, [](const Selector& one) { return one.emitters.children_of.empty(); });
     ask({wanted.begin(), of_children.begin()}, range, found);
     if (children_ != nullptr) ask_about_children({of_children.begin(), of_children.end()}, range, found);
+    if (range.end < asked_end_) {
+        source_.scan_step_ = range.size();
+    } else if (range.size() == source_.scan_step_) {
+        source_.scan_step_ = 2 * range.size();
+    }
     for (BlockLogs& block : found | std::views::values) drop_unwanted(block);
     std::erase_if(found, [](const auto& block) { return block.second.logs.empty(); });
 
@@ -183,8 +190,13 @@ EventFetch::Step EventFetch::from_get_logs(Range range) {
     return {{std::move(found), {parent, last}}, order_.kept.has_value()};
 }
 
-void EventFetch::ask(const std::vector<Selector>& selectors, Range range, LogsByBlock& found) {
-    LogsByBlock answer = scan_->ask(filters_for(selectors, source_.sharing_), range);
+void EventFetch::ask(const std::vector<Selector>& selectors, Range& range, LogsByBlock& found) {
+    if (selectors.empty()) return;
+    const std::vector<LogFilter> filters = filters_for(selectors, source_.sharing_);
+    range = first_of(range, std::min(scan_->step(filters), source_.scan_step_.load()));
+    asked_end_ = std::max(asked_end_, range.end);
+    LogsByBlock answer = scan_->ask(filters, range);
+    found.erase(found.lower_bound(range.end), found.end());
     constexpr size_t least_surplus = 1000;
     if (const size_t count = count_logs(answer); count > least_surplus && selectors.size() > 1) {
         const std::vector<LogFilter> exact = filters_for(selectors, Sharing::exact);
@@ -197,7 +209,7 @@ void EventFetch::ask(const std::vector<Selector>& selectors, Range range, LogsBy
 }
 
 /// Asks about the children that are known, and again for as long as the answers announce more.
-void EventFetch::ask_about_children(const std::vector<Selector>& selectors, Range range, LogsByBlock& found) {
+void EventFetch::ask_about_children(const std::vector<Selector>& selectors, Range& range, LogsByBlock& found) {
     constexpr size_t most_children_named = 1000;
     const std::vector<LogFilter> announcements = loader_.definitions().factory_filters();
     visit_kept(range, [&](BlockLogs& block) {

@@ -31,8 +31,9 @@ class EventFetch {
 
     bool awaits_stored_block(Position number);
     bool can_scan();
-    void ask(const std::vector<execution::Selector>& selectors, Range range, execution::LogsByBlock& found);
-    void ask_about_children(const std::vector<execution::Selector>& selectors, Range range,
+    /// These may end `range` sooner.
+    void ask(const std::vector<execution::Selector>& selectors, Range& range, execution::LogsByBlock& found);
+    void ask_about_children(const std::vector<execution::Selector>& selectors, Range& range,
                             execution::LogsByBlock& found);
     void visit_kept(Range range, const std::function<void(execution::BlockLogs&)>& visit) const;
     void learn_children(execution::LogsByBlock& blocks);
@@ -52,6 +53,8 @@ class EventFetch {
     std::optional<LogScan> scan_;
     bool has_no_usable_endpoint_ = false;
     size_t logs_passed_on_ = 0;
+    /// How far any filter has been asked in this step.
+    Position asked_end_ = 0;
 };
 
 }  // namespace chainkeep

@@ -39,6 +39,9 @@ class EventSource : public SparseSource {
     std::atomic<execution::Sharing> sharing_ = execution::Sharing::across_contracts;
     /// How many of the store's blocks are read at once.
     std::atomic<uint64_t> stored_step_ = 500;
+    /// The most blocks to ask a node about at once. When a busy filter cuts a step short, the others' answers are
+    /// wasted.
+    std::atomic<uint64_t> scan_step_ = no_end / 2;
 
     /// A job holds it for as long as it uses `children_`.
     std::mutex children_mutex_;

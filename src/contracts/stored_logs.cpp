@@ -12,6 +12,7 @@ using execution::LogFilter;
 
 /// A longer list would slow a store's search more than it helps.
 constexpr size_t most_values_matched = 32;
+constexpr size_t most_logs_held = 100'000;
 
 /// Narrows a search to what any filter lets pass in one column, unless that is too much.
 template <class Values>
@@ -35,7 +36,9 @@ EventLog log_in(const StoredRow& row, Arena& arena) {
     return log;
 }
 
-execution::LogsByBlock find_logs(TableReader& store, const std::vector<LogFilter>& filters, Range range) {
+/// It may end `range` sooner.
+execution::LogsByBlock find_logs(TableReader& store, const std::vector<LogFilter>& filters, Range& range) {
+    struct Enough {};
     execution::LogsByBlock found;
     if (filters.empty()) return found;
     Search search{range};
@@ -43,13 +46,23 @@ execution::LogsByBlock find_logs(TableReader& store, const std::vector<LogFilter
     add_match(search, "topic0", filters, &LogFilter::events);
     const Table logs = execution::blocks_info().table("logs").select(
         {"transaction_index", "transaction_hash", "address", "topic0", "topic1", "topic2", "topic3", "data"});
-    store.find(logs, search, [&](const StoredRow& row) {
+    size_t count = 0;
+    const RowVisitor take = [&](const StoredRow& row) {
+        const Position number = row.number("block_number");
+        if (count > most_logs_held && !found.contains(number)) throw Enough();
         if (row.is_null("address")) return;
         std::array<std::byte, 1024> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is only written to
         Arena arena(buffer.data(), buffer.size());
         EventLog log = log_in(row, arena);
-        if (passes_any(filters, log)) found[row.number("block_number")].logs.push_back(std::move(log));
-    });
+        if (!passes_any(filters, log)) return;
+        found[number].logs.push_back(std::move(log));
+        ++count;
+    };
+    try {
+        store.find(logs, search, take);
+    } catch (const Enough&) {
+        range.end = found.rbegin()->first + 1;
+    }
     return found;
 }
 

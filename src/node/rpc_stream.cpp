@@ -16,6 +16,8 @@ struct Opened {
     std::optional<Transfer> rest;
     /// If it is an error, or a null.
     std::optional<RpcAnswer> refusal;
+    /// The way in which it was asked for.
+    Feature* way = nullptr;
 };
 
 /// Nothing unless a short reply is one.
@@ -70,18 +72,24 @@ std::string words_of(const RpcAnswer& refusal) {
     return refusal.fault ? refusal.error : "it answers null";
 }
 
-/// Tries each way of asking that the endpoint is not known to lack.
+/// Tries each way of asking, and last those that the endpoint has lately refused.
 Opened open_any_way(Route& route, std::string_view loader, const Question& question) {
     const std::vector<Request> requests = question.requests();
     std::optional<std::string> lacks_state;
-    std::string lacks_method = "it has none of the methods";
-    for (size_t way = 0; way < requests.size(); ++way) {
-        Feature& feature = route.endpoint().way_to_ask(loader, way);
-        if (!feature.is_worth_trying()) continue;
-        Opened opened = open(route, requests[way]);
-        if (!opened.refusal || lack_in(*opened.refusal) == Lack::state) feature.note_served();
+    std::string lacks_method;
+    std::vector<size_t> ways;
+    std::vector<size_t> refused;
+    for (size_t way = 0; way < requests.size(); ++way)
+        (route.endpoint().way_to_ask(loader, way).is_worth_trying() ? ways : refused).push_back(way);
+    const size_t likely = ways.size();
+    ways.append_range(refused);
+    for (size_t turn = 0; turn < ways.size() && (turn < likely || !lacks_state); ++turn) {
+        Feature& feature = route.endpoint().way_to_ask(loader, ways[turn]);
+        Opened opened = open(route, requests[ways[turn]]);
+        opened.way = &feature;
         if (!opened.refusal) return opened;
         if (lack_in(*opened.refusal) == Lack::state) {
+            feature.note_served();
             // One API may reach further back than another.
             if (!lacks_state) lacks_state = words_of(*opened.refusal);
         } else {
@@ -111,8 +119,14 @@ Opened open_anywhere(Route& route, std::string_view loader, const Question& ques
 void stream_rpc(Route& route, std::string_view loader, const Question& question, const Replies::Feed& feed) {
     const std::string what = fmt::format("{} for block {}", loader, question.position());
     Opened opened = open_anywhere(route, loader, question, what);
-    feed(opened.first_bytes);
-    if (opened.rest) route.read_rest(*opened.rest, what, feed);
+    try {
+        feed(opened.first_bytes);
+        if (opened.rest) route.read_rest(*opened.rest, what, feed);
+    } catch (const UnusableReply&) {
+        opened.way->note_refused();
+        throw;
+    }
+    opened.way->note_served();
 }
 
 std::optional<std::string> why_unanswered(Route& route, const Request& request) {

@@ -20,6 +20,11 @@ struct NotKept : Error {
     using Error::Error;
 };
 
+/// A reply is not wrong, but lacks what we need of it. Another way of asking may have that.
+struct UnusableReply : BadData {
+    using BadData::BadData;
+};
+
 /// Turns the bytes of one reply into rows as they come. Each call throws BadData or NotKept.
 class ReplyParser {
   public:

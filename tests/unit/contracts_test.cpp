@@ -38,7 +38,8 @@ Contract token(std::vector<Address> addresses, const std::vector<abi::Event>& ev
 
 /// Every contract was deployed in block 7.
 Definitions with(Definitions definitions, const std::vector<Contract>& contracts, std::optional<Position> start = 100) {
-    add_contracts(definitions, contracts, {start, [](const auto& /*name*/, const auto& /*addresses*/) { return 7; }});
+    const Starts::Deployment in_block_7 = [](const auto& /*name*/, const auto& /*addresses*/) { return 7; };
+    add_contracts(definitions, contracts, {start, in_block_7, in_block_7});
     return definitions;
 }
 
@@ -60,6 +61,18 @@ TEST(Definitions, AskOnlyForANewAddressAndOnlyFromItsStart) {
     const auto left = subtract(second.selectors_at(500), first.selectors_at(500));
     ASSERT_EQ(left.size(), 1);
     EXPECT_THAT(left.front().emitters.addresses, ElementsAre(address(2)));
+}
+
+TEST(Definitions, MoreForAStoredNameStartsWhereThatDoes) {
+    const Definitions first = with({}, {token({address(1)})});
+    EXPECT_EQ(with(first, {token({address(1), address(2)})}, std::nullopt).blocks().begin, 100);
+}
+
+TEST(Definitions, AStartBlockRaisesAStoredStart) {
+    Contract contract = token({address(1)});
+    const Definitions first = with({}, {contract}, std::nullopt);
+    contract.start_block = 900;
+    EXPECT_EQ(with(first, {contract}, std::nullopt).blocks().begin, 900);
 }
 
 TEST(Definitions, ALowerStartLacksOnlyTheBlocksBelowTheOldOne) {

@@ -9,7 +9,7 @@ namespace chainkeep {
 namespace {
 
 RangeSet lacking_before(const Indexer& indexer, const Coverage& coverage, Position position) {
-    Goal goal(indexer, indexer.chain());
+    Goal goal(indexer, indexer.chain(), no_end, OnUnavailable::retry);
     goal.set_scope({.derived = true});
     goal.has_source = true;
     return goal.lacking(coverage, {indexer.chain().sequential_from(), position});
@@ -22,6 +22,14 @@ void guard_earlier_ranges(const Indexer& indexer, Job& job) {
     const uint64_t last_change = indexer.store.last_change();
     const Coverage coverage = indexer.store.coverage();
     if (const RangeSet lacking = lacking_before(indexer, coverage, earlier.end); !lacking.empty()) {
+        if (const RangeSet pruned = lacking.clip(coverage.with_status(name, Stage::load, Status::unavailable));
+            !pruned.empty()) {
+            throw Error(
+                "no node has {}, in which a factory may have made children; run chainkeep maintain reset --status "
+                "unavailable and give a node with that history, or give the factory an entry of its own with a later "
+                "start_block",
+                describe(indexer.store.layer(), pruned.front()));
+        }
         throw NotYet("{} must have {} before it can go on", name, describe(indexer.store.layer(), lacking.front()));
     }
     job.guard = {last_change, {{name, Stage::load, earlier, coverage.completed(name, Stage::load).clip(earlier)}}};

@@ -123,14 +123,32 @@ Position watch_factory(Definitions& definitions, const Contract& contract, const
     const Emitters emitters = has_parent ? emitters_of(*parent) : Emitters{factory.addresses};
     const auto look_up = [&] {
         return emitters.children_of.empty()
-                   ? starts.deployment(has_parent ? parent->name : contract.name + "'s factory", emitters.addresses)
+                   ? starts.of_factory(has_parent ? parent->name : contract.name + "'s factory", emitters.addresses)
                    : definitions.first_factory_block();
     };
     const Watch watch{contract.name,
                       emitters,
                       {{factory.event, {}, "", factory.parameter}},
                       {0, contract.end_block.value_or(no_end)}};
-    return add(definitions, watch, has_parent ? parent->start_block : std::nullopt, look_up);
+    const auto start = has_parent ? parent->start_block : std::nullopt;
+    for (Watch& stored : definitions.watches) {
+        if (start && includes(watch, stored)) stored.blocks.begin = std::max(stored.blocks.begin, *start);
+    }
+    return add(definitions, watch, start, look_up);
+}
+
+/// Holds a contract's stored watches to its `start_block` and `end_block`. Gives where they then start, if it has any.
+std::optional<Position> apply_bounds(Definitions& definitions, const Contract& contract) {
+    std::optional<Position> first;
+    for (Watch& stored : definitions.watches) {
+        if (stored.contract != contract.name) continue;
+        stored.blocks.end = contract.end_block.value_or(no_end);
+        if (stored.is_on_factory()) continue;
+        stored.earliest = contract.start_block.value_or(stored.earliest);
+        stored.blocks.begin = std::max(stored.blocks.begin, stored.earliest);
+        first = std::min(stored.blocks.begin, first.value_or(no_end));
+    }
+    return first;
 }
 
 }  // namespace
@@ -138,9 +156,7 @@ Position watch_factory(Definitions& definitions, const Contract& contract, const
 void add_contracts(Definitions& definitions, const std::vector<Contract>& contracts, const Starts& starts) {
     for (const Contract& contract : contracts) {
         const Position end = contract.end_block.value_or(no_end);
-        for (Watch& stored : definitions.watches) {
-            if (stored.contract == contract.name) stored.blocks.end = end;
-        }
+        const std::optional<Position> stored_start = apply_bounds(definitions, contract);
         Watch watch{contract.name,
                     emitters_of(contract),
                     give_tables(definitions, contract),
@@ -148,8 +164,10 @@ void add_contracts(Definitions& definitions, const std::vector<Contract>& contra
                     contract.start_block.value_or(0)};
         const auto factory_start = contract.factory.transform(
             [&](const Factory& /*its*/) { return watch_factory(definitions, contract, contracts, starts); });
-        add(definitions, std::move(watch), std::max(contract.start_block, starts.of_run),
-            [&] { return factory_start ? *factory_start : starts.deployment(contract.name, contract.addresses); });
+        add(definitions, std::move(watch), std::max(contract.start_block, starts.of_run), [&] {
+            return stored_start || factory_start ? stored_start.value_or(factory_start.value_or(0))
+                                                 : starts.of_contract(contract.name, contract.addresses);
+        });
     }
 }
 

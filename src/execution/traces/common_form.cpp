@@ -15,6 +15,7 @@ constexpr std::string_view not_started = "not started";
 /// A part of the words of geth, Parity, Erigon, Nethermind, Besu or revm, without spaces and in lowercase, and ours for
 /// it. The first that fits counts.
 constexpr auto error_words = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"invalidopcode", "invalid opcode"},
     {"revert", reverted_error},
     {"writeprotection", "write protection"},
     {"static", "write protection"},
@@ -68,7 +69,8 @@ std::string_view common_error(const Frame& frame) {
 
 void settle_members(Frame& frame, bool is_nested) {
     if (!frame.error.empty()) frame.error = std::string(common_error(frame));
-    if (!frame.value || frame.operation == Operation::delegatecall) frame.value.emplace();
+    if (frame.operation == Operation::delegatecall || (!frame.value && frame.operation != Operation::selfdestruct))
+        frame.value.emplace();
     if (frame.operation == Operation::selfdestruct) frame.gas = frame.gas_used = 0;
     if (frame.is_creation() && !frame.error.empty()) frame.to.reset();
 

@@ -75,7 +75,10 @@ const auto& traces() {
             {"from_address", "The account that the caller runs as.", [](Row r) { return *r.item.frame().from; }},
             {"to_address", "The callee, the new contract or the beneficiary; NULL for a creation that failed.",
              [](Row r) { return r.item.frame().to; }},
-            {"value", "In wei; 0 for `delegatecall` and `staticcall`.", [](Row r) { return *r.item.frame().value; }},
+            {"value",
+             "In wei; 0 for `delegatecall` and `staticcall`. NULL if the node does not tell it of a self-destruct that "
+             "moves nothing.",
+             [](Row r) { return r.item.frame().value; }},
             {"gas", "The gas that it was given; for the top frame, the transaction's.",
              [](Row r) { return unbounded(r.item.frame().gas); }},
             {"gas_used", "With the frames below it; for the top frame, the receipt's.",

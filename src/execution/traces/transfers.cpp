@@ -59,7 +59,7 @@ void visit_transfers(const CallTree& tree, Destruction destruction,
         const Frame& frame = tree.frames[index];
         if (frame.reverted) continue;
         if (frame.is_creation()) destroyed.note_creation(*frame.to);
-        const NativeTransfer transfer{index, *frame.from, frame.to, *frame.value};
+        const NativeTransfer transfer{index, *frame.from, frame.to, frame.value.value_or(Uint256())};
         const bool is_selfdestruct = frame.operation == Operation::selfdestruct;
         const bool names_itself = is_selfdestruct && frame.to == frame.from;
         if (frame.sends_value() && !names_itself) {

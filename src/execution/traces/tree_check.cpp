@@ -10,18 +10,32 @@ namespace chainkeep::execution {
 namespace {
 
 constexpr Position mainnet_homestead = 1'150'000;
-/// Arbitrum's own types start here.
-constexpr uint64_t first_system_type = 0x64;
+/// The types of Arbitrum's own transactions.
+constexpr Range arbitrum_types{0x64, 0x6b};
 /// EIP-7708: the address that logs each transfer of ether. Not every tracer shows those logs.
 const Address transfer_logger = from_hex<20>("0xfffffffffffffffffffffffffffffffffffffffe");
 
-/// Before EIP-2, a creation that could not pay for its code succeeded without any. Some tracers call that a failure.
-void allow_frontier_creations(CallTree& tree) {
-    for (Frame& frame : tree.frames) {
-        if (!frame.is_creation() || !frame.error.contains("code storage out of gas")) continue;
+/// Before EIP-2, a creation that could not pay for its code succeeded without any. Some tracers call that a failure,
+/// and others show the code that it returned.
+void mend_frontier_creations(CallTree& tree, const ProvenTransaction& tx) {
+    constexpr uint64_t gas_a_code_byte = 200;
+    for (Frame& frame : tree.frames | std::views::filter(&Frame::is_creation)) {
+        if (frame.output && frame.gas_used.value_or(no_end) < gas_a_code_byte * frame.output->size())
+            frame.output.emplace();
+        if (!frame.error.contains("code storage out of gas")) continue;
         frame.error.clear();
         frame.output.emplace();
+        if (frame.to.value_or(Address()) == Address()) frame.to = frame.depth == 0 ? tx.contract_address : std::nullopt;
     }
+}
+
+/// From Cancun, an older contract that names itself in a self-destruct changes nothing. revm then leaves the frame
+/// blank, or fills it from the last transfer to that contract.
+void mend_idle_selfdestruct(Frame& frame, const Address& account) {
+    if (frame.operation != Operation::selfdestruct || frame.from == account) return;
+    if (frame.from.value_or(Address()) != Address() && frame.to != account) return;
+    frame.from = frame.to = account;
+    frame.value.reset();
 }
 
 /// What a tracer left out of a system transaction's top frame comes from the transaction.
@@ -35,11 +49,12 @@ void complete_top(Frame& top, const ProvenTransaction& tx) {
 
 void check_members(const Frame& frame) {
     if (frame.operation == Operation::unknown || frame.operation == Operation::reward)
-        throw BadData("it has no known type");
-    if (frame.operation == Operation::selfdestruct && (!frame.from || !frame.to || !frame.value))
-        throw BadData("a self-destruct lacks its beneficiary or its balance, as from a very old geth");
+        throw UnusableReply("it has no known type");
+    if (frame.operation == Operation::selfdestruct &&
+        (!frame.from || !frame.to || (!frame.value && frame.to != frame.from)))
+        throw UnusableReply("a self-destruct lacks its beneficiary or its balance");
     if (!frame.from || (!frame.to && (frame.error.empty() || !frame.is_creation())))
-        throw BadData("it lacks an address");
+        throw UnusableReply("it lacks an address");
 }
 
 /// A frame whose children may still come.
@@ -58,12 +73,14 @@ void check_child(const Frame& frame, const Caller& caller) {
         throw BadData("it changes the state inside a static call");
 }
 
-void check_frames(CallTree& tree, bool follows_the_evm) {
+void check_frames(CallTree& tree, Destruction destruction, bool follows_the_evm) {
     std::vector<Caller> callers;
     for (size_t index = 0; index < tree.frames.size(); ++index) {
         Frame& frame = tree.frames[index];
         callers.resize(frame.depth);
         frame.reverted = !frame.error.empty() || (!callers.empty() && callers.back().frame->reverted);
+        if (destruction != Destruction::any && !callers.empty() && callers.back().account)
+            mend_idle_selfdestruct(frame, *callers.back().account);
         within(index, [&] {
             check_members(frame);
             if (follows_the_evm && !callers.empty()) check_child(frame, callers.back());
@@ -128,7 +145,7 @@ bool TreeCheck::is_system(const ProvenTransaction& tx) const {
     if (chain_.family() == Family::ethereum) return false;
     // A deposit that succeeds runs as any call does.
     if (tx.type == std::to_underlying(op_deposit)) return tx.status != 1U;
-    return tx.type >= first_system_type || may_lack_a_tree(tx);
+    return arbitrum_types.contains(tx.type.value_or(0)) || may_lack_a_tree(tx);
 }
 
 /// These are Polygon's state syncs, and the OP stack's refunds.
@@ -153,14 +170,14 @@ size_t TreeCheck::pair_with_transaction(const CallTree& tree) {
 size_t TreeCheck::check(CallTree& tree) {
     const size_t index = pair_with_transaction(tree);
     const ProvenTransaction& tx = block_.transactions[index];
-    if (chain_.id == 1 && block_.subject.number < mainnet_homestead) allow_frontier_creations(tree);
+    if (chain_.id == 1 && block_.subject.number < mainnet_homestead) mend_frontier_creations(tree, tx);
     if (is_system(tx)) complete_top(tree.frames.front(), tx);
     // Arbitrum shows the ether that its precompiles move as frames of no instruction.
     for (Frame& frame : tree.frames | std::views::drop(chain_.runs_plain_evm() ? tree.frames.size() : 1)) {
         if (frame.operation == Operation::unknown) frame.operation = Operation::call;
     }
-    within(fmt::format("transaction {}", index), [&] {
-        check_frames(tree, chain_.runs_plain_evm() && !is_system(tx));
+    within(fmt::format("transactions[{}].frames", index), [&] {
+        check_frames(tree, block_.destruction, chain_.runs_plain_evm() && !is_system(tx));
         if (is_system(tx)) return;
         check_top(tree, tx);
         if (chain_.runs_plain_evm()) check_created_addresses(tree);

@@ -38,6 +38,7 @@ Operation operation_named(std::string_view name) {
 
 [[noreturn]] void refuse_for(std::string_view words) {
     if (says_no_state(words)) throw NotKept("{}", excerpt(words));
+    if (to_lower(words).contains("tracer")) throw UnusableReply("the tracer failed: {}", excerpt(words));
     throw BadData("the tracer failed: {}", excerpt(words));
 }
 

@@ -10,6 +10,11 @@ LogEndpoints::LogEndpoints(ExecutionNodes& of) : nodes(of) {
     for (const Endpoint* endpoint : nodes.endpoints()) lessons_.try_emplace(endpoint);
 }
 
+LogWindow& LogEndpoints::Lessons::window(const execution::LogFilter& filter) {
+    const std::scoped_lock lock(mutex_);
+    return windows_[{filter.events, filter.topics, filter.addresses.empty()}];
+}
+
 std::set<const Endpoint*> LogEndpoints::usable() {
     std::set<const Endpoint*> found;
     for (auto& [endpoint, lessons] : lessons_) {

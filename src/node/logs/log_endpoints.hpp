@@ -12,12 +12,18 @@ class LogEndpoints {
     explicit LogEndpoints(ExecutionNodes& of);
 
     struct Lessons {
-        LogWindow window;
+        /// Filters differ in how many logs they bring, so each kind has its own window.
+        LogWindow& window(const execution::LogFilter& filter);
+
         Feature method;
         std::atomic<bool> is_distrusted = false;
         std::atomic<int> bad_replies_in_a_row = 0;
         /// The last round count of logs that proved to be all there were.
         std::atomic<size_t> uncut_count = 0;
+
+      private:
+        std::mutex mutex_;
+        std::map<std::tuple<std::vector<Hash>, execution::TopicFilter, bool>, LogWindow> windows_;
     };
     Lessons& of(const Endpoint& endpoint) { return lessons_.at(&endpoint); }
     bool is_distrusted(const Endpoint& endpoint) const { return lessons_.at(&endpoint).is_distrusted; }

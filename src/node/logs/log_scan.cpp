@@ -14,6 +14,7 @@ using execution::LogFilter;
 using execution::LogsByBlock;
 
 constexpr int bad_replies_to_distrust = 3;
+constexpr size_t most_logs_held = 50'000;
 
 /// Nodes that cut a reply short without a word do so at such counts.
 bool is_round(size_t count) {
@@ -41,25 +42,38 @@ std::optional<std::string> difference(const BlockLogs& receipts, const LogsByBlo
 
 }  // namespace
 
-void LogScan::Asking::take(const LogQuery& query, LogsByBlock logs) {
-    for (BlockLogs& block : logs | std::views::values) {
+void LogScan::Asking::take(const LogQuery& query, LogsByBlock blocks) {
+    logs += count_logs(blocks);
+    for (BlockLogs& block : blocks | std::views::values) {
         if (!block.logs.empty()) merge_into(found, std::move(block));
     }
     left.at(query.filter - filters.data()).remove(query.range);
 }
 
-uint64_t LogScan::step() const {
-    return lessons().window.blocks() * lessons().window.at_once();
+Position LogScan::Asking::answered_end() const {
+    Position end = no_end;
+    for (const RangeSet& ranges : left) end = ranges.empty() ? end : std::min(end, ranges.front().begin);
+    return end;
 }
 
-LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range range) {
+uint64_t LogScan::step(const std::vector<LogFilter>& filters) const {
+    uint64_t blocks = 1;
+    for (const LogFilter& filter : filters)
+        blocks = std::max(blocks, lessons().window(filter).blocks() * lessons().window(filter).at_once());
+    return blocks;
+}
+
+LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range& range) {
     if (filters.empty()) return {};
     Asking asking{filters, std::vector(filters.size(), RangeSet(range))};
-    while (!std::ranges::all_of(asking.left, &RangeSet::empty)) {
+    while (asking.answered_end() < range.end &&
+           (asking.logs < most_logs_held || asking.answered_end() == range.begin)) {
         size_t tries = 0;
         route_.retry(fmt::format("the logs of {}", describe(Layer::execution, range)), [&] {
             // A window that is too wide may end in a time-out, or in words that we take for a rate limit.
-            if (++tries > 2) lessons().window.note_failed();
+            if (++tries > 2)
+                std::ranges::for_each(filters,
+                                      [&](const LogFilter& filter) { lessons().window(filter).note_failed(); });
             ask_once(asking);
         });
         for (const LogQuery& query : std::exchange(asking.crowded, {}))
@@ -67,6 +81,8 @@ LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range range) {
                                              0, route_.budget())
                                    .blocks);
     }
+    range.end = std::min(range.end, asking.answered_end());
+    asking.found.erase(asking.found.lower_bound(range.end), asking.found.end());
     const Sampler::Answers answers{range,
                                    whole_,
                                    filters.front().events.front(),
@@ -80,15 +96,18 @@ LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range range) {
 }
 
 std::vector<LogQuery> LogScan::next_queries(const Asking& asking) const {
-    const uint64_t blocks = lessons().window.blocks();
-    // One place in the batch is the header's.
-    const size_t most =
-        std::clamp<size_t>(route_.endpoint().batch_limit() - 1, 1, lessons().window.at_once() * asking.filters.size());
     std::vector<LogQuery> queries;
-    for (size_t i = 0; i < asking.filters.size(); ++i) {
-        for (RangeSet left = asking.left[i]; !left.empty() && queries.size() < most; left.remove(queries.back().range))
-            queries.push_back({&asking.filters[i], left.front().clip({0, left.front().begin + blocks})});
+    for (const auto& [filter, all_left] : std::views::zip(asking.filters, asking.left)) {
+        const LogWindow& window = lessons().window(filter);
+        RangeSet left = all_left;
+        for (uint64_t count = window.at_once(); count > 0 && !left.empty(); --count) {
+            queries.push_back({&filter, left.front().clip({0, left.front().begin + window.blocks()})});
+            left.remove(queries.back().range);
+        }
     }
+    // The filters go on abreast, and one place in the batch is the header's.
+    std::ranges::stable_sort(queries, {}, [](const LogQuery& query) { return query.range.begin; });
+    queries.resize(std::min(queries.size(), std::max<size_t>(route_.endpoint().batch_limit() - 1, 1)));
     return queries;
 }
 
@@ -108,8 +127,9 @@ void LogScan::settle(Asking& asking, const LogQuery& query, RpcAnswer answer) {
     const size_t count = count_logs(logs);
     if (is_round(count) && logs.size() == 1)
         return asking.crowded.push_back({query.filter, {logs.begin()->first, logs.begin()->first + 1}});
-    if (is_round(count) && is_cut(query, logs)) return lessons().window.note_cut(query.range.size(), count);
-    lessons().window.note_served(query.range.size(), count);
+    if (is_round(count) && is_cut(query, logs))
+        return lessons().window(*query.filter).note_cut(query.range.size(), count);
+    lessons().window(*query.filter).note_served(query.range.size(), count);
     asking.take(query, std::move(logs));
     asking.answered.emplace_back(query, &route_.endpoint());
     believed_.insert(&route_.endpoint());
@@ -118,7 +138,8 @@ void LogScan::settle(Asking& asking, const LogQuery& query, RpcAnswer answer) {
 void LogScan::note_refusal(Asking& asking, const LogQuery& query, const RpcAnswer& answer) {
     const RpcFault fault = *answer.fault;
     if (fault == RpcFault::pruned) endpoints_.note_unserved(route_.endpoint(), answer.error);
-    if (query.range.size() > 1) return lessons().window.note_refused(query.range.size(), fault, answer.error);
+    if (query.range.size() > 1)
+        return lessons().window(*query.filter).note_refused(query.range.size(), fault, answer.error);
     if (fault == RpcFault::too_many || fault == RpcFault::too_large) return asking.crowded.push_back(query);
     if (fault == RpcFault::unsupported) endpoints_.note_unserved(route_.endpoint(), answer.error);
     throw Retryable("{}", answer.error);
@@ -140,7 +161,7 @@ LogsByBlock LogScan::read_counting_faults(const LogQuery& query, RpcAnswer answe
 /// A cut drops the logs at one end, so the window is split at its first and last logs, and those ends are asked again.
 bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
     const size_t count = count_logs(logs);
-    if (lessons().window.cuts_at(count)) return true;
+    if (lessons().window(*query.filter).cuts_at(count)) return true;
     const BlockLogs& first = logs.begin()->second;
     const BlockLogs& last = logs.rbegin()->second;
     std::vector<LogQuery> ends{{query.filter, {last.number, query.range.end}}};

@@ -15,9 +15,11 @@ class LogScan {
           must_sample_(endpoints.nodes.endpoint_count() > 1) {}
 
     /// How many blocks are worth one `ask`.
-    uint64_t step() const;
-    /// The logs of `range` that pass any of the filters. Throws GaveUp, or StartOver if an endpoint fails the sample.
-    execution::LogsByBlock ask(const std::vector<execution::LogFilter>& filters, Range range);
+    uint64_t step(const std::vector<execution::LogFilter>& filters) const;
+    /// The logs of `range` that pass any of the filters. It ends `range` sooner if they are too many to hold. Throws
+    /// GaveUp,
+    /// or StartOver if an endpoint fails the sample.
+    execution::LogsByBlock ask(const std::vector<execution::LogFilter>& filters, Range& range);
 
     Headers& headers() { return headers_; }
     /// The endpoints whose word has been taken.
@@ -36,8 +38,11 @@ class LogScan {
         /// Single blocks that have more logs than an endpoint gives.
         std::vector<LogQuery> crowded;
         size_t calls = 0;
+        size_t logs = 0;
 
-        void take(const LogQuery& query, execution::LogsByBlock logs);
+        void take(const LogQuery& query, execution::LogsByBlock blocks);
+        /// Every filter has been answered before this.
+        Position answered_end() const;
     };
 
     LogEndpoints::Lessons& lessons() const { return endpoints_.of(route_.endpoint()); }
