@@ -1,7 +1,9 @@
 // `geth --dev` on loopback, with a folder and a port that outlast a restart. It seals a block when it has a transaction.
 
+import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
 import type { RunningServer } from "../databases/database.ts";
 import { spawnServer } from "../databases/server-process.ts";
@@ -35,7 +37,33 @@ export interface Geth extends AsyncDisposable {
   restart(ending: keyof RunningServer): Promise<void>;
 }
 
-export async function startGeth(program: string): Promise<Geth> {
+export interface Genesis {
+  config: Record<string, unknown>;
+  gasLimit: string;
+  alloc: Record<string, { balance: string }>;
+}
+
+/** geth takes any flag from a GETH_ variable too, so it inherits none. */
+const environmentIn = (directory: string): NodeJS.ProcessEnv => ({ PATH: process.env.PATH, HOME: directory });
+
+/** For the commands that start no node. */
+async function runOffline(program: string, args: string[], directory: string): Promise<string> {
+  return (await promisify(execFile)(program, args, { env: environmentIn(directory) })).stdout;
+}
+
+export async function devGenesis(program: string): Promise<Genesis> {
+  return JSON.parse(await runOffline(program, ["--dev", "dumpgenesis"], scratchDirectory()));
+}
+
+/** Gives the flags that such a chain needs. */
+async function initialize(program: string, directory: string, genesis: Genesis): Promise<string[]> {
+  const file = join(directory, "genesis.json");
+  writeFileSync(file, JSON.stringify(genesis));
+  await runOffline(program, [`--datadir=${directory}`, "init", file], directory);
+  return [`--miner.gaslimit=${BigInt(genesis.gasLimit)}`, "--rpc.txfeecap=0"];
+}
+
+export async function startGeth(program: string, genesis?: Genesis): Promise<Geth> {
   const directory = scratchDirectory();
   const config = join(directory, "config.toml");
   writeFileSync(config, CONFIG);
@@ -46,9 +74,9 @@ export async function startGeth(program: string): Promise<Geth> {
     ...["--http", `--http.addr=${HOST}`, `--http.port=${port}`, "--http.api=eth,net,web3,debug,dev"],
     // Without its journal, geth does not replay the transactions of the blocks that a crash has lost.
     ...["--rpc.allow-unprotected-txs", "--txpool.nolocals"],
+    ...(genesis ? await initialize(program, directory, genesis) : []),
   ];
-  // geth takes any flag from a GETH_ variable too, so it inherits none.
-  const env = { PATH: process.env.PATH, HOME: directory };
+  const env = environmentIn(directory);
   const launch = () => spawnServer({ command, env, readyLine: "HTTP server started", stopSignal: "SIGTERM" });
 
   let server = await launch();

@@ -5,11 +5,12 @@ import { checkBeaconNode } from "./beacon-node.ts";
 import { checkExecutionNode } from "./execution-node.ts";
 import { checkGeth } from "./geth-run.ts";
 import { Report } from "./report.ts";
+import { checkTraces } from "./traces.ts";
 
 const USAGE = `usage: ./dev interop [--beacon URL] [--rpc URL]
 
 With no URL, runs geth on loopback and compares every execution table, and some contracts' events, with its answers,
-across a restart and a crash.
+across a restart and a crash. It also compares traces with its tracer and its balances.
 With either URL or both, compares a short finalized range of those nodes.`;
 
 /** Repeats no argument, since one may hold a key. */
@@ -44,5 +45,9 @@ if (help) {
 const report = new Report([beacon, rpc].filter((url) => url !== undefined));
 if (beacon) await checkBeaconNode(report, beacon).catch((error) => report.fault("the beacon node", error));
 if (rpc) await checkExecutionNode(report, rpc).catch((error) => report.fault("the execution node", error));
-if (!beacon && !rpc) await checkGeth(report, process.env.GETH ?? "geth").catch((error) => report.fault("geth", error));
+if (!beacon && !rpc) {
+  const geth = process.env.GETH ?? "geth";
+  await checkTraces(report, geth).catch((error) => report.fault("geth's traces", error));
+  await checkGeth(report, geth).catch((error) => report.fault("geth", error));
+}
 process.exitCode = report.finish();
