@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { type Address, createTestClient, http, publicActions, walletActions } from "viem";
 import { spawnAnvil } from "../../tools/devnet/anvil-process.ts";
 import { startServer } from "./support/api/server.ts";
@@ -69,6 +70,22 @@ test("an address has the ether that it got through a contract, and directly", as
       [account.toLowerCase(), "1"],
     ],
   );
+});
+
+test("a cursor is refused by a store that was made anew in its place", async () => {
+  const list = `addresses/${PAYEE}/native-transfers`;
+  const { resume_cursor } = await get(list);
+  assert.deepEqual((await get(`${list}?cursor=${resume_cursor}`)).data, []);
+
+  // Entries of `changes` are told apart by their time, which is in whole seconds.
+  await setTimeout(1000);
+  const again = ["sync", "--rpc", anvil.url, "--store", scratchDirectory()];
+  await runSuccessfully([...again, "--loaders", "traces", "--end-block", "3"]);
+  await runSuccessfully([...again, "--loaders", "blocks", "--end-block", "4"]);
+  const other = await startServer(["serve", ...again.slice(3)]);
+  const { status } = await fetch(new URL(`v1/execution/${list}?cursor=${resume_cursor}`, other.url));
+  await other.stop();
+  assert.equal(status, 409);
 });
 
 test("the page shows both", IN_BROWSER, async (context) => {

@@ -94,7 +94,11 @@ test("the window grows again after a burst has shrunk it", async () => {
 });
 
 test("logs with no timestamps get them from headers, on a chain with uneven block times", async () => {
-  const node = await assertCompletes(sparse(211), 20_000, { timestamps: false });
+  // Every block has a log, as on a public network, so no headers go to a sample's search for one.
+  const logsAt = (number: number) => [transfer(number % 211 === 0 ? TOKEN : OTHER_TOKEN, number)];
+  const node = await assertCompletes(new LogChain({ id: 777, madeUpHashes: true, logsAt }), 20_000, {
+    timestamps: false,
+  });
   const headers = callsOf(node, "eth_getBlockByNumber").filter(({ params }) => !params[1]).length;
   assert.ok(headers < 95 + 30, `${headers} headers for 95 blocks with logs`);
 });

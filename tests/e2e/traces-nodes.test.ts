@@ -131,3 +131,14 @@ describe("doctor", () => {
     assert.doesNotMatch(told, /debug_trace\w+ yes/);
   });
 });
+
+test("a node that ignores the tracer and gives opcodes is asked for trace_block", async () => {
+  const opcodes = (call: Call) => ({
+    result: (chain.blocks[Number(call.block)].traces as Tree[]).map(() => ({ result: { structLogs: [] } })),
+  });
+  const node = await serveTraces(inFlatDialect(chain), {
+    methods: [TRACE_BLOCK],
+    answer: (call) => call.method === BY_HASH && opcodes(call),
+  });
+  assertSameTables(await readTraceTables(await syncTraces(node, { ...ALL, ...PATIENT })), expected);
+});

@@ -78,6 +78,30 @@ TEST_F(Traces, EtherThatADestroyedContractHoldsIsBurntByTheRuleOfItsFork) {
     EXPECT_THAT(transfers(Destruction::keeps_balance), ElementsAre("call 7"));
 }
 
+TEST_F(Traces, ASelfDestructThatRevmLeavesBlankOrStaleMovesNothing) {
+    block.destruction = Destruction::of_new_contracts;
+    const std::string blank = fmt::format(R"({{"type":"SELFDESTRUCT","from":"0x{:040x}"}})", 0);
+    for (const std::string& selfdestruct : {blank, frame("SELFDESTRUCT", 0, 1, 5)})
+        EXPECT_THAT(rows_of(frame("CALL", 0, 1, 5, calling({selfdestruct})), "native_transfers", {"transfer_type"}),
+                    ElementsAre("call"));
+}
+
+TEST_F(Traces, AnOpcodeFromALaterForkIsInvalidWhateverItsName) {
+    const std::string top =
+        frame("CALL", 0, 1, 0, calling({frame("CALL", 1, 2, 0, R"(,"error":"invalid opcode: REVERT")")}));
+    EXPECT_THAT(rows_of(top, "traces", {"error"}), ElementsAre("", "invalid opcode"));
+}
+
+TEST_F(Traces, AFrontierCreationThatCannotPayForItsCodeStillTakesEffect) {
+    chain = {1};
+    const auto top =
+        frame("CALL", 0, 1, 0,
+              calling({frame("CREATE", 1, 2, 5, R"(,"error":"contract creation code storage out of gas")")}));
+    EXPECT_THAT(rows_of(top, "contracts", {"contract_address", "code"}), ElementsAre(account(2) + " 0x"));
+    block.subject.number = 1'150'000;
+    EXPECT_THAT(rows_of(top, "contracts", {"contract_address"}), ElementsAre());
+}
+
 TEST_F(Traces, AFrameMustComeFromItsCaller) {
     EXPECT_THAT([&] { rows_of(frame("CALL", 0, 1, 0, calling({frame("CALL", 2, 3, 5)})), "traces", {}); },
                 ThrowsMessage<BadData>(HasSubstr("not from the account that its caller runs as")));

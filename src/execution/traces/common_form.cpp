@@ -108,7 +108,7 @@ void to_common_form(CallTree& tree, const ProvenTransaction& tx) {
 
 std::optional<std::string> revert_reason(const Frame& frame) {
     constexpr std::string_view error_selector = "\x08\xc3\x79\xa0";
-    constexpr std::string_view panic_selector = "\x4e\x48\x7b\x71";
+    constexpr std::string_view panic_selector = "NH{q";  // 0x4e487b71
     constexpr size_t word = 32;
     if (frame.error != reverted_error || !frame.output || frame.output->size() < error_selector.size() + word)
         return std::nullopt;

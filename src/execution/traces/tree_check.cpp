@@ -32,8 +32,8 @@ void mend_frontier_creations(CallTree& tree, const ProvenTransaction& tx) {
 /// From Cancun, an older contract that names itself in a self-destruct changes nothing. revm then leaves the frame
 /// blank, or fills it from the last transfer to that contract.
 void mend_idle_selfdestruct(Frame& frame, const Address& account) {
-    if (frame.operation != Operation::selfdestruct || frame.from == account) return;
-    if (frame.from.value_or(Address()) != Address() && frame.to != account) return;
+    if (frame.operation != Operation::selfdestruct || frame.from.value_or(account) == account) return;
+    if (frame.from != Address() && frame.to != account) return;
     frame.from = frame.to = account;
     frame.value.reset();
 }

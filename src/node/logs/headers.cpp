@@ -66,7 +66,7 @@ void Headers::date(execution::LogsByBlock& blocks, Position last) {
         for (const auto stretch : undated | std::views::chunk_by([&](Position one, Position next) {
                                       return stretch_of(one) == stretch_of(next);
                                   }))
-            middles.push_back(stretch[stretch.size() / 2]);
+            middles.push_back(stretch[std::ssize(stretch) / 2]);
         fetch(middles);
     }
     for (const auto& [number, header] : known_) {

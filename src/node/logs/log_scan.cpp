@@ -180,19 +180,25 @@ bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
     return again > given;
 }
 
-/// The last such of `range`, by its header's bloom; or else the last of all.
+/// The last such of `range`, by its header's bloom. Some chains have empty blooms, so else it is the last that has a
+/// transaction, or the last of all.
 Position LogScan::block_with_any_log(const Asking& asking, Range range) {
-    if (range.size() == 1) return range.begin;
+    const auto after = asking.found.lower_bound(range.end);
+    std::optional<Position> best;
+    if (after != asking.found.begin() && range.contains(std::prev(after)->first)) {
+        best = std::prev(after)->first;
+        range.begin = *best + 1;
+    }
     uint64_t batch = 1;
-    for (Position end = range.end; end > range.begin; batch = std::min<uint64_t>(2 * batch, 32)) {
-        if (asking.found.contains(end - 1)) return end - 1;
+    for (Position end = range.end; end > range.begin && range.size() > 1; batch = std::min<uint64_t>(2 * batch, 32)) {
         const Position begin = std::max(range.begin, back_from(end, batch));
         headers_.fetch(std::views::iota(begin, end) | std::ranges::to<std::vector>());
         for (; end > begin; --end) {
             if (headers_.at(end - 1).shows_logs) return end - 1;
+            if (!best && headers_.at(end - 1).first_transaction) best = end - 1;
         }
     }
-    return range.end - 1;
+    return best.value_or(range.end - 1);
 }
 
 void LogScan::check_sample(const Asking& asking, Position number) {

@@ -9,6 +9,7 @@ constexpr uint64_t even_samples = 4;
 constexpr uint64_t least_stride = 16;
 /// A sample takes two to four calls.
 constexpr size_t calls_a_sample = 100;
+constexpr uint64_t usual_search = 3;
 
 Range longest_silence(Range range, const execution::LogsByBlock& found) {
     Range longest;
@@ -56,12 +57,19 @@ std::vector<Range> Sampler::choose(const Answers& answers) {
         chosen.push_back(within.clip({back_from(last + 1, length), last + 1}));
     };
     const uint64_t stride = std::max(least_stride, answers.whole.size() / even_samples);
+    const auto sample_at = [&](Position at) {
+        // A short silence between two wanted logs is as it should be, and is not worth a long search.
+        const auto next = answers.found.upper_bound(at);
+        const bool is_usual = next != answers.found.begin() && next != answers.found.end() &&
+                              next->first - std::prev(next)->first < length;
+        search_from(at, is_usual ? range.clip({back_from(at, usual_search), no_end}) : range);
+    };
     for (Position at = range.begin + (stride + offset_ % stride - range.begin % stride) % stride; at < range.end;
          at += stride)
-        search_from(at, range);
+        sample_at(at);
     if (const auto silence = suspect_silence(answers, density))
         search_from(any_of({silence->begin + silence->size() / 2, silence->end}), *silence);
-    if (answers.insists && chosen.empty()) search_from(any_of(range), range);
+    if (answers.insists && chosen.empty()) sample_at(any_of(range));
     const Range last_silence{answers.found.empty() ? range.begin : answers.found.rbegin()->first + 1, range.end};
     if (answers.is_newest && !last_silence.empty()) search_from(range.end - 1, last_silence);
 

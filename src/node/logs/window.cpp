@@ -46,7 +46,9 @@ void LogWindow::note_served(uint64_t blocks, size_t logs) {
         wanted_logs_ = std::max({100.0, 1.2 * static_cast<double>(logs), 0.8 * static_cast<double>(most_served_)});
     wanted_logs_ =
         std::min({1.005 * wanted_logs_, most_wanted_logs, 0.7 * static_cast<double>(cut_at_.value_or(no_end))});
-    if (blocks >= narrowest_refused_ || (until_probe_ > 0 && --until_probe_ == 0)) narrowest_refused_ = no_end;
+    const bool is_time_to_probe = until_probe_ == 1;
+    until_probe_ = back_from(until_probe_, 1);
+    if (blocks >= narrowest_refused_ || is_time_to_probe) narrowest_refused_ = no_end;
     // The short end of a range says nothing of a whole window.
     if (2 * blocks < blocks_ && static_cast<double>(logs) < wanted_logs_) return;
     last_logs_ = logs;
