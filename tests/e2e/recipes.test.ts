@@ -84,17 +84,23 @@ function blobUse(ofDay: Row[]): Row {
   return { blobs: blobs.length, blocks_with_blobs: new Set(blobs.map(({ slot }) => slot)).size };
 }
 
+const MISSED_PROPOSALS = "A validator's missed proposals";
+const missedProposals = staking.proposer_duties.filter(({ slot }) => slots[Number(slot)]?.status === "missed");
+/** The page's own validator misses none. */
+const absentee = missedProposals[0]?.validator_index;
+
 const EXPECTED: Record<string, () => Row[]> = {
   "A validator's income by day": income,
-  "Missed proposals": () =>
-    staking.proposer_duties
-      .filter(({ slot }) => slots[Number(slot)]?.status === "missed")
-      .map(({ slot = null, validator_index = null }) => ({ slot, validator_index })),
-  "Missed attestations": () =>
+  [MISSED_PROPOSALS]: () =>
+    missedProposals.filter(({ validator_index }) => validator_index === absentee).map(({ slot = null }) => ({ slot })),
+  "Missed, late and wrong votes": () =>
     grouped(untilEpochsBeforeEnd(1, staking.attestation_duties), "validator_index", (rows) => ({
       duties: rows.length,
       missed: count(rows, "included", false),
-    })).filter(({ missed }) => missed),
+      late: rows.filter(({ inclusion_delay }) => Number(inclusion_delay) > 1).length,
+      wrong_target: count(rows, "target_correct", false),
+      wrong_head: count(rows, "head_correct", false),
+    })).filter(({ missed, late, wrong_target, wrong_head }) => missed || late || wrong_target || wrong_head),
   "Sync participation": () =>
     grouped(untilEpochsBeforeEnd(0, staking.sync_participation), "validator_index", (rows) => ({
       duties: rows.length,
@@ -116,8 +122,19 @@ for (const recipe of recipes) {
   test(title, async () => {
     const expected = EXPECTED[title]?.() ?? assert.fail("nothing says what this recipe must give");
     assert.ok(expected.length > 0, "the devnet gives this recipe nothing to find");
+    const chosen = title === MISSED_PROPOSALS ? `${setup} SET VARIABLE validator = ${absentee};` : setup;
     const [rows] = await selectAsJson([codeIn(recipe, "sql").replace(/;$/, "")], (sql) =>
-      runClient("duckdb", ["-no-init", "-bail", "-list", "-noheader", "-c", `.cd ${cwd}`, "-c", setup, "-c", sql]),
+      runClient("duckdb", [
+        "-init",
+        `${cwd}/parquet_data/views.sql`,
+        "-bail",
+        "-list",
+        "-noheader",
+        "-c",
+        chosen,
+        "-c",
+        sql,
+      ]),
     );
     assert.deepEqual(rows, expected);
   });
