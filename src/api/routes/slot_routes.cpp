@@ -26,8 +26,8 @@ bool is_ruled_out(const Table& operations, const Rows& block, const consensus::C
                                                            : name + "_count";
     const Table& blocks = *block.table;
     if (!std::ranges::contains(blocks.columns, count, &Column::name)) return false;
-    return cell_json(blocks, blocks.columns[blocks.index_of(count)], block.columns[blocks.index_of(count)], 0)
-               .text == "0";
+    return cell_json(blocks, blocks.columns[blocks.index_of(count)], block.columns[blocks.index_of(count)], 0).text ==
+           "0";
 }
 
 Response slot(const Reading& reading, const Arguments& arguments) {

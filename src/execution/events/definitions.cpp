@@ -47,7 +47,8 @@ WatchedEvent read_event(Json json) {
     if (const auto table = json.find("table")) {
         watched.table = table->text();
         // It goes into SQL and paths.
-        if (watched.table.empty() || watched.table.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+        if (watched.table.empty() ||
+            watched.table.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
             throw BadData("a table's name is not in snake case");
     } else {
         watched.child_parameter = json.read("child_parameter", parse_uint64);

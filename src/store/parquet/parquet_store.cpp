@@ -130,16 +130,16 @@ class ParquetStore : public Store, private Upgradable {
         Edit edit(folder_);
         const StateTables& state = state_tables(layer_);
         std::vector<Setting> all = this->settings();
- const bool is_new_layer = all.empty();
- if (const auto missing = missing_settings(all, settings); !missing.empty()) {
+        const bool is_new_layer = all.empty();
+        if (const auto missing = missing_settings(all, settings); !missing.empty()) {
             all.append_range(missing);
             std::ranges::sort(all);
             edit.write(state.store_info.rows_of(all), {});
         }
         for (const Table* table : with_state_tables(tables)) {
             if (table == &state.store_info || folder_.open({table->name})) continue;
- if (!is_new_layer) folder_.announce_table(table->name);
- edit.write(Rows(*table), {});
+            if (!is_new_layer) folder_.announce_table(table->name);
+            edit.write(Rows(*table), {});
         }
         edit.publish();
         edit.lock().tidy();

@@ -63,7 +63,7 @@ Twin::Twin(const std::string& live, const std::string& working, FileLists& lists
     : live_(live),
       path_(working + "/twin"),
       spare_(spare_name_in(working)),
- announced_(working + "/tables"),
+      announced_(working + "/tables"),
       lists_(lists),
       retired_(retired_in(working), live, spare_, lists) {}
 
@@ -199,8 +199,8 @@ void Twin::publish(const Delta& delta, const os::File& parent) {
     // Another process may have died before it synced its swap, and a power loss would then make the twin live again.
     parent.sync();
     os::make_folders(path_);
- table_names_.insert_range(os::list(announced_) | std::views::keys);
- const os::Attributes attributes = copy_attributes(live_, path_);
+    table_names_.insert_range(os::list(announced_) | std::views::keys);
+    const os::Attributes attributes = copy_attributes(live_, path_);
     Changes changes = changes_of(delta);
     const std::vector<std::string> users_entries = gather_users_entries(changes);
     for (auto& [table, change] : changes) before_swap(table, change, delta);

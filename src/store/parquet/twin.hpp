@@ -15,8 +15,8 @@ class Twin {
     /// A folder of any other name is a user's.
     void add_table(const std::string& name) { table_names_.insert(name); }
     /// Tells the other processes, before it is created, of a table that they may not know.
- void announce_table(const std::string& name) const;
- /// Throws if a folder that has to be swapped is a symbolic link or a mount point.
+    void announce_table(const std::string& name) const;
+    /// Throws if a folder that has to be swapped is a symbolic link or a mount point.
     void check_folders() const;
 
     /// False after a commit that was cut short, in a copy of the store, and where a user has changed a folder.
@@ -44,8 +44,8 @@ class Twin {
     std::string live_;
     std::string path_;
     std::string spare_;
- /// It has an empty folder for each table that was announced.
- std::string announced_;
+    /// It has an empty folder for each table that was announced.
+    std::string announced_;
     FileLists& lists_;
     RetiredFolders retired_;
     std::set<std::string> table_names_;
