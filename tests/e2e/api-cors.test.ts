@@ -23,11 +23,11 @@ const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
 
 const chain = await makeChain(CHAIN_IDS.unknown, [0, 3]);
 const store = await syncChain(chain);
-const [closed, open, guarded] = await Promise.all([
+const [closed, open] = await Promise.all([
   serveStore(store),
   serveStore(store, "--cors", "HTTPS://App.Example.test:443/", "--cors", origin),
-  startApi(["serve", "--store", store, "--token", TOKEN], { env: { API_CORS: "*" } }),
 ]);
+const guarded = await startApi(["serve", "--store", store, "--token", TOKEN], { env: { API_CORS: "*" } });
 
 test("only the given origins are allowed, in errors and preflights too, and by default none", async () => {
   for (const [{ server }, from, allowed] of [

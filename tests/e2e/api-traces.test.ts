@@ -5,6 +5,8 @@ import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { type Address, createTestClient, http, publicActions, walletActions } from "viem";
 import { spawnAnvil } from "../../tools/devnet/anvil-process.ts";
+import { serveStore } from "./support/api/client.ts";
+import { TRACE_ROUTES } from "./support/api/contract.ts";
 import { startServer } from "./support/api/server.ts";
 import { assertShows, IN_BROWSER, openTab } from "./support/browser.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
@@ -37,11 +39,11 @@ const store = scratchDirectory();
 const sync = ["sync", "--rpc", anvil.url, "--store", store];
 await runSuccessfully([...sync, "--loaders", "traces", "--end-block", "3"]);
 await runSuccessfully([...sync, "--loaders", "blocks", "--end-block", "4"]);
-const server = await startServer(["serve", "--store", store]);
-after(() => server.stop());
+const api = await serveStore(store);
+const { server } = api;
 
 async function get(path: string) {
-  return JSON.parse(await (await fetch(new URL(`v1/execution/${path}`, server.url))).text());
+  return (await api.ask(`/v1/execution/${path}`)).body;
 }
 
 test("a transaction's call tree comes in pages", async () => {
@@ -86,6 +88,18 @@ test("a cursor is refused by a store that was made anew in its place", async () 
   const { status } = await fetch(new URL(`v1/execution/${list}?cursor=${resume_cursor}`, other.url));
   await other.stop();
   assert.equal(status, 409);
+});
+
+test("both lists take each parameter that the OpenAPI document gives them", async () => {
+  const values = async (path: string) => (await get(path)).data.map((row: { value: string }) => row.value);
+  const transfers = `addresses/${PAYEE}/native-transfers`;
+  assert.deepEqual(await values(`${transfers}?order=desc&limit=1`), ["1"]);
+  assert.deepEqual(await values(`${transfers}?start=1&end=2`), ["5"]);
+  assert.equal((await get(`transactions/${forwarded}/traces?order=desc`)).data[0].to_address, PAYEE);
+  assert.deepEqual(
+    api.contract.unused().filter((part) => TRACE_ROUTES.test(part)),
+    [],
+  );
 });
 
 test("the page shows both", IN_BROWSER, async (context) => {

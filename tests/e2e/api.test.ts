@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { type Address, getAddress, toHex } from "viem";
 import { fetchBlock, rpcClient } from "../../tools/devnet/json-rpc.ts";
 import { type Json, pagesOf, type Query, rowsOf } from "./support/api/client.ts";
+import { TRACE_ROUTES } from "./support/api/contract.ts";
 import { testFilters } from "./support/api/filter-tests.ts";
 import { asOracleRows, type TableName } from "./support/api/forms.ts";
 import { testTables } from "./support/api/table-tests.ts";
@@ -232,7 +233,12 @@ testTables(stores);
 testFilters(stores);
 
 test("the tests above have used every route and parameter of the OpenAPI document", () => {
-  assert.deepEqual(served[0].api.contract.unused(), []);
+  const unused = served[0].api.contract.unused();
+  // This chain has no traces; api-traces.test.ts asks the same of their routes.
+  assert.deepEqual(
+    unused.filter((part) => !TRACE_ROUTES.test(part)),
+    [],
+  );
 });
 
 test("the manual lists the routes of the OpenAPI document", () => {

@@ -84,6 +84,7 @@ test("an execution node's history, receipts method and batch limit are found out
     "oldest block": "block 0",
     "batch limit": "100 calls or more",
     receipts: "eth_getBlockReceipts by hash",
+    traces: 'no: error {"code":-32601,"message":"the method debug_traceBlockByHash does not exist"}',
   });
   const limited = await answersOf({
     answer: ({ method, block }) =>

@@ -56,6 +56,11 @@ export class Inspector {
     for (const chain of ["blocks", "events"]) this.#assertNothingLost(chain);
   }
 
+  /** The ranges that have logs from an endpoint which failed the sample are cleared, with what they had before. */
+  excuseEvents(): void {
+    for (const stage of ["loaded", "derived"]) this.#kept.delete(`events that were ${stage}`);
+  }
+
   /** After a run that has succeeded. Unless all have, another may have taken orphans away since. */
   assertNoGap(achieved: Command["achieves"], haveAllSucceeded: boolean): void {
     const { loaders, events, range } = this.#plan;

@@ -108,6 +108,7 @@ export class SeedRun {
   }
 
   #takeIn({ code, signal, stderr, strike }: Outcome, dice: Dice): void {
+    if (stderr.includes("gives wrong answers to eth_getLogs")) this.#inspector.excuseEvents();
     if (strike) {
       const kind = storeKindOf(this.#seed);
       this.#tally.add(strike.kills ? "crashes" : "I/O errors", strike.kills ? kind : `${kind}, ${strike.effect}`);

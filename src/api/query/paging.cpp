@@ -65,7 +65,7 @@ void move_past(Cursor& cursor, const Found& found, Range searched) {
 
 }  // namespace
 
-PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) {
+PageRequest PageRequest::parse(const Listing& listing, const Arguments& arguments) {
     PageRequest request{
         .start = arguments.number("start"),
         .end = arguments.number("end"),
@@ -77,10 +77,16 @@ PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) 
         throw Refusal(400, "bad_request", "end must be above start, as it is exclusive");
     if (const auto text = arguments.find("cursor")) {
         Cursor& cursor = request.cursor.emplace(Cursor::decode(*text, listing.table, request.descending));
-        if (!cursor.listing.empty() && cursor.listing != listing.digest())
-            throw Refusal(400, "bad_request", "cursor: it is of another list, or was made with other filters");
+
         cursor.origin = std::max(cursor.origin, request.start.value_or(0));
     }
+    return request;
+}
+
+PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) {
+    PageRequest request = parse(listing, arguments);
+    if (request.cursor && !request.cursor->listing.empty() && request.cursor->listing != listing.digest())
+        throw Refusal(400, "bad_request", "cursor: it is of another list, or was made with other filters");
     return request;
 }
 

@@ -23,6 +23,8 @@ struct PageRequest {
 
     /// From the arguments `start`, `end`, `limit`, `order`, `finalized` and `cursor`. Throws a Refusal.
     static PageRequest of(const Listing& listing, const Arguments& arguments);
+    /// The same, but the cursor may be of any filters.
+    static PageRequest parse(const Listing& listing, const Arguments& arguments);
 };
 
 /// Throws a Refusal.

@@ -68,12 +68,14 @@ Response transaction(const Reading& reading, const Arguments& arguments) {
 
 /// A tree may have a million frames, so it comes in pages.
 Response call_tree(const Reading& reading, const Arguments& arguments) {
+    Listing listing{table("traces"), &execution::traces_info()};
+    // Bad parameters are refused before the costly look-up.
+    PageRequest::parse(listing, arguments);
     const Rows rows = find_transaction(reading, arguments);
     const auto number = rows.columns.front().number<Position>(0);
     if (!reading.derived(execution::traces_info()).contains(number))
         throw Refusal(404, "not_indexed", "the store has no traces of block {}", number);
-    const Listing listing{
-        table("traces"), &execution::traces_info(), {{{"transaction_index"}, {key_of(rows, 0).at(1)}}}};
+    listing.matches = {{{"transaction_index"}, {key_of(rows, 0).at(1)}}};
     PageRequest request = PageRequest::of(listing, arguments);
     request.start = number;
     request.end = number + 1;

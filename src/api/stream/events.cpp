@@ -44,6 +44,7 @@ Event next_event(const Reading& reading, const Arguments& arguments) {
     }
     // The page need not read the same changes again.
     cursor.last_change = reading.last_change;
+    cursor.changed_at = 0;
     const Page page = page_of(reading, listing, request);
     const Cursor& past = page.resume.value();
     const bool has_moved = past.edge != cursor.edge;

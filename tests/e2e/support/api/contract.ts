@@ -5,6 +5,8 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 
 const JSON_SCHEMA = "content/application~1json/schema";
 
+export const TRACE_ROUTES = /\/(traces|native-transfers) /;
+
 export interface Parameter {
   name: string;
   in: "path" | "query";

@@ -19,9 +19,9 @@ const isOfOneRun = (table: TableName) => table.endsWith(".changes");
 /** A blob is 256 KiB as text, so only a few are read. */
 const isHuge = (table: TableName) => /\.raw_\w+_sidecars$/.test(table);
 
-/** These stores have no contracts, and api-events.test.ts has those that do. */
+/** These stores have no contracts and no traces. api-events.test.ts and api-traces.test.ts have those that do. */
 const TABLES = DOCUMENTED_TABLES.filter(
-  (table) => !/^execution\.(raw_events|event_blocks|undecoded_logs|contract_children)$/.test(table),
+  (table) => !/^execution\.(raw_events|event_blocks|undecoded_logs|contract.*|.*trace.*|native_transfers)$/.test(table),
 );
 
 export function testTables({ served, oracle, all }: ThreeStores): void {
@@ -65,7 +65,7 @@ export function testTables({ served, oracle, all }: ThreeStores): void {
           JSON.parse(String(headers[`x-${name}`] ?? null)),
         ]);
         const cursors = ["next", "resume"].map((name) => [`${name}_cursor`, headers[`x-${name}-cursor`] ?? null]);
-        assert.deepEqual(Object.fromEntries([...said, ...cursors]), rest, target);
+        assert.deepEqual(comparable(Object.fromEntries([...said, ...cursors])), comparable(rest), target);
         streams.push(bytes);
       }
       for (const [index, { columns, rows }] of (await readArrowStreams(streams)).entries()) {

@@ -31,7 +31,16 @@ const ENDS: Record<string, number> = {
 
 /** Without what tells one run from another. */
 export function comparable(body: Json): Json {
-  return JSON.parse(JSON.stringify(body), (key, value) => (/^(now|worker_id|\w+_at)$/.test(key) ? undefined : value));
+  return JSON.parse(JSON.stringify(body), (key, value) => {
+    if (/^(now|worker_id|\w+_at)$/.test(key)) return undefined;
+    return key.endsWith("_cursor") && value ? withoutTime(value) : value;
+  });
+}
+
+/** A cursor names the time of its store's last change. With 0 in its place, any store takes it. */
+function withoutTime(cursor: string): string {
+  const text = Buffer.from(cursor, "hex").toString();
+  return Buffer.from(text.replace(/^(.*\n\S+ \S* \S+ \S+ )\d+/, (_, before) => `${before}0`)).toString("hex");
 }
 
 export async function startThreeStores() {
@@ -71,7 +80,9 @@ export async function startThreeStores() {
         assert.fail(`${what} differs between ${kind} and Parquet: ${(difference as Error).message}`);
       }
     }
-    return bodies[0];
+    return JSON.parse(JSON.stringify(bodies[0]), (key, value) =>
+      key.endsWith("_cursor") && value ? withoutTime(value) : value,
+    );
   }
 
   const all = {
