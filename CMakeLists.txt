@@ -63,7 +63,8 @@ layer(store USES net LIBRARIES Arrow::arrow_shared Parquet::parquet_shared PkgCo
 layer(engine USES source store)
 layer(contracts USES engine node)
 layer(catalogue USES contracts)
-layer(api USES catalogue)
+layer(staking USES catalogue)
+layer(api USES staking)
 layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv tomlplusplus::tomlplusplus)
 
 # The status page's files become string literals.

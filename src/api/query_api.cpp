@@ -4,6 +4,7 @@
 
 #include "api/routes/openapi.hpp"
 #include "api/routes/status_page.hpp"
+#include "api/routes/watch_route.hpp"
 #include "codec/hash.hpp"
 #include "codec/text.hpp"
 #include "net/url.hpp"
@@ -70,6 +71,7 @@ QueryApi::QueryApi(StoreReader& consensus, StoreReader& execution, Access access
     for (const Routes& group : {store_routes(readers), table_routes(readers), execution_routes(execution_),
                                 slot_routes(consensus_), validator_routes(consensus_)})
         routes_.append_range(group);
+    routes_.push_back(watch_route(*monitor_.watch));
 }
 
 Response QueryApi::openapi() {

@@ -2,9 +2,12 @@
 
 #include "catalogue/network.hpp"
 #include "consensus/blocks/loader.hpp"
+#include "consensus/books/loader.hpp"
 #include "consensus/dataset_loader.hpp"
 #include "consensus/datasets/all.hpp"
+#include "consensus/labels.hpp"
 #include "consensus/network_tables.hpp"
+#include "consensus/payments/loader.hpp"
 #include "contracts/registry.hpp"
 #include "execution/datasets/all.hpp"
 #include "execution/loader.hpp"
@@ -19,7 +22,11 @@ std::vector<const LoaderInfo*> loaders_of(Layer layer) {
         for (const auto* dataset : datasets) infos.push_back(&dataset->info);
         return infos;
     };
-    if (layer == Layer::consensus) return infos_of(consensus::blocks_info(), consensus::all_datasets());
+    if (layer == Layer::consensus) {
+        auto infos = infos_of(consensus::blocks_info(), consensus::all_datasets());
+        infos.insert(infos.end(), {&consensus::payments_info(), &consensus::books_info()});
+        return infos;
+    }
     auto infos = infos_of(execution::blocks_info(), execution::all_datasets());
     infos.insert(infos.end(), {&execution::traces_info(), &execution::events_info()});
     return infos;
@@ -34,7 +41,10 @@ const LoaderInfo* find_loader(Layer layer, std::string_view name) {
 Tables tables_of(Layer layer) {
     Tables tables;
     for (const LoaderInfo* loader : loaders_of(layer)) tables.append_range(loader->tables());
-    if (layer == Layer::consensus) tables.append_range(consensus::network_tables());
+    if (layer == Layer::consensus) {
+        tables.push_back(&consensus::labels_table());
+        tables.append_range(consensus::network_tables());
+    }
     return tables;
 }
 
@@ -62,6 +72,8 @@ Catalogue catalogue_of(const consensus::ChainSpec& spec, const std::shared_ptr<c
     Catalogue catalogue;
     catalogue.add(std::make_unique<consensus::BlocksLoader>(spec));
     for (const consensus::Dataset* dataset : consensus::all_datasets()) catalogue.add(loader_of(*dataset, network));
+    catalogue.add(std::make_unique<consensus::PaymentsLoader>(network));
+    catalogue.add(std::make_unique<consensus::BooksLoader>(network));
     return catalogue;
 }
 

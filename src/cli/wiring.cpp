@@ -7,6 +7,7 @@
 #include "catalogue/network.hpp"
 #include "cli/output/progress_display.hpp"
 #include "cli/settings/remembered_job.hpp"
+#include "consensus/books/loader.hpp"
 #include "monitor/health.hpp"
 
 namespace chainkeep::cli {
@@ -24,6 +25,10 @@ void Wiring::add(Layer layer, const Selection& selection, Scope scope,
         if (!spec) return;
         note_forks(*spec);
         const auto filters = filters_of(store, &store);
+        for (const auto& [index, validator] : idle_) filters->note_idle(index, validator.idle_until);
+        if (std::ranges::contains(selection, &consensus::books_info(), &Selected::loader))
+            set_option(scope.options, Snapshots::option,
+                       (Snapshots::of(scope.options) | Snapshots{.daily = true}).text());
         // All of mainnet's duties are 200 million rows a day, so nobody gets them without asking.
         if (validators || std::ranges::any_of(selection, [](const Selected& one) { return !one.loader->is_chain(); }))
             set_option(scope.options, consensus::Filters::option,
@@ -40,6 +45,8 @@ void Wiring::add_chain(const ChainLoader& chain, const Selection& selection, Sco
     const Catalogue& part = parts_.emplace_back(catalogues_[layer].part_of(chain));
     auto indexer = std::make_unique<Indexer>(part, stores_.of(layer), nodes_ != nullptr ? nodes_->of(layer) : nullptr,
                                              cross_check_, std::move(scope));
+    if (nodes_ != nullptr)
+        indexer->other_source = nodes_->of(layer == Layer::consensus ? Layer::execution : Layer::consensus);
     for (const auto& [info, named] : selection) {
         if (const Loader* loader = part.find(info->name)) indexer->chosen.emplace_back(*loader, named);
     }

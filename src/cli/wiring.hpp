@@ -5,6 +5,7 @@
 #include "catalogue/layer_check.hpp"
 #include "cli/nodes.hpp"
 #include "cli/settings/selection.hpp"
+#include "consensus/labels.hpp"
 #include "contracts/event_source.hpp"
 
 namespace chainkeep::cli {
@@ -21,6 +22,8 @@ class Wiring {
     /// Adds a layer, if the store has a network for it. Without `validators`, a store that was narrowed stays so.
     void add(Layer layer, const Selection& selection, Scope scope,
              const std::optional<consensus::ValidatorFilter>& validators = std::nullopt);
+    /// Before `add`: tells when those validators' duties began, so that adding one asks for nothing from before that.
+    void note_idle(const consensus::Labels& validators) { idle_ = validators; }
     /// Adds each layer that the store has, with its remembered options, for work that chooses its loaders itself.
     void add_stored_layers();
 
@@ -40,6 +43,7 @@ class Wiring {
     const Stores& stores_;
     Nodes* nodes_;
     LayerCheck cross_check_;
+    consensus::Labels idle_;
     std::map<Layer, Catalogue> catalogues_;
     /// A part of those for each indexer.
     std::deque<Catalogue> parts_;

@@ -55,6 +55,8 @@ class ChainSpec {
     uint64_t epochs_per_sync_period() const {
         return std::max<uint64_t>(number("EPOCHS_PER_SYNC_COMMITTEE_PERIOD").value_or(256), 1);
     }
+    /// A slashed validator waits this many epochs to withdraw, and pays its second penalty half way.
+    uint64_t slashing_epochs() const { return number("EPOCHS_PER_SLASHINGS_VECTOR").value_or(8192); }
     Timestamp time_of(Slot slot) const;
     Slot first_slot_from(Timestamp time) const;
     Epoch epoch_of(Slot slot) const { return Epoch{std::to_underlying(slot) / slots_per_epoch_}; }

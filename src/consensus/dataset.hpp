@@ -69,6 +69,8 @@ enum class Cadence : uint8_t {
     each_epoch,
     /// The slots that the option `snapshots` names.
     snapshots,
+    /// The last slot of each UTC day.
+    each_day,
 };
 
 /// Holds the items of a streamed reply against each other, and against the rest of it. Each call throws BadData.
@@ -110,6 +112,8 @@ struct Dataset {
         std::string_view index_key;
         /// Without a filter, no index may be missing.
         bool is_dense = false;
+        /// It asks for validators of some statuses, and there may be none.
+        bool may_be_empty = false;
         void (*read)(const Subject&, uint64_t index, Json item, Batch&) = nullptr;
         std::unique_ptr<StreamCheck> (*check)(const Subject&) = nullptr;
         /// The only other member of `data`, if it too may be that long. `Dataset::read` gets its distinct items.

@@ -63,6 +63,13 @@ class DatasetLoader : public Kind {
                network_.filters->covers(option_of(stored, Filters::option), option_of(wanted, Filters::option));
     }
 
+    /// A snapshot also has the validators that are yet to start.
+    Position first_affected(const LoaderOptions& stored, const LoaderOptions& wanted) const override {
+        if (dataset_.cadence == Cadence::snapshots) return 0;
+        return network_.filters->first_duty_added(option_of(stored, Filters::option),
+                                                  option_of(wanted, Filters::option));
+    }
+
     LoaderOptions unite(LoaderOptions one, const LoaderOptions& other) const override {
         return options_of(Snapshots::of(one) | Snapshots::of(other),
                           network_.filters->unite(option_of(one, Filters::option), option_of(other, Filters::option)));
@@ -92,6 +99,10 @@ class DatasetLoader : public Kind {
         return subjects;
     }
 
+    Snapshots snapshots_of(const LoaderOptions& options) const {
+        return dataset_.cadence == Cadence::each_day ? Snapshots{.daily = true} : Snapshots::of(options);
+    }
+
   private:
     LoaderOptions options_of(Snapshots snapshots, std::string_view filter) const {
         LoaderOptions options;
@@ -103,7 +114,8 @@ class DatasetLoader : public Kind {
 
     std::vector<Position> slots_of(Range units, const LoaderOptions& options,
                                    const std::vector<BlockFacts>& blocks) const {
-        if (dataset_.cadence == Cadence::snapshots) return Snapshots::of(options).slots_in(units, spec());
+        if (dataset_.cadence == Cadence::snapshots || dataset_.cadence == Cadence::each_day)
+            return snapshots_of(options).slots_in(units, spec());
         std::vector<Position> slots;
         if (dataset_.cadence == Cadence::each_block) {
             // Nobody proposed the genesis block, or was paid for it.
@@ -133,7 +145,7 @@ class FetchedDataset : public DatasetLoader<FetchedLoader> {
 
     Questions questions_about(const Link& block, const LoaderOptions& options) const override {
         const auto known = std::make_shared<KnownBlocks>(std::vector<BlockFacts>{{block.position, block.hash}});
-        return questions_of({{block.position, spec(), filter_of(options), known->blocks}}, known);
+        return questions_of({{back_from(block.position, reach()), spec(), filter_of(options), known->blocks}}, known);
     }
 
   private:
@@ -156,7 +168,7 @@ class SnapshotDataset : public FetchedDataset {
 
     /// Most chunks have no daily snapshot, and are not worth a commit each.
     uint64_t piece_size(const LoaderOptions& options, uint64_t chunk_size) const override {
-        return Snapshots::of(options) == Snapshots{.daily = true} ? spec().slots_a_day() + 1 : chunk_size;
+        return snapshots_of(options) == Snapshots{.daily = true} ? spec().slots_a_day() + 1 : chunk_size;
     }
 
     std::optional<std::string> describe_gap(Range gap, const LoaderOptions& options) const override {
@@ -220,6 +232,7 @@ class SnapshotComparison : public DatasetLoader<DerivedLoader> {
 }  // namespace
 
 std::unique_ptr<const Loader> loader_of(const Dataset& dataset, Network network) {
+    if (dataset.cadence == Cadence::each_day) return std::make_unique<SnapshotDataset>(dataset, std::move(network));
     if (dataset.cadence == Cadence::snapshots) {
         if (dataset.asks_a_node()) return std::make_unique<SnapshotDataset>(dataset, std::move(network));
         return std::make_unique<SnapshotComparison>(dataset, std::move(network));

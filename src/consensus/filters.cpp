@@ -76,6 +76,24 @@ std::string Filters::unite(const std::string& id, const std::string& other) {
     return id_of(both);
 }
 
+void Filters::note_idle(uint64_t index, Position slot) {
+    const std::scoped_lock lock(mutex_);
+    idle_until_[index] = slot;
+}
+
+Position Filters::first_duty_added(const std::string& id, const std::string& other) {
+    if (id.empty() || other.empty()) return id.empty() ? no_end : 0;
+    RangeSet added = *of(other).indexes;
+    added.remove(*of(id).indexes);
+    const std::scoped_lock lock(mutex_);
+    Position first = no_end;
+    for (const Range range : added.ranges()) {
+        for (uint64_t index = range.begin; index < range.end && first > 0; ++index)
+            first = std::min(first, idle_until_.contains(index) ? idle_until_.at(index) : 0);
+    }
+    return first;
+}
+
 std::string Filters::all_given() {
     RangeSet all;
     {

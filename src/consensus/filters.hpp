@@ -26,6 +26,10 @@ class Filters {
     /// Whether `id` keeps every validator that `other` does.
     bool covers(const std::string& id, const std::string& other);
     std::string unite(const std::string& id, const std::string& other);
+    /// Tells it that a validator has had no duty before `slot`.
+    void note_idle(uint64_t index, Position slot);
+    /// The first slot at which a validator that `other` adds to `id` may have had a duty.
+    Position first_duty_added(const std::string& id, const std::string& other);
     /// All that were ever given; or no filter, if none was.
     std::string all_given();
 
@@ -36,6 +40,7 @@ class Filters {
     Keep keep_;
     std::mutex mutex_;
     std::map<std::string, ValidatorFilter> known_{{"", {}}};
+    std::map<uint64_t, Position> idle_until_;
 };
 
 }  // namespace chainkeep::consensus

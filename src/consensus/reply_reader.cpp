@@ -74,6 +74,7 @@ void ReplyReader::check_streamed(Json data) const {
     const Json rest = key == "data" ? data : data[key];
     if (!rest.is_array() || !rest.items().empty()) throw BadData("the array \"{}\" is not in its place", key);
 
+    if (dataset_.streamed.may_be_empty) return;
     const uint64_t called_for = std::max<uint64_t>(seen_.hull().end, 1);
     if (!subject_.validators.indexes && (seen_.empty() || dataset_.streamed.is_dense) && seen_.size() != called_for)
         throw BadData("the reply has {} validators, where its indexes call for {}", seen_.size(), called_for);

@@ -60,11 +60,17 @@ struct Indexer {
 
     /// Gives the records of a sparse chain, in place of `source`.
     SparseSource* sparse_source = nullptr;
+    /// The other layer's nodes, if there are any.
+    Source* other_source = nullptr;
 
     Progress of_chain;
     Progress of_others;
 
     const ChainLoader& chain() const { return catalogue.chain(); }
+    /// Null when there is no node that could answer that loader.
+    Source* source_of(const Loader& loader) const {
+        return source != nullptr && asks_other_layer(loader) ? other_source : source;
+    }
     uint64_t chunk_size_of(const Loader& loader) const { return loader.info().chunk_size(store.chunk_size()); }
     /// As in `blocks 1 to 9`, with the name of a sparse chain before it.
     std::string describe(Range range) const {

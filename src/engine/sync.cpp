@@ -27,7 +27,7 @@ class Sync {
         bounds_.resolve_times(*indexer_.source, budget_);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
         const Range range{find_start(), find_end(view)};
-        const Range blocks = with_margins(range, view);
+        const Range blocks = blocks_of(range, view);
         if (range.empty()) {
             explain_empty(range);
         } else if (indexer_.stores_chain()) {
@@ -69,7 +69,7 @@ class Sync {
     }
 
     /// An open end needs no margin, as the next run carries on from it.
-    Range with_margins(Range range, const ChainView& view) const {
+    Range blocks_of(Range range, const ChainView& view) const {
         if (range.empty()) return range;
         const Range needed = blocks_needed(indexer_, range);
         const Position end = std::min({needed.end, bounds_.safe_end(view), indexer_.chain().supported().end});
@@ -107,7 +107,8 @@ class Sync {
             const Position known_end = std::max(coverage.end_of(info_.name, Stage::load),
                                                 goal.kind() == LoaderKind::fetched ? settled_end : 0);
             const Position last_open = back_from(known_end, std::max(loader.reach(), loader.unit() - 1));
-            RangeSet left = goal.lacking(coverage, range).clip({cell_of(last_open, loader.unit()).begin, no_end});
+            RangeSet left = goal.lacking(coverage, with_margins(indexer_, loader, range))
+                                .clip({cell_of(last_open, loader.unit()).begin, no_end});
             left.remove(goal.possible(coverage, left.hull()));
             if (left.empty() || loader.looks_back()) continue;
             std::string message =

@@ -187,6 +187,15 @@ void note_transform_failure(const LoaderInfo& loader, Position position) {
         .Increment();
 }
 
+std::string exposition_of(const std::vector<Readings>& gauges) {
+    prometheus::Registry passing;
+    for (const auto& [name, help, values] : gauges) {
+        Family<Gauge>& family = prometheus::BuildGauge().Name(name).Help(help).Register(passing);
+        for (const auto& [labels, value] : values) family.Add(labels).Set(value);
+    }
+    return prometheus::TextSerializer().Serialize(passing.Collect());
+}
+
 std::string exposition() {
     all();
     return prometheus::TextSerializer().Serialize(registry().Collect());

@@ -44,7 +44,16 @@ void note_rows(const LoaderInfo& loader, const Table& table, size_t count);
 void note_chunks(const LoaderInfo& loader, std::string_view status, size_t chunks);
 void note_transform_failure(const LoaderInfo& loader, Position position);
 
-/// All of them, in Prometheus's text format.
+/// The values of one gauge at one moment, each with its labels.
+struct Readings {
+    std::string name;
+    std::string help;
+    std::vector<std::pair<std::map<std::string, std::string>, double>> values;
+};
+/// In Prometheus's text format. Nothing is kept, so a series that is left out ends.
+std::string exposition_of(const std::vector<Readings>& gauges);
+
+/// All the others, in Prometheus's text format.
 std::string exposition();
 
 }  // namespace chainkeep::metrics

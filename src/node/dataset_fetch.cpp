@@ -1,9 +1,6 @@
 #include "node/dataset_fetch.hpp"
 
-#include <fmt/ranges.h>
-
 namespace chainkeep {
-namespace {
 
 Query state_query(const Request& request) {
     Query query{request.path, {"Accept: application/json", "Expect:"}, request.body};
@@ -11,8 +8,6 @@ Query state_query(const Request& request) {
     query.needs_state = true;
     return query;
 }
-
-}  // namespace
 
 DatasetFetch::DatasetFetch(BeaconNodes& nodes, Route& route, const Asker& loader, QuestionSpan questions)
     : nodes_(nodes),
@@ -96,36 +91,6 @@ void DatasetFetch::fetch(size_t index, const Replies::Feed& feed) {
     Opened opened = open_anywhere(index, what);
     feed(opened.first_bytes);
     if (opened.rest) route_.read_rest(*opened.rest, what, feed);
-}
-
-std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
-                                                            const std::vector<consensus::BlsPubkey>& pubkeys) {
-    std::vector<std::string> ids;
-    ids.reserve(pubkeys.size());
-    for (const auto& pubkey : pubkeys) ids.push_back(json_string(to_hex(pubkey)));
-    const Query query =
-        state_query({"/eth/v1/beacon/states/head/validators", fmt::format(R"({{"ids":[{}]}})", fmt::join(ids, ","))});
-    return route.retry("the indexes of --validators", [&] {
-        const HttpReply reply = route.ask(query);
-        if (reply.status != 200) route.endpoint().reject(reply);
-        const JsonDocument document(reply.body);
-        std::map<consensus::BlsPubkey, uint64_t> indexes;
-        for (const Json& item : document.root()["data"].items())
-            indexes.emplace(item["validator"].read("pubkey", from_hex<48>), item.read("index", parse_uint64));
-        return indexes;
-    });
-}
-
-uint64_t count_validators(Route& route, uint64_t most) {
-    // The API drops an id that it does not know. Any other refusal tells nothing.
-    const auto lacks = [&](uint64_t index) {
-        return route.retry("the validators of the head", [&] {
-            const HttpReply reply =
-                route.ask(state_query({fmt::format("/eth/v1/beacon/states/head/validators?id={}", index)}));
-            return reply.status == 200 && JsonDocument(reply.body).root()["data"].items().empty();
-        });
-    };
-    return lacks(most - 1) ? bisect({0, most - 1}, lacks) : most;
 }
 
 }  // namespace chainkeep

@@ -47,11 +47,7 @@ class DatasetFetch {
     bool has_asked_twice_ = false;
 };
 
-/// The index of each of `pubkeys` that the chain has by now.
-std::map<consensus::BlsPubkey, uint64_t> look_up_validators(Route& route,
-                                                            const std::vector<consensus::BlsPubkey>& pubkeys);
-
-/// How many validators the chain has by now, but no more than `most`. It is `most` if the node will not say.
-uint64_t count_validators(Route& route, uint64_t most);
+/// A request that a node answers from a state.
+Query state_query(const Request& request);
 
 }  // namespace chainkeep

@@ -18,7 +18,7 @@ SharedJson ask_endpoint(Route& route, const Question& question) {
 }  // namespace
 
 void ask_rpc(Route& route, std::string_view loader, const Question& question, const Replies::Feed& feed) {
-    const std::string what = fmt::format("{} for block {}", loader, question.position());
+    const std::string what = fmt::format("{} for block {}", loader, question.position_at_node());
     for (route.unskip();;) {
         try {
             const SharedJson result = route.retry(what, [&] { return ask_endpoint(route, question); });

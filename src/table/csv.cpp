@@ -13,18 +13,12 @@ bool needs_guard(std::string_view text) {
     return first != std::string_view::npos && std::string_view("=+-@'\t\r\n").contains(text[first]);
 }
 
-void append_text(std::string_view text, std::string& out) {
-    out += needs_guard(text) ? "\"'" : "\"";
-    for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
-    out += '"';
-}
-
 void append_cell(Type type, const Cells& cells, size_t row, std::string& out) {
     const auto plain = [&](const auto& value) { fmt::format_to(std::back_inserter(out), "{}", value); };
     const auto list = [&](auto item_at) {
-        append_text(to_json(std::views::iota(cells.list_offsets[row], cells.list_offsets[row + 1]) |
-                            std::views::transform(item_at)),
-                    out);
+        append_csv_text(to_json(std::views::iota(cells.list_offsets[row], cells.list_offsets[row + 1]) |
+                                std::views::transform(item_at)),
+                        out);
     };
     switch (type) {
         case Type::boolean: return plain(cells.number<uint8_t>(row) != 0);
@@ -39,13 +33,19 @@ void append_cell(Type type, const Cells& cells, size_t row, std::string& out) {
         case Type::hex:
         case Type::bytes: return plain(cells.text(row));
         case Type::text:
-        case Type::document: return append_text(cells.text(row), out);
+        case Type::document: return append_csv_text(cells.text(row), out);
         case Type::uint64_list: return list([&](size_t item) { return cells.number<uint64_t>(item); });
         case Type::hex_list: return list([&](size_t item) { return cells.text(item); });
     }
 }
 
 }  // namespace
+
+void append_csv_text(std::string_view text, std::string& out) {
+    out += needs_guard(text) ? "\"'" : "\"";
+    for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
+    out += '"';
+}
 
 std::string csv_header(const Table& table) {
     return fmt::format("{}\r\n", fmt::join(table.columns | std::views::transform(&Column::name), ","));

@@ -38,6 +38,27 @@ bool Loader::reads(const LoaderInfo& other) const {
     return std::ranges::contains(info().inputs, other.name);
 }
 
+Range Loader::units_within(Range known, uint64_t distance) const {
+    const Position end = back_from(known.end, distance);
+    return {cell_of(known.begin + unit() - 1, unit()).begin, end == 0 ? 0 : cell_of(end - 1, unit()).end};
+}
+
+RangeSet Loader::with_inputs(const Coverage& coverage, std::string_view chain) const {
+    RangeSet found(all_positions);
+    for (const std::string_view input : info().inputs) {
+        RangeSet with_input;
+        for (const Range run : coverage.completed(input, input_stage()).ranges())
+            with_input.add(units_within(run, input == chain ? reach() : unit() - 1));
+        found = found.clip(with_input);
+    }
+    return found;
+}
+
+Range Loader::needs(const LoaderInfo& input, Range range) const {
+    const Range units = units_of(range);
+    return input.is_chain() && !units.empty() ? inputs_of(units, {}) : Range{};
+}
+
 Range Loader::inputs_of(Range units, const Coverage& /*coverage*/) const {
     return {units.begin, std::min(no_end, std::max(units.end, last_input_of(units) + 1))};
 }
@@ -58,6 +79,11 @@ LoaderOptions Loader::unite(LoaderOptions one, const LoaderOptions& other) const
 
 std::optional<std::string> Loader::describe_gap(Range /*gap*/, const LoaderOptions& /*options*/) const {
     return fmt::format("these {}s were never loaded", unit_of(info().layer));
+}
+
+bool asks_other_layer(const Loader& loader) {
+    const auto* fetched = loader.as<FetchedLoader>();
+    return fetched != nullptr && fetched->replies().from_other_layer;
 }
 
 std::unique_ptr<Record> ChainLoader::decode(std::string_view /*reply*/) const {

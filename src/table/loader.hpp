@@ -60,6 +60,12 @@ struct StoredInputs {
     const Coverage& coverage;
 };
 
+/// Something in a loader's stored rows that a user should know of.
+struct Remark {
+    Range range;
+    std::string text;
+};
+
 /// A loader on one network: when it is due, and what its options mean. It does no I/O of its own.
 class Loader {
   public:
@@ -92,6 +98,14 @@ class Loader {
     virtual bool reads(const LoaderInfo& other) const;
     /// Whether a row also depends on an input's rows before it, however far back those are.
     virtual bool looks_back() const { return false; }
+    /// The stage of its inputs that it needs.
+    virtual Stage input_stage() const { return info().kind() == LoaderKind::derived ? Stage::transform : Stage::load; }
+    /// The units for which every input is stored. `chain` is the name of the blocks.
+    virtual RangeSet with_inputs(const Coverage& coverage, std::string_view chain) const;
+    /// The units that begin in `known`, and whose next `distance` positions are in it too.
+    Range units_within(Range known, uint64_t distance) const;
+    /// What a run over `range` must store of an input for this loader's sake. It may reach outside the range.
+    virtual Range needs(const LoaderInfo& input, Range range) const;
     /// The positions of its inputs that the rows of these whole units are made from.
     virtual Range inputs_of(Range units, const Coverage& coverage) const;
     /// The whole units whose rows depend on any position of `changed`.
@@ -101,6 +115,10 @@ class Loader {
     virtual LoaderOptions options_at(Stage /*stage*/, const LoaderOptions& /*wanted*/) const { return {}; }
     /// Whether rows that were stored with one set of options have all that another asks for.
     virtual bool covers(const LoaderOptions& stored, const LoaderOptions& wanted) const;
+    /// Where they do not: the position before which the rows would be the same with either.
+    virtual Position first_affected(const LoaderOptions& /*stored*/, const LoaderOptions& /*wanted*/) const {
+        return 0;
+    }
     /// The narrowest options that cover both.
     virtual LoaderOptions unite(LoaderOptions one, const LoaderOptions& other) const;
     /// For a loader that users define: the part of a completed run that was stored without something defined since.
@@ -111,6 +129,8 @@ class Loader {
     }
     /// What a user lacks with `gap`, which borders on rows with these options. Nothing if it would have had no row.
     virtual std::optional<std::string> describe_gap(Range gap, const LoaderOptions& options) const;
+    /// Where the rows of `range` show that a node's answers do not add up.
+    virtual std::vector<Remark> discrepancies(const TableScan& /*scan*/, Range /*range*/) const { return {}; }
 };
 
 class ChainLoader : public Loader {
@@ -143,6 +163,8 @@ struct ReplyTraits {
     bool may_repeat = false;
     /// What to tell the user when no node has one.
     std::string_view advice;
+    /// The nodes of the other layer give them.
+    bool from_other_layer = false;
 };
 
 class FetchedLoader : public Loader {
@@ -153,6 +175,8 @@ class FetchedLoader : public Loader {
     /// The same for one block, which need not be stored. It tells whether a node serves this loader at all.
     virtual Questions questions_about(const Link& block, const LoaderOptions& options) const = 0;
 };
+
+bool asks_other_layer(const Loader& loader);
 
 class DerivedLoader : public Loader {
   public:

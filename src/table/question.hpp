@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "base/error.hpp"
@@ -43,6 +44,10 @@ class Question {
     virtual ~Question() = default;
 
     virtual Position position() const = 0;
+    /// The same as the node that is asked counts it.
+    virtual Position position_at_node() const { return position(); }
+    /// The answer, where the stored rows already show it, so that no node is asked.
+    virtual std::optional<std::string_view> known_reply() const { return std::nullopt; }
     /// The ways to ask it, best first. There is at least one.
     virtual std::vector<Request> requests() const = 0;
     /// The same question about another position, by which a node that is busy is told from one that lacks the answer.

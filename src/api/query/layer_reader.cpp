@@ -35,10 +35,15 @@ Position Reading::final_end(std::string_view loader) const {
 }
 
 RangeSet Reading::narrowed(const LoaderInfo& loader, std::optional<uint64_t> without) const {
-    return coverage.where(loader.name, [&](const Run& run) {
+    RangeSet ranges = coverage.where(loader.name, [&](const Run& run) {
         const std::string filter = option_of(run.scope.options, consensus::Filters::option);
         return !filter.empty() && !(without && filters.of(filter).keeps(*without));
     });
+    // Such a loader has no filter of its own, and has rows for the validators that its inputs have.
+    if (catalogue.find(loader.name)->looks_back()) {
+        for (const std::string_view input : loader.inputs) ranges.add(narrowed(catalogue.find(input)->info(), without));
+    }
+    return ranges;
 }
 
 Found Reading::search(const Table& table, Search search) const {

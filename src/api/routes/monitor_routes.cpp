@@ -6,6 +6,7 @@
 #include "engine/repair/report.hpp"
 #include "monitor/health.hpp"
 #include "monitor/metrics.hpp"
+#include "staking/gauges.hpp"
 
 namespace chainkeep::api {
 namespace {
@@ -55,7 +56,8 @@ std::optional<Response> MonitorRoutes::answer(const Request& request) const {
         // The counters matter most while the store is down.
         log::debug("the metrics keep their last coverage: {}", error.what());
     }
-    return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = metrics::exposition()};
+    return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8",
+                    .body = metrics::exposition() + staking::exposition_of(watch->outlook())};
 }
 
 }  // namespace chainkeep::api

@@ -32,6 +32,8 @@ const std::vector<History> histories{
     {"attestation_rewards", "attestation_rewards", "attestation_rewards"},
     {"sync_committee_rewards", "sync_committee_rewards", "sync_committee_rewards"},
     {"withdrawals", "blocks", "withdrawals"},
+    {"days", "validator_days", "validator_days"},
+    {"payments", "proposer_payments", "proposer_payments", "proposer_index"},
 };
 
 /// What the last snapshot says of the validator that a request names.

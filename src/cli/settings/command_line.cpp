@@ -161,6 +161,27 @@ void declare_maintenance(const Verbs& root, Options& options) {
         .rpc();
 }
 
+void declare_reports(const Verbs& root, Options& options) {
+    const Settings income = root.group("report", "Sum up what a store holds")
+                                .add("income", report_income, "Show what validators earned over whole UTC days",
+                                     "report income --month 2025-06 --by validator --format csv")
+                                .store()
+                                .settings;
+    income.add({"--month"}, "YYYY-MM", "The month",
+               [&month = options.month](const std::string& text) { month = parse_month(text); });
+    income.time({"--since"}, "The first day, or how long ago, as in 7d (default: the first in the books)",
+                options.since);
+    income.time({"--until"}, "The day to stop before (default: after the last in the books)", options.until);
+    using enum Options::Grouping;
+    income.choice({"--by"}, "What each row is of (default label)", options.by,
+                  {{"label", label}, {"validator", validator}, {"day", day}});
+    using enum Options::Format;
+    income.choice({"--format"}, "How to print it (default table)", options.format,
+                  {{"table", table}, {"csv", csv}, {"json", json}});
+    income.add_each({"--validators"}, "LIST", "Only these indexes or keys, or those in @FILE",
+                    [&list = options.validators](const std::string& text) { list.add_argument(text); });
+}
+
 void declare_reading(const Verbs& root, Options& options) {
     root.add("serve", serve, "Serve a read-only API and a status page", "serve --listen 127.0.0.1:8080")
         .store()
@@ -186,6 +207,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
         const Verbs root(program, command);
         declare_indexing(root, command.options, contracts);
         declare_maintenance(root, command.options);
+        declare_reports(root, command.options);
         declare_reading(root, command.options);
     };
     if (!parse(argc, argv, declare)) return std::nullopt;

@@ -119,7 +119,7 @@ Flags& Flags::selection() {
                   options.loaders);
     settings.add_each(
         {"--validators", "VALIDATORS"}, "LIST",
-        "Keep rows only for these indexes or keys, or those in @FILE, or all, and load their rewards and duties",
+        "Keep the rewards, duties and books of these indexes, keys or withdrawal addresses, those in @FILE, or all",
         [&list = options.validators](const std::string& text) { list.add_argument(text); });
     return *this;
 }

@@ -96,6 +96,13 @@ struct Options {
     /// Accepted for beacon-indexer's sake.
     std::optional<uint64_t> batch_size;
 
+    /// `--month`, as its first midnight and the next month's.
+    std::optional<std::pair<Timestamp, Timestamp>> month;
+    enum class Grouping : uint8_t { label, validator, day };
+    Grouping by = Grouping::label;
+    enum class Format : uint8_t { table, csv, json };
+    Format format = Format::table;
+
     bool json = false;
     std::optional<uint64_t> slot;
     std::optional<uint64_t> epoch;

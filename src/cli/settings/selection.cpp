@@ -5,10 +5,8 @@
 
 #include <fmt/ranges.h>
 
-#include "base/log.hpp"
 #include "catalogue/loaders.hpp"
 #include "codec/text.hpp"
-#include "node/dataset_fetch.hpp"
 
 namespace chainkeep::cli {
 
@@ -44,9 +42,11 @@ Selection select_loaders(const Options& options, Layer layer, const std::vector<
             named = {"rewards",         "attestation_rewards", "sync_committee_rewards",
                      "proposer_duties", "attestation_duties",  "sync_participation"};
             wanted.insert_range(named);
+            wanted.insert("validator_days");
+            if (!options.rpc_urls.empty()) wanted.insert("proposer_payments");
         }
     }
-    if (wanted.contains("validators")) wanted.insert("validator_changes");
+    if (wanted.contains("validators") || wanted.contains("validator_days")) wanted.insert("validator_changes");
     Selection selection;
     for (const LoaderInfo* loader : loaders_of(layer) | std::views::reverse) {
         if (!wanted.contains(loader->name)) continue;
@@ -77,31 +77,6 @@ Target target_of(const Options& options, StoreReader& store, const Catalogue& ca
         if (named.contains(loader->name())) target.loaders.push_back(loader);
     }
     return target;
-}
-
-ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop) {
-    ValidatorList list = options.validators;
-    if (list.all || list.empty()) return list;
-    if (nodes == nullptr && list.pubkeys.empty()) return list;
-    if (nodes == nullptr)
-        throw UsageError("--validators: only a beacon node can tell the index of a key; give indexes here");
-
-    Route route = nodes->route_to_head({options.fetch_policy().retry_seconds, stop});
-    if (!list.indexes.empty()) {
-        const Position count = count_validators(route, list.indexes.hull().end);
-        if (const ValidatorList unknown{list.indexes.clip({count, no_end})}; !unknown.empty())
-            log::warning("the chain has no validator {} yet; it has {}", excerpt(unknown.text()), count);
-    }
-    if (list.pubkeys.empty()) return list;
-    const auto found = look_up_validators(route, list.pubkeys);
-    std::erase_if(list.pubkeys, [&](const consensus::BlsPubkey& pubkey) {
-        if (found.contains(pubkey)) list.indexes.add({found.at(pubkey), found.at(pubkey) + 1});
-        return found.contains(pubkey);
-    });
-    for (const auto& pubkey : list.pubkeys)
-        log::warning("the chain has no validator {} yet; run again once it has", to_hex(pubkey));
-    if (list.indexes.empty()) throw Error("the chain has none of the keys of --validators");
-    return list;
 }
 
 }  // namespace chainkeep::cli

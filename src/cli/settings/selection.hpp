@@ -3,7 +3,6 @@
 #include "cli/settings/options.hpp"
 #include "consensus/dataset.hpp"
 #include "engine/repair/maintenance.hpp"
-#include "node/beacon.hpp"
 
 namespace chainkeep::cli {
 
@@ -24,8 +23,5 @@ Selection select_loaders(const Options& options, Layer layer, const std::vector<
 void check_target(const Options& options);
 /// What `--loaders` and the range flags name of a layer. A range for the other layer alone leaves this one out.
 Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue);
-
-/// `--validators`, with an index in place of each key that the chain has. Keys need `nodes`.
-ValidatorList resolve_validators(const Options& options, BeaconNodes* nodes, const std::stop_token& stop);
 
 }  // namespace chainkeep::cli

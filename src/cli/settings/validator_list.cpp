@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "cli/settings/text_file.hpp"
+#include "cli/settings/validator_file.hpp"
 #include "codec/hex.hpp"
 #include "codec/text.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::string_view separators = " \t\r,;\"'[]";
 constexpr uint64_t most_validators = 10'000'000;
 
 void add_word(ValidatorList& list, const std::string& word) {
+    if (word.starts_with("0x") && word.size() == 2 + 2 * sizeof(Address))
+        return list.addresses.push_back(from_hex<20>(word));
     if (word.starts_with("0x") || word.size() == 2 * sizeof(consensus::BlsPubkey)) {
         list.pubkeys.push_back(from_hex<48>(word.starts_with("0x") ? word : "0x" + word));
         return;
@@ -42,8 +45,9 @@ void ValidatorList::add(std::string_view text, std::string_view source) {
             try {
                 add_word(*this, to_lower(word));
             } catch (const BadData&) {
-                throw UsageError("'{}'{} is no validator index, range such as 10-19, or key of 96 hex digits",
-                                 excerpt(word), source.empty() ? "" : fmt::format(" on line {} of {}", number, source));
+                throw UsageError(
+                    "'{}'{} is no validator index, range such as 10-19, key of 96 hex digits or withdrawal address",
+                    excerpt(word), source.empty() ? "" : fmt::format(" on line {} of {}", number, source));
             }
         }
     }
@@ -52,9 +56,10 @@ void ValidatorList::add(std::string_view text, std::string_view source) {
 }
 
 void ValidatorList::add_argument(const std::string& argument) {
+    arguments.push_back(argument);
     if (to_lower(trim(argument)) == "all") return void(all = true);
     const bool is_file = argument.starts_with('@');
-    is_file ? add(read_text_file(argument.substr(1)), argument.substr(1)) : add(argument, "");
+    is_file ? add_validator_file(read_text_file(argument.substr(1)), argument.substr(1), *this) : add(argument, "");
     // No filter would mean every validator, which is the opposite of what was meant.
     if (empty()) throw UsageError("{} names no validator", is_file ? argument.substr(1) : "it");
 }
@@ -66,6 +71,7 @@ std::string ValidatorList::text() const {
         words.push_back(range.size() == 1 ? std::to_string(range.begin)
                                           : fmt::format("{}-{}", range.begin, range.end - 1));
     for (const auto& pubkey : pubkeys) words.push_back(to_hex(pubkey));
+    for (const Address& address : addresses) words.push_back(to_hex(address));
     return fmt::to_string(fmt::join(words, ","));
 }
 

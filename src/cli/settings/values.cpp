@@ -64,6 +64,17 @@ Timestamp parse_time(std::string_view text) {
         excerpt(text));
 }
 
+std::pair<Timestamp, Timestamp> parse_month(std::string_view text) {
+    std::istringstream stream{std::string(trim(text))};
+    std::chrono::year_month month{};
+    if (trim(text).find('-') != 4 || !std::chrono::from_stream(stream, "%Y-%m", month) || stream.peek() != EOF)
+        throw UsageError("'{}' is not a month such as 2025-06", excerpt(text));
+    const auto start_of = [](std::chrono::year_month one) {
+        return Timestamp{std::chrono::sys_seconds(std::chrono::sys_days(one / 1)).time_since_epoch().count()};
+    };
+    return {start_of(month), start_of(month + std::chrono::months(1))};
+}
+
 bool parse_boolean(std::string_view text) {
     const std::string word = to_lower(trim(text));
     if (std::ranges::contains(std::array{"true", "1", "yes", "on"}, word)) return true;

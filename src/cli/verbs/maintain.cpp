@@ -4,6 +4,7 @@
 #include "cli/verbs/verbs.hpp"
 #include "cli/wiring.hpp"
 #include "consensus/network_tables.hpp"
+#include "consensus/payments/loader.hpp"
 #include "engine/run/fill.hpp"
 #include "store/lease.hpp"
 
@@ -52,14 +53,20 @@ std::vector<Refetch> refetches_of(const Options& options, const Stores& stores) 
     return refetches;
 }
 
+bool needs_node(Layer of_node, Layer of_loader, std::string_view loader) {
+    return of_node == of_loader || loader == consensus::payments_info().name;
+}
+
 /// The settings, less the nodes that this work has no use for, so that one that is down does not stand in its way.
 Options with_needed_nodes(Options options, const std::vector<Finding>& faults, const std::vector<Refetch>& refetches) {
     for (const Layer layer : layers) {
         std::vector<std::string>& urls = layer == Layer::consensus ? options.beacon_urls : options.rpc_urls;
-        const bool must = std::ranges::any_of(
-            refetches, [&](const Refetch& one) { return one.loader->layer == layer && one.loader->raw != nullptr; });
-        const bool may = std::ranges::any_of(
-            faults, [&](const Finding& one) { return one.layer == layer && one.remedy == Remedy::fix; });
+        const bool must = std::ranges::any_of(refetches, [&](const Refetch& one) {
+            return needs_node(layer, one.loader->layer, one.loader->name) && one.loader->raw != nullptr;
+        });
+        const bool may = std::ranges::any_of(faults, [&](const Finding& one) {
+            return needs_node(layer, one.layer, one.loader) && one.remedy == Remedy::fix;
+        });
         if (must && urls.empty())
             throw UsageError("fetching the {} layer again needs a node from {}", name_of(layer),
                              layer == Layer::consensus ? "--beacon" : "--rpc");

@@ -4,13 +4,17 @@
 #include "catalogue/network.hpp"
 #include "cli/contracts.hpp"
 #include "cli/nodes.hpp"
+#include "cli/roster.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "cli/settings/selection.hpp"
 #include "cli/verbs/verbs.hpp"
 #include "cli/wiring.hpp"
+#include "consensus/payments/loader.hpp"
 #include "contracts/registry.hpp"
 #include "engine/follow/follow.hpp"
+#include "execution/loader.hpp"
+#include "staking/stored_labels.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -66,12 +70,12 @@ class Filling {
         for (bool is_first = true;; is_first = false) {
             Wiring wiring(options_, stores_, &nodes_);
             if (nodes_.beacon) add_layer(Layer::consensus, wiring, is_first);
-            if (nodes_.rpc && (has_events_ || !select_loaders(options_, Layer::execution).empty()))
-                add_layer(Layer::execution, wiring, is_first);
+            if (nodes_.rpc && (has_events_ || wants_execution_blocks())) add_layer(Layer::execution, wiring, is_first);
             try {
-                wiring.run(options_.follow ? Repeats::following : Repeats::never, std::bind_front(&Filling::work, this),
-                           stop_);
-                return;
+                if (!options_.follow)
+                    return void(wiring.run(Repeats::never, std::bind_front(&Filling::work, this), stop_));
+                if (follow_until_validators_change(wiring)) return;
+                log::info("--validators now names {} validators; going on with those", roster_->labels().size());
             } catch (const execution::ContractsChanged&) {
                 log::info("another command has changed the store's contracts; going on with those");
             }
@@ -79,6 +83,40 @@ class Filling {
     }
 
   private:
+    /// False if it has ended because they did.
+    bool follow_until_validators_change(Wiring& wiring) {
+        std::stop_source restart;
+        const std::stop_callback pass_on(stop_, [&] { restart.request_stop(); });
+        const std::jthread watcher([&](const std::stop_token& ended) {
+            if (!roster_) return;
+            until_stopped([&] { roster_->await_change(ended); });
+            restart.request_stop();
+        });
+        try {
+            wiring.run(Repeats::following, std::bind_front(&Filling::work, this), restart.get_token());
+            return true;
+        } catch (const Interrupted&) {
+            throw_if_stopped(stop_);
+            return false;
+        }
+    }
+
+    /// Beside validators, an execution node is there for their payments, unless its blocks were asked for too.
+    bool wants_execution_blocks() const {
+        if (!options_.loaders.empty() || !is_staking_) return !select_loaders(options_, Layer::execution).empty();
+        return options_.start_block || options_.end_block ||
+               (stores_.execution->info() && stores_.execution->checkpoint(execution::blocks_info().name));
+    }
+
+    /// `--validators`, with an index in place of each key that the chain has.
+    ValidatorList resolve_validators(const ValidatorList& given) {
+        is_staking_ = !given.empty();
+        if (given.all || given.empty()) return given;
+        if (!roster_) roster_.emplace(given, *nodes_.beacon, *stores_.consensus, options_.fetch_policy().retry_seconds);
+        options_.follow ? roster_->await_one(stop_) : roster_->resolve(stop_);
+        return roster_->list();
+    }
+
     bool has_only_contracts(Layer layer) const {
         return has_events_ && cli::has_only_contracts(options_, stores_.of(layer), *stores_.execution);
     }
@@ -97,6 +135,13 @@ class Filling {
         Selection selection =
             has_only_contracts(layer) ? Selection() : select_loaders(job, layer, {"rewards", "validators"});
         std::erase_if(selection, is_events);
+        // They are worked out from the derived blocks, and from an execution node's receipts.
+        if (const auto payments = std::ranges::find(selection, &consensus::payments_info(), &Selected::loader);
+            payments != selection.end() && (last_stage_ == Stage::load || !nodes_.rpc)) {
+            if (payments->named)
+                throw UsageError("proposer_payments needs chainkeep sync, with nodes from --beacon and --rpc");
+            selection.erase(payments);
+        }
         // At the head, only the blocks can tell a reorg.
         if (options_.follow && (selection.empty() ? !has_events_ : !selection.front().loader->is_chain()))
             selection.insert(selection.begin(), {loaders_of(layer).front()});
@@ -112,7 +157,7 @@ class Filling {
         const Selection selection = selection_of(layer, job.options());
 
         std::optional<ValidatorList> validators;
-        if (is_consensus) validators = resolve_validators(job.options(), &*nodes_.beacon, stop_);
+        if (is_consensus) validators = resolve_validators(job.options().validators);
         const StoreInfo info = is_consensus ? adopt_network(store, nodes_.beacon->spec(), options_.chunk_size)
                                             : adopt_network(store, nodes_.rpc->chain(), options_.chunk_size);
         log::info("indexing the {} layer of {} into {}", name_of(layer), info.network_name, store.location());
@@ -121,6 +166,10 @@ class Filling {
         if (last_stage_ == Stage::load && !options_.follow) job.keep_last_loaders();
         if (!is_consensus && has_events_ && is_first) add_contracts();
         job.save(validators);
+        if (is_consensus && roster_) {
+            staking::write_labels(store, roster_->labels());
+            wiring.note_idle(roster_->labels());
+        }
 
         Scope scope = job.options().scope();
         if (last_stage_ == Stage::load) {
@@ -162,6 +211,8 @@ class Filling {
     bool has_events_;
     Nodes nodes_;
     Bounds event_bounds_;
+    bool is_staking_ = false;
+    std::optional<Roster> roster_;
 };
 
 int fill(const Options& options, Stage last_stage, const std::stop_token& stop) {

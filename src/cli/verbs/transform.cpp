@@ -1,5 +1,6 @@
 #include "catalogue/loaders.hpp"
 #include "cli/contracts.hpp"
+#include "cli/roster.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "cli/verbs/verbs.hpp"
@@ -18,7 +19,7 @@ constexpr double retry_seconds = 10;
 bool derive_what_is_due(const Options& options, const Stores& stores, Repeats repeats, const std::stop_token& stop) {
     Wiring wiring(options, stores, nullptr);
     std::optional<consensus::ValidatorFilter> validators;
-    if (!options.validators.empty()) validators = resolve_validators(options, nullptr, stop).filter();
+    if (!options.validators.empty()) validators = stored_filter(options.validators, *stores.consensus);
     for (const Layer layer : layers) {
         Store& store = stores.of(layer);
         std::vector<std::string> begun;

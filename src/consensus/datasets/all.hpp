@@ -17,6 +17,9 @@ const Dataset& sync_participation();
 const Dataset& pending_deposits();
 const Dataset& pending_partial_withdrawals();
 const Dataset& pending_consolidations();
+const Dataset& queued_deposits();
+const Dataset& next_consolidations();
+const Dataset& leaving_validators();
 const Dataset& blob_sidecars();
 const Dataset& data_column_sidecars();
 
@@ -33,6 +36,9 @@ inline std::vector<const Dataset*> all_datasets() {
             &pending_deposits(),
             &pending_partial_withdrawals(),
             &pending_consolidations(),
+            &queued_deposits(),
+            &next_consolidations(),
+            &leaving_validators(),
             &blob_sidecars(),
             &data_column_sidecars(),
             &validators(),

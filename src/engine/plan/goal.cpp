@@ -5,7 +5,7 @@ namespace chainkeep {
 Goal::Goal(const Indexer& indexer, const Loader& of, Position settled, OnUnavailable unavailable)
     : catalogue(indexer.catalogue),
       loader(of),
-      has_source(indexer.source != nullptr),
+      has_source(indexer.source_of(of) != nullptr),
       settled_end(settled),
       on_unavailable(unavailable) {
     set_scope(indexer.scope);
@@ -22,20 +22,26 @@ bool Goal::has_options(const Run& run) const {
     return loader.covers(run.scope.options, loader.options_at(run.stage, scope.options));
 }
 
+bool Goal::is_complete(const Run& run, Stage stage) const {
+    if (!run.completed(stage)) return false;
+    return stage == Stage::load ? redo != Redo::all && (run.scope.raw || !scope.raw)
+                                : redo == Redo::nothing && run.loader_version == loader.info().version;
+}
+
 bool Goal::is_loaded(const Run& run) const {
-    return redo != Redo::all && run.completed(Stage::load) && (run.scope.raw || !scope.raw) && has_options(run);
+    return is_complete(run, Stage::load) && has_options(run);
 }
 
 bool Goal::is_derived(const Run& run) const {
-    return redo == Redo::nothing && run.completed(Stage::transform) && run.loader_version == loader.info().version &&
-           has_options(run);
+    return is_complete(run, Stage::transform) && has_options(run);
 }
 
 RangeSet Goal::done(const Coverage& coverage, Stage stage) const {
     RangeSet found;
     for (const Run& run : coverage.runs(loader.name())) {
-        if (stage == Stage::load ? !is_loaded(run) : !is_derived(run)) continue;
-        found.add(run.range);
+        if (!is_complete(run, stage)) continue;
+        found.add(
+            run.range.clip({0, has_options(run) ? no_end : loader.first_affected(run.scope.options, scope.options)}));
         found.remove(loader.outgrown(run));
     }
     return found;
@@ -60,25 +66,12 @@ RangeSet Goal::lacking(const Coverage& coverage, Range range) const {
 }
 
 RangeSet Goal::possible(const Coverage& coverage, Range range) const {
-    const uint64_t unit = loader.unit();
     const std::string_view chain = catalogue.chain().name();
-    // The units that begin in a range and end, with all that they reach, before its end.
-    const auto whole_within = [&](Range known, uint64_t reach) {
-        const Position end = back_from(known.end, reach);
-        return Range{cell_of(known.begin + unit - 1, unit).begin, end == 0 ? 0 : cell_of(end - 1, unit).end};
-    };
-    if (has_source && kind() == LoaderKind::fetched && range.end + loader.reach() > settled_end)
-        range =
-            range.clip(whole_within({0, std::max(settled_end, coverage.end_of(chain, Stage::load))}, loader.reach()));
-
-    RangeSet found(range);
-    for (const std::string_view input : loader.info().inputs) {
-        RangeSet with_input;
-        for (const Range run : coverage.completed(input, input_stage()).ranges())
-            with_input.add(whole_within(run, input == chain ? loader.reach() : unit - 1));
-        found = found.clip(with_input);
+    if (has_source && kind() == LoaderKind::fetched && range.end + loader.reach() > settled_end) {
+        const Position known_end = std::max(settled_end, coverage.end_of(chain, Stage::load));
+        range = range.clip(loader.units_within({0, known_end}, loader.reach()));
     }
-    return found;
+    return loader.with_inputs(coverage, chain).clip(range);
 }
 
 RangeSet Goal::due(const Coverage& coverage, Range range) const {

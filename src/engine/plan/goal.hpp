@@ -31,8 +31,7 @@ struct Goal {
     bool is_derived(const Run& run) const;
     /// The positions that one stage has as they are wanted.
     RangeSet done(const Coverage& coverage, Stage stage) const;
-    /// The stage of its inputs that the loader needs.
-    Stage input_stage() const { return kind() == LoaderKind::derived ? Stage::transform : Stage::load; }
+
     LoaderKind kind() const { return loader.info().kind(); }
 
     const Catalogue& catalogue;
@@ -46,6 +45,8 @@ struct Goal {
     Redo redo = Redo::nothing;
 
   private:
+    /// Whether a run has all that is wanted of `stage`, whatever its options.
+    bool is_complete(const Run& run, Stage stage) const;
     bool has_options(const Run& run) const;
 };
 

@@ -110,7 +110,7 @@ class Planner {
         // A node's answers depend on the chain whether or not the loader reads its blocks.
         guard(goal_.catalogue.chain().name(), Stage::load, loader_.Loader::inputs_of(range, job_.coverage));
         for (const std::string_view input : loader_.info().inputs)
-            guard(input, goal_.input_stage(), loader_.inputs_of(range, job_.coverage));
+            guard(input, loader_.input_stage(), loader_.inputs_of(range, job_.coverage));
     }
 
     /// Rows that are added beside the inputs change nothing, unless the loader looks back to them.

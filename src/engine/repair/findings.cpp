@@ -33,6 +33,7 @@ class Inspection {
         add(Problem::untransformed, unexplained(report_.requested.clip(report_.loaded)),
             "transformer_progress was changed, which asks for it to be derived again", Remedy::reprocess);
         add_untransformed();
+        add_discrepancies();
         std::ranges::stable_sort(found_, {}, &Finding::range);
         return std::move(found_);
     }
@@ -79,12 +80,17 @@ class Inspection {
     /// Whatever else is done, these have not all the inputs that they would need.
     RangeSet out_of_reach() const {
         RangeSet ranges;
+        // It looks back over its inputs' gaps, so those are none of its own.
+        if (loader_.looks_back()) {
+            ranges.add(all_positions);
+            ranges.remove(loader_.with_inputs(layer_.coverage, chain_.loader->name));
+            return ranges;
+        }
         for (const std::string_view input : info_.inputs) {
             RangeSet lacking(all_positions);
             lacking.remove(layer_.of(input).extent());
             lacking.add(layer_.coverage.with_status(input, Stage::load, Status::unavailable));
-            // It looks back over its input's gaps, so those are none of its own.
-            if (loader_.looks_back()) lacking.add(layer_.of(input).pending);
+
             for (const Range range : lacking.ranges())
                 ranges.add(cells_over({back_from(range.begin, loader_.reach()), range.end}, loader_.unit()));
         }
@@ -125,6 +131,16 @@ class Inspection {
         }
     }
 
+    void add_discrepancies() {
+        const TableScan scan = std::bind_front(&TableReader::scan, &store_);
+        try {
+            for (const auto& [range, text] : loader_.discrepancies(scan, report_.derived.clip(bounds_.range()).hull()))
+                add(Problem::unexplained, RangeSet(range), text, Remedy::none);
+        } catch (const Unreadable& damage) {
+            add(Problem::bad_rows, report_.derived.clip(damage.range), damage.cause, Remedy::reprocess);
+        }
+    }
+
     StoreReader& store_;
     const LayerReport& layer_;
     const LoaderReport& chain_;
@@ -140,8 +156,9 @@ class Inspection {
 }  // namespace
 
 std::string_view name_of(Problem problem) {
-    return std::array{"gap",         "failed",  "unavailable", "stale_claim", "untransformed", "stale_version",
-                      "lost_record", "bad_raw", "bad_link",    "bad_rows",    "stray_rows",    "untied"}
+    return std::array{"gap",           "failed",      "unavailable", "stale_claim", "untransformed",
+                      "stale_version", "lost_record", "unexplained", "bad_raw",     "bad_link",
+                      "bad_rows",      "stray_rows",  "untied"}
         .at(std::to_underlying(problem));
 }
 

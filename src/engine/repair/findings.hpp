@@ -15,6 +15,8 @@ enum class Problem : uint8_t {
     untransformed,
     stale_version,
     lost_record,
+    // One that a loader finds in its rows.
+    unexplained,
     // Those that only a verification does.
     bad_raw,
     bad_link,

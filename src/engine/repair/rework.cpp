@@ -72,7 +72,7 @@ void rework(Indexer& indexer, const Loader& loader, const RangeSet& ranges, Redo
 
     // Those commits may have cleared what was derived from the old rows, outside `ranges` too.
     for (const Loader* other : indexer.catalogue.loaders()) {
-        if (other->info().kind() != LoaderKind::derived || !other->reads(loader.info())) continue;
+        if (other->info().kind() != LoaderKind::derived || other == &loader) continue;
         RangeSet cleared = before.completed(other->name(), Stage::load);
         if (cleared.empty()) continue;
         cleared.remove(indexer.store.coverage().completed(other->name(), Stage::load));

@@ -66,11 +66,12 @@ void fill_chosen(Indexer& indexer, Chosen& chosen, const Pass& pass, const Retry
     const Loader& loader = chosen.loader;
     const std::string subject = loader.info().is_chain() ? "" : fmt::format("{}: ", loader.name());
     Runner runner(indexer, Goal(indexer, loader, pass.settled_end, pass.on_unavailable));
+    const Range range = loader.info().is_chain() ? pass.range : with_margins(indexer, loader, pass.range);
     Failures failures;
     try {
         confirm_provisional(runner, chosen, budget);
         // A commit to its input also clears its rows beyond that commit's range.
-        fill(runner, loader.looks_back() ? all_positions : pass.range, budget);
+        fill(runner, loader.looks_back() ? all_positions : range, budget);
     } catch (const NotYet& wait) {
         if (!indexer.is_following) failures.add(subject + wait.what());
     } catch (const GaveUp& error) {
@@ -168,12 +169,13 @@ std::optional<std::string> describe_loss(Runner& runner) {
                        describe(info.layer, ranges.hull()), cause);
 }
 
-Range blocks_needed(const Indexer& indexer, Range range) {
+Range with_margins(const Indexer& indexer, const Loader& loader, Range range) {
+    if (range.empty()) return range;
     Range needed = range;
     for (const Chosen& chosen : indexer.chosen) {
-        const Range units = chosen.loader.units_of(range);
-        if (!units.empty() && std::ranges::contains(chosen.loader.info().inputs, indexer.chain().name()))
-            needed = needed.hull(chosen.loader.inputs_of(units, {}));
+        if (!std::ranges::contains(chosen.loader.info().inputs, loader.name())) continue;
+        const Range margins = chosen.loader.needs(loader.info(), with_margins(indexer, chosen.loader, range));
+        if (!margins.empty()) needed = needed.hull(margins);
     }
     return needed;
 }

@@ -26,8 +26,11 @@ Position settled_end_of(StateReader& store, const Loader& chain);
 /// Words for what a runner has found to be unavailable; nothing if it has not.
 std::optional<std::string> describe_loss(Runner& runner);
 
-/// `range`, with the margins whose blocks the chosen loaders need for the units at its ends.
-Range blocks_needed(const Indexer& indexer, Range range);
+/// `range`, and what the other chosen loaders need of `loader` around it.
+Range with_margins(const Indexer& indexer, const Loader& loader, Range range);
+inline Range blocks_needed(const Indexer& indexer, Range range) {
+    return with_margins(indexer, indexer.chain(), range);
+}
 
 /// Drops the loaders that nobody named and that no node can serve for `newest`, the last block of the range to be
 /// pruned. Records that the store has the rest.

@@ -33,6 +33,7 @@ void ReplyJobs::read(const Question& question, ReplyParser& parser,
 /// Why no node has this answer. Of a large one, only the start is waited for.
 std::optional<std::string> ReplyJobs::lack_of(Replies& replies, size_t index, const Question& question) const {
     struct Begun {};
+    if (question.known_reply()) return std::nullopt;
     try {
         Batch dropped([](const Rows& /*rows*/) {});
         if (loader_.replies().is_streamed) replies.get(index, [](std::string_view /*bytes*/) { throw Begun(); });
@@ -46,6 +47,16 @@ std::optional<std::string> ReplyJobs::lack_of(Replies& replies, size_t index, co
         return std::nullopt;
     }
     return std::nullopt;
+}
+
+std::unique_ptr<Replies> ReplyJobs::ask(Inquiry inquiry, size_t attempt, const RetryBudget& budget) const {
+    if (asks_other_layer(loader_)) {
+        inquiry.depends_on = {inquiry.questions.front()->position_at_node(), 0};
+        for (const auto& question : inquiry.questions)
+            inquiry.depends_on.end = std::max(inquiry.depends_on.end, question->position_at_node() + 1);
+        inquiry.anchor.reset();
+    }
+    return indexer_.source_of(loader_)->ask(inquiry, attempt, budget);
 }
 
 Inquiry ReplyJobs::inquiry_of(const Job& job, QuestionSpan questions) const {
@@ -79,11 +90,11 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
     const Questions questions =
         loader_.questions(job.range, job.scope.options, inputs_of(indexer_.store, job.coverage));
     RowWriter writer(indexer_, loader_, job);
-    const auto replies =
-        questions.empty() ? nullptr : indexer_.source->ask(inquiry_of(job, questions), attempt, budget);
+    const auto replies = questions.empty() ? nullptr : ask(inquiry_of(job, questions), attempt, budget);
     std::string last_reply = reply_before(job);
     // Where the stored blocks show that an answer must equal the one before, the node is spared a state.
     const auto get = [&](size_t index, const Replies::Feed& feed) {
+        if (const auto known = questions[index]->known_reply()) return feed(*known);
         if (!loader_.replies().may_repeat) return replies->get(index, feed);
         if (last_reply.empty() || !questions[index]->repeats(last_reply)) {
             last_reply.clear();
@@ -127,7 +138,7 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
 }
 
 ReplyJobs::Fetched ReplyJobs::fetch(const Job& job, const RetryBudget& budget) const {
-    for (Retry tries(budget, indexer_.source->endpoint_count());;) {
+    for (Retry tries(budget, indexer_.source_of(loader_)->endpoint_count());;) {
         try {
             return try_fetch(job, tries.failures(), budget);
         } catch (const Retryable& error) {
@@ -164,7 +175,7 @@ void ReplyJobs::replay(const Job& job, const std::stop_token& stop) const {
 }
 
 std::optional<std::string> ReplyJobs::confirmed_lack(const Inquiry& inquiry, const RetryBudget& budget) const {
-    const auto replies = indexer_.source->ask(inquiry, 0, budget);
+    const auto replies = ask(inquiry, 0, budget);
     auto why = lack_of(*replies, 0, *inquiry.questions.front());
     if (why) replies->confirm();
     return why;

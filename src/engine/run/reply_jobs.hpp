@@ -31,6 +31,7 @@ class ReplyJobs {
 
   private:
     Fetched try_fetch(const Job& job, size_t attempt, const RetryBudget& budget) const;
+    std::unique_ptr<Replies> ask(Inquiry inquiry, size_t attempt, const RetryBudget& budget) const;
     Inquiry inquiry_of(const Job& job, QuestionSpan questions) const;
     std::string reply_before(const Job& job) const;
     void read(const Question& question, ReplyParser& parser,

@@ -76,10 +76,11 @@ Commit RowWriter::clearing_of(const Replace& replace) const {
             derived_of(replace.basis, replace.range) == derived_of(replace.spans, replace.range))
             continue;
         const Range outdated = other->depending_on(replace.range, job_.coverage);
+        if (outdated.empty()) continue;
         commit.steps.emplace_back(Clear{&other->info(), outdated});
-        // That ends with our next row, which must then still be there.
+        // Where that ends with a later row of ours, the row must still be there.
         const Range next{outdated.end - 1, outdated.end};
-        if (outdated.end != no_end)
+        if (job_.coverage.completed(loader_.name(), Stage::transform).contains(next.begin))
             commit.guard.inputs.push_back({loader_.name(), Stage::transform, next, RangeSet(next)});
     }
     return commit;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "base/range.hpp"
+#include "consensus/books/account.hpp"
+
+namespace chainkeep::consensus {
+
+/// The accounts of one day. An amount counts only if it moved a balance in one of the day's slots.
+class Ledger {
+  public:
+    explicit Ledger(Range day) : day_(day) {}
+
+    Range day() const { return day_; }
+    const std::deque<Account>& accounts() const { return accounts_; }
+
+    /// The indexes must go up.
+    Account& open(uint64_t index);
+    /// Null for a validator that has no account.
+    Account* find(uint64_t index) {
+        return index < places_.size() && places_[index] > 0 ? &accounts_[places_[index] - 1] : nullptr;
+    }
+
+    void book(uint64_t index, Position slot, Account::Amount column, int64_t amount);
+
+    /// From now on, sums up what is booked for that validator in `slots`, which may end after the day does. A
+    /// validator has one such tally at most.
+    void start_tally(uint64_t index, Range slots) { tallies_[index] = {slots}; }
+    int64_t tally(uint64_t index) const { return tallies_.at(index).sum; }
+
+  private:
+    struct Tally {
+        Range slots;
+        int64_t sum = 0;
+    };
+
+    Range day_;
+    std::deque<Account> accounts_;
+    /// For each index, one more than its place among the accounts, or 0.
+    std::vector<uint32_t> places_;
+    std::map<uint64_t, Tally> tallies_;
+};
+
+}  // namespace chainkeep::consensus
