@@ -1,6 +1,6 @@
 // The devnet's chain configuration: its clock, and a schedule that passes through every fork in a few epochs.
 
-import { type ChainForkConfig, createChainForkConfig } from "@lodestar/config";
+import { type ChainConfig, type ChainForkConfig, createChainForkConfig } from "@lodestar/config";
 import { minimalChainConfig } from "@lodestar/config/configs";
 import { ACTIVE_PRESET, type ForkName, SLOTS_PER_EPOCH } from "@lodestar/params";
 import type { Slot } from "@lodestar/types";
@@ -48,10 +48,30 @@ const SETTINGS = {
 export const chainConfig: ChainForkConfig = createChainForkConfig(SETTINGS);
 
 /** The same chain until it goes on into Gloas. */
-export const gloasChainConfig: ChainForkConfig = createChainForkConfig({
-  ...SETTINGS,
-  GLOAS_FORK_EPOCH: 8 * EPOCHS_PER_FORK,
-});
+export const gloasChainConfig: ChainForkConfig = configure({ gloas: true });
+
+export interface ConfigOptions {
+  /** Goes on from Fulu into Gloas. Not with `joined`. */
+  gloas?: boolean;
+  /** By default 6. */
+  secondsPerSlot?: number;
+  /** In Unix seconds. By default ten minutes before a midnight. */
+  genesisTime?: number;
+  /** Laid over the rest. Other fork epochs need a `scenario` of their own. */
+  settings?: Partial<ChainConfig>;
+}
+
+export function configure(options: ConfigOptions): ChainForkConfig {
+  const { gloas, secondsPerSlot = SECONDS_PER_SLOT, genesisTime = GENESIS_TIME, settings } = options;
+  return createChainForkConfig({
+    ...SETTINGS,
+    ...(gloas && { GLOAS_FORK_EPOCH: 8 * EPOCHS_PER_FORK }),
+    MIN_GENESIS_TIME: genesisTime,
+    SECONDS_PER_SLOT: secondsPerSlot,
+    SLOT_DURATION_MS: secondsPerSlot * 1000,
+    ...settings,
+  });
+}
 
 export function slotIn(fork: `${ForkName}`, offset: number): Slot {
   return gloasChainConfig.forks[fork].epoch * SLOTS_PER_EPOCH + offset;

@@ -29,7 +29,7 @@ export function signDeposit(
 }
 
 /** The contract after it has received these deposits. */
-function depositContract(received: readonly phase0.DepositData[]): DepositContract {
+export function depositContract(received: readonly phase0.DepositData[]): DepositContract {
   const { DepositData, DepositDataRootList } = ssz.phase0;
   const tree = new Tree(DepositDataRootList.toViewDU(received.map((data) => DepositData.hashTreeRoot(data))).node);
   return {

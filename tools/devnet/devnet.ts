@@ -5,10 +5,10 @@ import "./preset.ts";
 import type { Slot } from "@lodestar/types";
 import { startAnvil } from "./anvil.ts";
 import type { Chain, ChainBlock } from "./chain.ts";
-import { chainConfig, gloasChainConfig } from "./config.ts";
+import { type ConfigOptions, configure } from "./config.ts";
 import { GLOAS_HEAD_SLOT } from "./gloas/scenario.ts";
 import { joinAnvil } from "./joined.ts";
-import { Producer } from "./producer.ts";
+import { Producer, type ProducerOptions } from "./producer.ts";
 import { createRpcMethods } from "./rpc-methods.ts";
 import { serveRpc } from "./rpc-server.ts";
 import { FULL_HEAD_SLOT, SYNTHETIC_LAYER, startChain } from "./scenario.ts";
@@ -16,7 +16,7 @@ import { type RunningServer, serveChain } from "./server.ts";
 
 export { SHORT_HEAD_SLOT } from "./scenario.ts";
 
-export interface DevnetOptions {
+export interface DevnetOptions extends ConfigOptions, ProducerOptions {
   /** By default any free port. */
   port?: number;
   /** Each number gives another genesis validators root. By default 0. */
@@ -27,13 +27,13 @@ export interface DevnetOptions {
   joined?: boolean;
   /** Of a joined devnet. By default any free port. */
   rpcPort?: number;
-  /** Goes on from Fulu into Gloas. Not with `joined`. */
-  gloas?: boolean;
   /** Answers 404 for states, rewards and duties more than this many slots behind the head. By default all are kept. */
   keepStates?: number;
 }
 
-export interface Devnet extends RunningServer, Pick<Producer, "addSlot" | "addSlots" | "reorg" | "holdFinality"> {
+export interface Devnet
+  extends RunningServer,
+    Pick<Producer, "addSlot" | "addSlots" | "reorg" | "holdFinality" | "setOffline"> {
   /** The JSON-RPC URL, if the devnet is joined. */
   readonly rpc?: string;
   readonly chain: Chain;
@@ -56,9 +56,9 @@ export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> 
   await using starting = new AsyncDisposableStack();
   const own = <Server extends RunningServer>(server: Server): Server => starting.adopt(server, () => server.close());
 
-  const chain = startChain(options.gloas ? gloasChainConfig : chainConfig, options.network ?? 0);
+  const chain = startChain(configure(options), options.network ?? 0);
   const joined = options.joined ? await joinAnvil(own(await startAnvil())) : undefined;
-  const producer = new Producer(chain, joined?.executionLayer ?? SYNTHETIC_LAYER);
+  const producer = new Producer(chain, joined?.executionLayer ?? SYNTHETIC_LAYER, options);
   await producer.addSlots(options.headSlot ?? (options.gloas ? GLOAS_HEAD_SLOT : FULL_HEAD_SLOT));
   const { url } = own(await serveChain(chain, options.port ?? 0, options.keepStates));
   const rpc = joined && own(await serveRpc(createRpcMethods(chain, joined), options.rpcPort ?? 0)).url;
@@ -73,6 +73,7 @@ export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> 
     addSlots: (count) => producer.addSlots(count),
     reorg: (reorg) => producer.reorg(reorg),
     holdFinality: (held) => producer.holdFinality(held),
+    setOffline: (indexes) => producer.setOffline(indexes),
     get blocks() {
       return chain.blocks;
     },

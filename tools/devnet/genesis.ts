@@ -9,7 +9,6 @@ import {
 import { type phase0, ssz } from "@lodestar/types";
 import type { ChainBlock } from "./chain.ts";
 import { publicKey, withdrawalCredentials } from "./keys.ts";
-import { GENESIS_TIME } from "./network.ts";
 
 /** Enough for four committees a slot on the minimal preset, also after the exits. */
 export const GENESIS_VALIDATOR_COUNT = 144;
@@ -24,7 +23,7 @@ const GENESIS_BALANCE_GWEI = MAX_EFFECTIVE_BALANCE + 100_000_000;
 export function createGenesis(config: ChainForkConfig, eth1Data: phase0.Eth1Data, network: number): ChainBlock {
   const signed = ssz.phase0.SignedBeaconBlock.defaultValue();
   const view = getGenesisBeaconState(config, eth1Data, getTemporaryBlockHeader(config, signed.message));
-  view.genesisTime = GENESIS_TIME;
+  view.genesisTime = config.MIN_GENESIS_TIME;
   for (let index = 0; index < GENESIS_VALIDATOR_COUNT; index++) {
     view.validators.push(ssz.phase0.Validator.toViewDU(genesisValidator(index, network)));
     view.balances.push(GENESIS_BALANCE_GWEI);

@@ -13,7 +13,12 @@ export interface Operations {
   requests?: Partial<gloas.ExecutionRequests>;
 }
 
+/** Whether a validator casts its votes of a slot. */
+export type Attendance = (validator: ValidatorIndex, slot: Slot) => boolean;
+
 export interface VotePlan {
+  /** By default about one vote in nine is absent. */
+  attendance?: Attendance;
   /** Leaves out the votes of odd slots, and the rest are too few to justify an epoch. */
   dropsHalfOfVotes?: boolean;
   /** The votes name a root that no block has. */
@@ -35,6 +40,10 @@ export interface BlockPlan extends Operations, VotePlan, PayloadPlan {
   /** How many reorgs came before. By default none. */
   branch?: number;
   graffiti: Uint8Array;
+  /** There is no block if one of these is to propose it. */
+  offline?: readonly ValidatorIndex[];
+  /** The proposer's vote on the deposit contract. By default for what the state has. */
+  eth1Vote?: phase0.Eth1Data;
   /** All of the deposit contract's deposits; the block takes those that are due. */
   deposits: readonly phase0.Deposit[];
   /** Absent before the merge. */

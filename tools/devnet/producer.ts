@@ -1,13 +1,14 @@
 // Moves the chain on: slot by slot, or over to another branch.
 
-import type { Slot } from "@lodestar/types";
+import type { Slot, ValidatorIndex } from "@lodestar/types";
 import type { Chain, ChainBlock } from "./chain.ts";
 import type { ExecutionLayer } from "./execution.ts";
-import type { PayloadPlan } from "./plan.ts";
+import type { BlockPlan, Operations, PayloadPlan } from "./plan.ts";
 import { proposeBlock } from "./proposer.ts";
 import { scriptedPlan } from "./scenario.ts";
+import { isOnline } from "./votes.ts";
 
-export interface NextSlot extends PayloadPlan {
+export interface NextSlot extends PayloadPlan, Operations {
   missed?: boolean;
 }
 
@@ -21,21 +22,32 @@ export interface Reorg extends PayloadPlan {
   missedSlots?: number;
 }
 
+export interface ProducerOptions {
+  /** Every validator that is online casts every vote. By default about one vote in nine is absent. */
+  perfectVotes?: boolean;
+  /** Another story than the default one. */
+  scenario?: typeof scriptedPlan;
+}
+
 /** Await each change before the next. */
 export class Producer {
   readonly #chain: Chain;
   readonly #executionLayer: ExecutionLayer;
+  readonly #options: ProducerOptions;
+  /** Votes are included after their slot, so who was offline when must be remembered. */
+  readonly #outages: { from: Slot; offline: readonly ValidatorIndex[] }[] = [];
   #lastSlot: Slot;
   #branch = 0;
   #holdsFinality = false;
 
-  constructor(chain: Chain, executionLayer: ExecutionLayer) {
+  constructor(chain: Chain, executionLayer: ExecutionLayer, options: ProducerOptions = {}) {
     this.#chain = chain;
     this.#executionLayer = executionLayer;
+    this.#options = options;
     this.#lastSlot = chain.head.slot;
   }
 
-  /** Gives the slot's block. There is none either if the scenario misses the slot, or its proposer is slashed. */
+  /** Gives the slot's block. There is none either if the scenario misses the slot, or its proposer may not. */
   async addSlot({ missed = false, ...choices }: NextSlot = {}): Promise<ChainBlock | undefined> {
     const slot = ++this.#lastSlot;
     const block = missed ? undefined : await this.#propose(this.#chain.head, slot, choices);
@@ -73,8 +85,28 @@ export class Producer {
     this.#holdsFinality = held;
   }
 
-  async #propose(parent: ChainBlock, slot: Slot, choices: PayloadPlan): Promise<ChainBlock | undefined> {
-    const plan = scriptedPlan(this.#chain.config, slot, this.#branch, this.#executionLayer);
-    return plan && proposeBlock(parent, { ...plan, ...choices, dropsHalfOfVotes: this.#holdsFinality });
+  /** From the next slot these validators, and no others, neither vote, sign for the sync committee nor propose. */
+  setOffline(indexes: readonly ValidatorIndex[]): void {
+    this.#outages.push({ from: this.#lastSlot + 1, offline: [...indexes] });
+  }
+
+  #offlineAt(slot: Slot): readonly ValidatorIndex[] {
+    return this.#outages.findLast(({ from }) => from <= slot)?.offline ?? [];
+  }
+
+  async #propose(parent: ChainBlock, slot: Slot, choices: Partial<BlockPlan>): Promise<ChainBlock | undefined> {
+    const { scenario = scriptedPlan, perfectVotes = false } = this.#options;
+    const plan = scenario(this.#chain.config, slot, this.#branch, this.#executionLayer);
+    return (
+      plan &&
+      proposeBlock(parent, {
+        ...plan,
+        ...choices,
+        dropsHalfOfVotes: this.#holdsFinality,
+        offline: this.#offlineAt(slot),
+        attendance: (validator, at) =>
+          (perfectVotes || isOnline(validator, at)) && !this.#offlineAt(at).includes(validator),
+      })
+    );
   }
 }

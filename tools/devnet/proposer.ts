@@ -2,6 +2,7 @@
 
 import { DOMAIN_BEACON_PROPOSER, DOMAIN_RANDAO, ForkSeq } from "@lodestar/params";
 import {
+  becomesNewEth1Data,
   type CachedBeaconStateAllForks,
   type CachedBeaconStateCapella,
   type CachedBeaconStateGloas,
@@ -32,13 +33,13 @@ const WHILE_BUILDING: StateTransitionOpts = {
   dataAvailabilityStatus: DataAvailabilityStatus.Available,
 };
 
-/** The planned block, or nothing if the slot's proposer has been slashed and so may not propose. */
+/** The planned block, or nothing if the slot's proposer is offline, or has been slashed and so may not propose. */
 export async function proposeBlock(parent: ChainBlock, plan: BlockPlan): Promise<ChainBlock | undefined> {
   const { slot } = plan;
   const preState = advance(parent.state, slot);
   const { config } = preState;
   const proposerIndex = preState.epochCtx.getBeaconProposer(slot);
-  if (preState.validators.getReadonly(proposerIndex).slashed) return undefined;
+  if (preState.validators.getReadonly(proposerIndex).slashed || plan.offline?.includes(proposerIndex)) return undefined;
 
   const types = config.getForkTypes(slot);
   const isGloas = config.getForkSeq(slot) >= ForkSeq.gloas;
@@ -69,18 +70,21 @@ function consensusBody(
 ): electra.BeaconBlockBody {
   const { config, slot, eth1DepositIndex } = state;
   const randaoRoot = computeSigningRoot(ssz.Epoch, state.epochCtx.epoch, config.getDomain(slot, DOMAIN_RANDAO));
+  const eth1Data = plan.eth1Vote ?? state.eth1Data.toValue();
+  const wins = plan.eth1Vote && becomesNewEth1Data(state, ssz.phase0.Eth1Data.toViewDU(eth1Data));
+  const depositCount = getEth1DepositCount(state, wins ? eth1Data : undefined);
   const empty = ssz.electra.BeaconBlockBody.defaultValue();
   return {
     ...empty,
     randaoReveal: sign([proposer], randaoRoot),
-    eth1Data: state.eth1Data.toValue(),
+    eth1Data,
     graffiti: plan.graffiti,
     proposerSlashings: (plan.proposerSlashings ?? []).map((validator) => proposerSlashing(state, validator)),
     attesterSlashings: (plan.attesterSlashings ?? []).map((voters) => attesterSlashing(state, voters)),
     attestations: pendingAttestations(state, plan, onParentPayload) as electra.Attestation[],
-    deposits: plan.deposits.slice(eth1DepositIndex, eth1DepositIndex + getEth1DepositCount(state)),
+    deposits: plan.deposits.slice(eth1DepositIndex, eth1DepositIndex + depositCount),
     voluntaryExits: (plan.exits ?? []).map((validator) => voluntaryExit(state, validator)),
-    syncAggregate: config.getForkSeq(slot) >= ForkSeq.altair ? syncAggregate(state) : empty.syncAggregate,
+    syncAggregate: config.getForkSeq(slot) >= ForkSeq.altair ? syncAggregate(state, plan) : empty.syncAggregate,
     blsToExecutionChanges: (plan.blsChanges ?? []).map((validator) => blsChange(state, validator)),
   };
 }

@@ -19,7 +19,7 @@ import {
 import { type altair, type electra, type phase0, type Slot, ssz, type ValidatorIndex } from "@lodestar/types";
 import { bytesFromLabel } from "./bytes.ts";
 import { sign } from "./keys.ts";
-import type { VotePlan } from "./plan.ts";
+import type { Attendance, VotePlan } from "./plan.ts";
 
 const UNKNOWN_ROOT = bytesFromLabel("unknown block");
 
@@ -54,33 +54,41 @@ function aggregate(
   state: CachedBeaconStateAllForks,
   data: phase0.AttestationData,
   members: ValidatorIndex[],
+  attends: Attendance,
 ): phase0.Attestation[] {
-  const voters = members.filter((member) => isOnline(member, data.slot));
+  const voters = members.filter((member) => attends(member, data.slot));
   if (voters.length === 0) return [];
   const aggregationBits = BitArray.fromBoolArray(members.map((member) => voters.includes(member)));
   const signature = sign(voters, getAttestationDataSigningRoot(state.config, state.slot, data));
   return [{ aggregationBits, data, signature }];
 }
 
-function attestationsByCommittee(state: CachedBeaconStateAllForks, data: phase0.AttestationData): phase0.Attestation[] {
-  return committeesAt(state, data.slot).flatMap((members, index) => aggregate(state, { ...data, index }, members));
+function attestationsByCommittee(
+  state: CachedBeaconStateAllForks,
+  data: phase0.AttestationData,
+  attends: Attendance,
+): phase0.Attestation[] {
+  return committeesAt(state, data.slot).flatMap((members, index) =>
+    aggregate(state, { ...data, index }, members, attends),
+  );
 }
 
 /** EIP-7549: one attestation spans committees. A slot's even and odd committees go apart, to vary `committee_bits`. */
 function attestationsAcrossCommittees(
   state: CachedBeaconStateAllForks,
   data: phase0.AttestationData,
+  attends: Attendance,
 ): electra.Attestation[] {
   const { slot } = data;
   const committees = committeesAt(state, slot);
   return [0, 1].flatMap((parity) => {
     const included = Array.from(
       { length: MAX_COMMITTEES_PER_SLOT },
-      (_, index) => index % 2 === parity && (committees[index] ?? []).some((member) => isOnline(member, slot)),
+      (_, index) => index % 2 === parity && (committees[index] ?? []).some((member) => attends(member, slot)),
     );
     const members = committees.filter((_, index) => included[index]).flat();
     const committeeBits = BitArray.fromBoolArray(included);
-    return aggregate(state, data, members).map((votes) => ({ ...votes, committeeBits }));
+    return aggregate(state, data, members, attends).map((votes) => ({ ...votes, committeeBits }));
   });
 }
 
@@ -90,6 +98,7 @@ export function pendingAttestations(
   plan: VotePlan,
   onParentPayload: boolean,
 ): phase0.Attestation[] | electra.Attestation[] {
+  const attends = plan.attendance ?? isOnline;
   const parentSlot = state.latestBlockHeader.slot;
   const firstSlot = Math.max(plan.repeatsVotes ? parentSlot - 1 : parentSlot, state.slot - SLOTS_PER_EPOCH);
   const votes = Array.from({ length: state.slot - firstSlot }, (_, offset) => ({
@@ -98,18 +107,19 @@ export function pendingAttestations(
     index: Number(onParentPayload && firstSlot + offset > parentSlot),
   }));
   const attestations = isForkPostElectra(state.config.getForkName(state.slot))
-    ? votes.flatMap((data) => attestationsAcrossCommittees(state, data)).slice(-MAX_ATTESTATIONS_ELECTRA)
-    : votes.flatMap((data) => attestationsByCommittee(state, data));
+    ? votes.flatMap((data) => attestationsAcrossCommittees(state, data, attends)).slice(-MAX_ATTESTATIONS_ELECTRA)
+    : votes.flatMap((data) => attestationsByCommittee(state, data, attends));
   return attestations.filter(({ data }) => !plan.dropsHalfOfVotes || data.slot % 2 === 0);
 }
 
-export function syncAggregate(state: CachedBeaconStateAllForks): altair.SyncAggregate {
+export function syncAggregate(state: CachedBeaconStateAllForks, plan: VotePlan): altair.SyncAggregate {
+  const attends = plan.attendance ?? isOnline;
   const signedSlot = state.slot - 1;
   const members = [...state.epochCtx.currentSyncCommitteeIndexed.validatorIndices];
-  const signers = members.filter((member) => isOnline(member, signedSlot));
+  const signers = members.filter((member) => attends(member, signedSlot));
   const domain = state.config.getDomain(state.slot, DOMAIN_SYNC_COMMITTEE, signedSlot);
   return {
-    syncCommitteeBits: BitArray.fromBoolArray(members.map((member) => isOnline(member, signedSlot))),
+    syncCommitteeBits: BitArray.fromBoolArray(members.map((member) => attends(member, signedSlot))),
     syncCommitteeSignature: sign(signers, computeSigningRoot(ssz.Root, getBlockRootAtSlot(state, signedSlot), domain)),
   };
 }
