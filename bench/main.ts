@@ -3,4 +3,6 @@
 // The scratch folders go on exit, which a signal would skip.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
 
-await (process.argv[2] === "scale" ? import("./scale/main.ts") : import("./against-peers.ts"));
+if (process.argv[2] === "scale") await import("./scale/main.ts");
+else if (process.argv[2] === "books") await import("./books/main.ts");
+else await import("./against-peers.ts");
