@@ -79,3 +79,49 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The network has scheduled {{ $labels.fork }}, which this release cannot decode."
+
+  # These go by label, as only the first 1,000 validators have series by index. A label is anyone's text, and a chat
+  # would take it for markup, so no summary quotes it.
+  - name: validators
+    rules:
+      # The metric has already waited for two missed votes.
+      - alert: ChainkeepValidatorOffline
+        expr: max by (label) (chainkeep_validators_offline) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Validators with this label have stopped voting: {{ $value }}. The status page names them."
+
+      # No other rule of this group can fire meanwhile.
+      - alert: ChainkeepValidatorsUnknown
+        expr: max(chainkeep_validators_known) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: chainkeep cannot tell how the validators are doing. The status page says why.
+
+      - alert: ChainkeepProposalMissed
+        expr: max by (label) (chainkeep_validators_missed_proposals) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Proposals missed with this label in the last 24 hours: {{ $value }}."
+
+      # A sound validator misses a few in a hundred, and its first few say little.
+      - alert: ChainkeepSyncDutiesMissed
+        expr: |
+          max by (label) (chainkeep_validators_missed_sync_duties) > max by (label) (chainkeep_validators_sync_duties) / 10
+          and max by (label) (chainkeep_validators_missed_sync_duties) > 32
+        labels: { severity: warning }
+        annotations:
+          summary: "Sync signatures missed with this label in the last 24 hours: {{ $value }}, which is over a tenth."
+
+      - alert: ChainkeepValidatorSlashed
+        expr: max by (label) (chainkeep_validators_slashings) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Validators slashed with this label: {{ $value }}. Check that no key runs in two places."
+
+      - alert: ChainkeepWrongFeeRecipient
+        expr: max by (label) (chainkeep_validators_wrong_fee_recipients) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "Blocks with this label that did not pay the expected address in the last 24 hours: {{ $value }}."

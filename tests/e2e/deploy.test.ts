@@ -1,4 +1,4 @@
-// What can be checked of deploy/ with no container engine. monitoring.test.ts checks the metrics' names.
+// What can be checked of deploy/ with no container engine. Other tests check the metrics' names.
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -23,8 +23,10 @@ test("each alert fires on its fault, and none on a healthy deployment", WITH_PRO
 
 test("the dashboard's queries are PromQL", WITH_PROMTOOL, () => {
   const dashboard = readFileSync(join(DEPLOY, "grafana/chainkeep.json"), "utf8").replaceAll("$__rate_interval", "5m");
-  const panels: { targets: { expr: string }[] }[] = JSON.parse(dashboard).panels;
-  const rules = panels.flatMap(({ targets }) => targets).map(({ expr }, index) => ({ record: `query_${index}`, expr }));
+  const panels: { targets?: { expr: string }[] }[] = JSON.parse(dashboard).panels;
+  const rules = panels
+    .flatMap(({ targets = [] }) => targets)
+    .map(({ expr }, index) => ({ record: `query_${index}`, expr }));
   assert.ok(rules.length > 0);
   const file = join(scratchDirectory(), "rules.yml");
   writeFileSync(file, JSON.stringify({ groups: [{ name: "dashboard", rules }] }));

@@ -157,7 +157,8 @@ describe("the metrics", () => {
     for (const file of ["deploy/prometheus/alerts.yml", "deploy/grafana/chainkeep.json", "docs/monitoring.md"]) {
       const text = readFileSync(join(import.meta.dirname, "../..", file), "utf8");
       const named = text.match(/\b(beacon_indexer|chainkeep)_\w*[a-z]\b/g) ?? assert.fail(`${file} names no metric`);
-      const unknown = named.filter((name) => !exported.has(name));
+      // Those of validators need a chain that keeps up with the clock, which validator-alerts.test.ts has.
+      const unknown = named.filter((name) => !exported.has(name) && !name.startsWith("chainkeep_validator"));
       assert.deepEqual(unknown, [], file);
     }
   });

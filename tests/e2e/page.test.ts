@@ -17,6 +17,7 @@ import { runProgram } from "./support/program.ts";
 import { hex } from "./support/rows.ts";
 import { block, when } from "./support/rules.ts";
 import { proxyTo } from "./support/servers.ts";
+import { readTable } from "./support/tables.ts";
 
 const HEAD = 55;
 const MISSED = 44;
@@ -96,6 +97,7 @@ test("it shows coverage, findings, recent blocks and missed slots, and chain tex
   const { block: newest } = await fetchBlock(rpc, await blockNumberAt(rpc, "latest"));
   await assertShows(page.locator("#recent-blocks tbody tr").first(), newest.hash.slice(0, 8));
   assert.deepEqual(await textsOf(page.locator("#missed a")), ["44", "43", "42", "21", "5"]);
+  assert.equal(await page.locator("#watched").count(), 0);
 });
 
 test("it searches for each kind of thing, and tells the ways of finding nothing apart", IN_BROWSER, async (t) => {
@@ -120,6 +122,22 @@ test("it searches for each kind of thing, and tells the ways of finding nothing 
   await search(page, "validator 9,999", "Validator 9999 no such thing");
   await search(page, `0x${"ab".repeat(32)}`, "no such thing There is none in slots 0 to 7, 16 to 23, 32 to 55");
   await search(page, "<img src=x>", "Give a number");
+});
+
+test("a validator's view lists what its blocks paid", IN_BROWSER, async (t) => {
+  const validators = blockAt(SCRIPT_SLOT).signed.message.proposerIndex;
+  const flags = { ...within([48, HEAD + 1]), rpc: devnet.rpc, loaders: "proposer_payments", validators };
+  const paid = await sync(devnet, flags);
+  const { slot, payment } = (await readTable(paid, "proposer_payments")).at(-1) ?? assert.fail("nothing was paid");
+  assert.ok(Number(payment) > 0);
+  const page = await openTab(t, (await start("serve", "--store", paid)).url);
+  await search(page, `validator ${validators}`, "Payments");
+  await page.locator("#results summary", { hasText: "Payments" }).click();
+  await assertShows(
+    page.locator("#results"),
+    "Payment, ETH",
+    `${slot} ${(Number(payment) / 1e18).toFixed(9)} own block`,
+  );
 });
 
 test("it fits a phone, in the dark too", IN_BROWSER, async (t) => {

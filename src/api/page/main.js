@@ -1,6 +1,7 @@
 // Keeps the dashboard fresh, and connects the search box and the token's form.
 
 /** @import { Snapshot } from "./types.js" */
+/** @import { Watch } from "./watched.js" */
 import { hasCode, messageOf, storedToken, storeToken } from "./api.js";
 import { coverage } from "./coverage.js";
 import { html, update } from "./dom.js";
@@ -11,6 +12,7 @@ import { badge, card, note, searchUrl } from "./parts.js";
 import { missedSlots, recentBlocks, reorgs } from "./recent.js";
 import { search } from "./search.js";
 import { readSnapshots } from "./snapshot.js";
+import { readWatch, unknownWatch, watchBadge, watchCard } from "./watched.js";
 
 const REFRESH_MS = 4000;
 
@@ -21,6 +23,8 @@ const tokenInput = /** @type {HTMLInputElement} */ (byId("token"));
 
 /** @type {Snapshot[]} */
 let snapshots = [];
+/** @type {Watch | undefined} */
+let watch;
 let timer = 0;
 // A reply is dropped if a later request has been made meanwhile.
 let refreshes = 0;
@@ -36,6 +40,7 @@ function dashboard() {
   const consensus = snapshots.find(({ layer }) => layer.name === "consensus");
   return [
     row(...snapshots.map(overview)),
+    watch && watchCard(watch),
     coverage(snapshots),
     findings(snapshots),
     row(...snapshots.map(recentBlocks)),
@@ -73,18 +78,23 @@ async function refresh() {
   const own = ++refreshes;
   try {
     const read = await readSnapshots(snapshots);
+    const readNow = read.some(({ layer }) => layer.name === "consensus") ? await readWatch(watch) : undefined;
     if (own !== refreshes) return;
     snapshots = read;
+    watch = readNow;
     showTrouble();
     byId("login").hidden = true;
     update(byId("dashboard"), ...dashboard());
-    update(byId("verdict"), verdict());
+    update(byId("verdict"), verdict(), watch && watchBadge(watch));
     update(byId("updated"), `Updated ${dateTime(snapshots[0]?.now ?? Date.now() / 1000)}`);
     document.title = snapshots[0] ? `${snapshots[0].status.network} · chainkeep` : "chainkeep";
   } catch (error) {
     if (own !== refreshes) return;
     // The server that comes back may have another store.
     snapshots = [];
+    // Old figures may stay on show, but not an old word that the validators are fine.
+    watch &&= unknownWatch(error);
+    if (watch) document.getElementById("watched")?.replaceWith(watchCard(watch));
     const isLocked = hasCode(error, "unauthorized");
     showTrouble(isLocked ? undefined : messageOf(error));
     if (isLocked) return askForToken();

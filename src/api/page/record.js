@@ -75,14 +75,18 @@ function rowTable(name, rows, owner = {}) {
  * An empty page means nothing without the range that it is of.
  * @type {(name: string, page: Page, unit: string) => Element}
  */
-export function pageTable(name, { data, range, gaps }, unit) {
+export const pageTable = (name, page, unit) =>
+  html("div", {}, page.data.length > 0 && rowTable(name, page.data), extent(page, unit));
+
+/** @type {(page: Page, unit: string) => Element} */
+export function extent({ data, range, gaps }, unit) {
   const within = range ? `${data.length > 0 ? "From" : "None in"} ${described(unit, [range])}.` : "";
   const except = gaps.length > 0 ? ` Not indexed: ${described(unit, gaps)}.` : "";
-  return html("div", {}, data.length > 0 && rowTable(name, data), note(within + except));
+  return note(within + except);
 }
 
 /** @type {(name: string, size: string, content: Element) => Element} */
-const folded = (name, size, content) =>
+export const folded = (name, size, content) =>
   html(
     "details",
     {},
@@ -129,10 +133,10 @@ function list(name, owner) {
 }
 
 /**
- * The `leading` columns come first, and the others and each list are folded away below them.
- * @type {(row: Row, leading: string[]) => Child[]}
+ * The `leading` columns and `featured` come first, and the other columns and each list are folded away below them.
+ * @type {(row: Row, leading: string[], featured: Child[]) => Child[]}
  */
-export function record(row, leading) {
+export function record(row, leading, featured) {
   const plain = Object.entries(row)
     .filter(([name, value]) => value !== null && !name.endsWith("_float") && !isRow(value))
     .filter(([, value]) => !Array.isArray(value) || (value.length > 0 && !value.some(isRow)))
@@ -146,6 +150,7 @@ export function record(row, leading) {
   const others = plain.filter((name) => !leading.includes(name));
   return [
     fields(leading.filter((name) => plain.includes(name))),
+    ...featured,
     ...Object.keys(row).map((name) => list(name, row)),
     others.length > 0 && folded("other fields", String(others.length), fields(others)),
   ];

@@ -3,6 +3,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Page, Row, Single } from "./types.js" */
 import { ApiError, get, hasCode, messageOf } from "./api.js";
+import { books } from "./books.js";
 import { html } from "./dom.js";
 import { capitalized, described, shortened, words } from "./format.js";
 import { badge, note, searchUrl } from "./parts.js";
@@ -85,7 +86,7 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
   try {
     /** @type {Single} */
     const { data, finalized } = await get(`${path}/${id}`);
-    const { [inner]: held, ...outer } = data;
+    const { [inner]: held, days, payments, ...outer } = data;
     const row = { ...outer, .../** @type {Row | null | undefined} */ (held) };
     const isMissed = row.status === "missed";
     const verdict = html(
@@ -99,7 +100,7 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
     const content = [
       isMissed && note("The chain has no block in this slot: those before and after it link to each other."),
       name === "validator" && !held && note("No stored snapshot has its state."),
-      ...record(row, leading.split(" ")),
+      ...record(row, leading.split(" "), days || payments ? await books(Number(row[own]), days, payments) : []),
       name === "transaction" && (await callsOf(id)),
     ];
     return { title: `${capitalized(name)} ${shortened(String(row[own]))}`, verdict, content, isFound: true };

@@ -54,6 +54,41 @@ export interface Single {
   finalized: boolean;
 }
 
+/** Some watched validators. The counts of duties and blocks are of the last 24 hours. */
+export interface Group {
+  label: string;
+  validators: number;
+  statuses: { status: string; validators: number }[];
+  balance: string | null;
+  offline: number;
+  missed_attestations_in_a_row: number;
+  missed_proposals: number;
+  sync_duties: number;
+  missed_sync_duties: number;
+  slashings: number;
+  wrong_fee_recipients: number;
+}
+
+export interface Watched {
+  watched: number;
+  /** Why it cannot be told how they are doing. */
+  unknown: string | null;
+  labels: Group[];
+  troubled: (Group & { validator_index: number })[];
+}
+
+export interface Coin {
+  name: string;
+  /** How many of the API's units make one. */
+  size: bigint;
+}
+
+/** Balances are in gwei of one coin, and payments in wei of another. */
+export interface Coins {
+  staked: Coin;
+  paid: Coin;
+}
+
 /** What the two layers call the same things. */
 export interface Layer {
   name: "consensus" | "execution";

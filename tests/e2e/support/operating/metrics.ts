@@ -15,7 +15,11 @@ interface Sample {
 
 function parseSample(line: string): Sample {
   const [, name = "", labels = "", value] = line.match(/^(\w+)(?:\{(.*)\})? (\S+)$/) ?? assert.fail(line);
-  const pairs = [...labels.matchAll(/(\w+)="([^"]*)"/g)].map(([, label, text]) => [label, text]);
+  // The format's three escapes are also JSON's.
+  const pairs = [...labels.matchAll(/(\w+)=("(?:[^"\\]|\\["\\n])*")/g)].map(([, label, text = ""]) => [
+    label,
+    JSON.parse(text),
+  ]);
   return { name, labels: Object.fromEntries(pairs), value: Number(value) };
 }
 
