@@ -107,7 +107,8 @@ class Reader {
     }
 
     /// `attestation_duties` waits until no block can include a vote any more. So the last epochs are derived here, and
-    /// a vote counts as missed once the blocks of a quarter of an epoch have left it out.
+    /// a vote counts as missed once the blocks of a quarter of an epoch have left it out. After one miss, a
+    /// single block is enough.
     void read_votes() {
         const uint64_t epoch = spec_.slots_per_epoch();
         const RangeSet usable = derived(consensus::committees().info).clip(derived(blocks_info()).back());
@@ -118,16 +119,19 @@ class Reader {
             derived(consensus::attestation_duties().info).clip({back_from(end, epochs_looked_at * epoch), end});
         const Position open_from = std::max({cell_of(usable.back().begin + epoch - 1, epoch).begin, stored.hull().end,
                                              back_from(cell_of(end, epoch).begin, 2 * epoch)});
-        const auto count = [](Standing& standing, bool included) {
-            standing.missed_in_a_row = included ? 0 : standing.missed_in_a_row + 1;
+        const auto count = [end](Standing& standing, Position slot, bool included) {
+            if (included || slot < end || standing.missed_in_a_row > 0)
+                standing.missed_in_a_row = included ? 0 : standing.missed_in_a_row + 1;
         };
         const bool goes_on = !stored.empty() && stored.back().end == open_from;
         if (!goes_on && open_from >= end) return;
         if (goes_on) {
             each(consensus::attestation_duties(), {"included"}, stored.back(),
-                 [&](Standing& standing, const StoredRow& row) { count(standing, row.number("included") != 0); });
+                 [&](Standing& standing, const StoredRow& row) {
+                     count(standing, row.number("slot"), row.number("included") != 0);
+                 });
         }
-        derive_duties({open_from, end}, count);
+        derive_duties({open_from, std::min(usable.back().end, blocks_.back())}, count);
         standings_.votes_end = end;
         // One that has exited has no more votes to miss.
         for (Standing& standing : standings_.validators | std::views::values) {
@@ -135,15 +139,15 @@ class Reader {
         }
     }
 
-    void derive_duties(Range range, const std::function<void(Standing&, bool included)>& visit) {
+    void derive_duties(Range range, const std::function<void(Standing&, Position slot, bool included)>& visit) {
         if (range.empty()) return;
         Batch batch([&](const Rows& rows) {
             const auto cells = [&](std::string_view name) -> const Cells& {
                 return rows.columns[rows.table->index_of(name)];
             };
             for (size_t row = 0; row < rows.count; ++row) {
-                if (range.contains(cells("slot").number<Position>(row)))
-                    visit(*find(cells("validator_index").number<uint64_t>(row)),
+                if (const auto slot = cells("slot").number<Position>(row); range.contains(slot))
+                    visit(*find(cells("validator_index").number<uint64_t>(row)), slot,
                           cells("included").number<uint8_t>(row) != 0);
             }
         });

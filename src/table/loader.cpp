@@ -56,7 +56,7 @@ RangeSet Loader::with_inputs(const Coverage& coverage, std::string_view chain) c
 
 Range Loader::needs(const LoaderInfo& input, Range range) const {
     const Range units = units_of(range);
-    return input.is_chain() && !units.empty() ? inputs_of(units, {}) : Range{};
+    return input.is_chain() && !units.empty() ? inputs_of(units, {}) : units;
 }
 
 Range Loader::inputs_of(Range units, const Coverage& /*coverage*/) const {

@@ -11,9 +11,9 @@ import { TRACE_ROUTES } from "./support/api/contract.ts";
 import { testFilters } from "./support/api/filter-tests.ts";
 import { asOracleRows, type TableName } from "./support/api/forms.ts";
 import { testTables } from "./support/api/table-tests.ts";
-import { startThreeStores } from "./support/api/three-stores.ts";
+import { LOADERS, startThreeStores } from "./support/api/three-stores.ts";
 import { assertSameRows, BLOCK_TABLES, type Row } from "./support/rows.ts";
-import { ALL_LOADERS } from "./support/staking/checks.ts";
+
 import { readLayer } from "./support/tables.ts";
 
 const MISSED_SLOT = 99;
@@ -65,7 +65,7 @@ async function assertLists(path: string, query: Query, table: TableName, expecte
 
 test("status gives each layer's newest block and its loaders' ranges", async () => {
   const { consensus, execution } = (await all.get("/v1/status")).data;
-  assert.deepEqual(consensus.loaders.map(({ name }: Json) => name).sort(), ALL_LOADERS.split(",").sort());
+  assert.deepEqual(consensus.loaders.map(({ name }: Json) => name).sort(), LOADERS.toSorted());
   for (const [layer, last] of [
     [consensus, devnet.finalizedSlot],
     [execution, lastBlock],
@@ -212,6 +212,30 @@ test("each list of a validator has its rows and no other's", async () => {
     const busiest = counts.indexOf(Math.max(...counts));
     await assertLists(`/v1/consensus/validators/${busiest}/${name}`, {}, history[0], historyOf(history, busiest));
   }
+});
+
+test("a proposer's payments are those of its blocks, and days without books are a gap", async () => {
+  const [{ proposer_index: index }] = (await all.get("/v1/tables/consensus/proposer_payments", { limit: 1 })).data;
+  const payloads = new Set(stores.oracle["consensus.execution_payloads"].map(({ slot }) => Number(slot)));
+  const proposed = historyOf(HISTORIES.blocks, Number(index)).map(({ slot }) => Number(slot));
+  const path = `/v1/consensus/validators/${index}`;
+  const query = { start: 0, end: devnet.finalizedSlot + 1, limit: 1, order: "asc" };
+  const pages = await pagesOf(all, `${path}/payments`, query);
+  assert.deepEqual(
+    rowsOf(pages).map(({ slot }) => Number(slot)),
+    proposed.filter((slot) => payloads.has(slot)),
+  );
+  assert.deepEqual((await all.get(`${path}/payments`, { cursor: pages.at(-1).resume_cursor })).data, []);
+
+  const days = await all.get(`${path}/days`, query);
+  assert.deepEqual([days.data, days.gaps], [[], [{ start: query.start, end: query.end }]]);
+  await all.get(`${path}/days`, { cursor: days.resume_cursor });
+  assert.deepEqual((await all.get("/v1/consensus/watched")).data, {
+    watched: 0,
+    unknown: null,
+    labels: [],
+    troubled: [],
+  });
 });
 
 test("what is not there is not_found, with where it was looked for, and what is ahead is not_indexed", async () => {

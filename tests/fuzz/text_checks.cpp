@@ -9,7 +9,7 @@
 #include "api/query/cursor.hpp"
 #include "checks.hpp"
 #include "cli/settings/dotenv.hpp"
-#include "cli/settings/validator_list.hpp"
+#include "cli/settings/validator_file.hpp"
 #include "cli/settings/values.hpp"
 #include "codec/text.hpp"
 #include "execution/loader.hpp"
@@ -122,9 +122,10 @@ bool check_dotenv(std::string_view text) {
 
 bool check_validators(std::string_view text) {
     cli::ValidatorList list;
-    if (!attempt<UsageError>([&] { return list.add(text, "list"), true; })) return false;
+    if (!attempt<UsageError>([&] { return cli::add_validator_file(text, "list", list), true; })) return false;
     // Each one is written out in a request.
     require(list.indexes.size() <= 10'000'000);
+    for (const auto& entry : list.entries) require(readable_text(as_bytes(entry.label)) == entry.label);
     cli::ValidatorList again;
     for (const Range range : list.indexes.ranges()) again.add(fmt::format("{}-{}", range.begin, range.end - 1), "");
     for (const auto& key : list.pubkeys) again.add(to_hex(key), "");

@@ -1,7 +1,10 @@
+#include <fmt/ranges.h>
+
 #include "catalogue/network.hpp"
 #include "cli/output/finding_output.hpp"
 #include "cli/output/income_output.hpp"
 #include "cli/roster.hpp"
+#include "cli/settings/remembered_job.hpp"
 #include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
 #include "consensus/books/loader.hpp"
@@ -21,7 +24,7 @@ Period period_of(const Options& options, const consensus::ChainSpec& spec, Range
     if (options.month) return {options.month->first, options.month->second};
     if (booked.empty() && !(options.since && options.until))
         throw Error(
-            "the store has no books yet; chainkeep sync --validators writes them, for each whole UTC day of its range");
+            "the store has no books yet; give --month, or --since and --until, for the command that writes them");
     const consensus::Calendar calendar(spec);
     Period period{options.since ? midnight_of(*options.since) : calendar.midnight_before(booked.begin),
                   options.until ? midnight_of(*options.until) : calendar.midnight_before(booked.end)};
@@ -33,8 +36,22 @@ Period period_of(const Options& options, const consensus::ChainSpec& spec, Range
     return period;
 }
 
+/// The flags by which `sync` adds what the report needs to all that the store was last given.
+std::string job_flags(const Options& options, Store& store) {
+    Options job = RememberedJob({}, store).options();
+    std::string flags;
+    const std::string before = job.validators.text();
+    job.validators.indexes.add(stored_filter(options.validators, store).indexes.value_or(RangeSet()));
+    if (job.validators.empty()) job.validators.all = true;
+    if (job.validators.text() != before) flags += " --validators " + job.validators.text();
+    if (job.loaders.empty()) return flags;
+    std::set<std::string> loaders(std::from_range, job.loaders);
+    loaders.insert({"validator_days", "proposer_payments"});
+    return flags + fmt::format(" --loaders {}", fmt::join(loaders, ","));
+}
+
 /// Names what the period lacks, and the command that fetches it. Nothing if it is whole.
-std::optional<std::string> shortfall_of(const staking::Statement& statement, const Options& options) {
+std::optional<std::string> shortfall_of(const staking::Statement& statement, const Options& options, Store& store) {
     std::set<Timestamp> days = statement.without_books;
     days.insert_range(statement.without_payments);
     if (days.empty()) return std::nullopt;
@@ -52,20 +69,10 @@ std::optional<std::string> shortfall_of(const staking::Statement& statement, con
     if (end <= *days.rbegin()) text += fmt::format("; no day from {} on is over yet", date_of(end));
     if (end <= *days.begin()) return text;
 
-    // Indexes that are new to the store must not take the place of those that it follows.
-    ValidatorList all{options.validators.indexes};
-    for (const auto& [index, validator] : statement.labels) {
-        if (validator.is_watched) all.indexes.remove({index, index + 1});
-    }
-    const bool adds = !all.empty();
-    for (const auto& [index, validator] : statement.labels) {
-        if (validator.is_watched) all.indexes.add({index, index + 1});
-    }
-    const std::string validators = all.empty() ? " --validators all" : adds ? " --validators " + all.text() : "";
     return fmt::format(
         "{}. With the nodes in BEACON_NODE_URL and ETH_RPC_URL, or in --beacon and --rpc, run:\n"
         "    chainkeep sync --since {} --until {}{}{}",
-        text, date_of(*days.begin()), date_of(end), validators, store_flags_of(options));
+        text, date_of(*days.begin()), date_of(end), job_flags(options, store), store_flags_of(options));
 }
 
 }  // namespace
@@ -91,7 +98,7 @@ int report_income(const Options& options, const std::stop_token& stop) {
     const staking::Statement statement =
         staking::read_statement(store, *stores.execution, *spec, slots, stored_filter(options.validators, store));
 
-    const auto shortfall = shortfall_of(statement, options);
+    const auto shortfall = shortfall_of(statement, options, store);
     print_income(statement, period, *spec, /*is_whole=*/!shortfall, options);
     if (statement.untraced_blocks > 0)
         log::info("{} own blocks have no stored traces, so ether sent straight to their fee recipients is not counted",

@@ -12,6 +12,7 @@ struct Account {
     int64_t opening_balance = 0;
     int64_t closing_balance = 0;
     int64_t effective_balance = 0;
+    uint64_t withdrawable_slot = 0;
 
     int64_t vote_rewards = 0;
     int64_t vote_penalties = 0;

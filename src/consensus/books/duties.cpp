@@ -23,6 +23,10 @@ void book_votes(const DayInputs& inputs, Ledger& ledger) {
 }
 
 void book_blocks(const DayInputs& inputs, Ledger& ledger) {
+    inputs.scan("withdrawals", {"validator_index", "amount"}, inputs.with_margins, [&](const StoredRow& row) {
+        ledger.book(row.number("validator_index"), inputs.slot_of_withdrawals(row.number("slot")),
+                    &Account::withdrawals, gwei(row, "amount"));
+    });
     inputs.scan(rewards(),
                 {"proposer_index", "attestations", "sync_aggregate", "proposer_slashings", "attester_slashings"},
                 inputs.to_end_of_epoch, [&](const StoredRow& row) {
@@ -37,10 +41,6 @@ void book_blocks(const DayInputs& inputs, Ledger& ledger) {
         const int64_t amount = row.signed_number("reward");
         ledger.book(row.number("validator_index"), row.number("slot"),
                     amount < 0 ? &Account::sync_penalties : &Account::sync_rewards, amount);
-    });
-    inputs.scan("withdrawals", {"validator_index", "amount"}, inputs.with_margins, [&](const StoredRow& row) {
-        ledger.book(row.number("validator_index"), inputs.slot_of_withdrawals(row.number("slot")),
-                    &Account::withdrawals, gwei(row, "amount"));
     });
 }
 

@@ -10,10 +10,27 @@ Account& Ledger::open(uint64_t index) {
 }
 
 void Ledger::book(uint64_t index, Position slot, Account::Amount column, int64_t amount) {
-    if (Account* account = find(index); account != nullptr && day_.contains(slot)) account->*column += amount;
+    const int64_t change = column == &Account::withdrawals || column == &Account::consolidations_out ? -amount : amount;
     if (const auto tally = tallies_.find(index); tally != tallies_.end() && tally->second.slots.contains(slot))
-        tally->second.sum +=
-            column == &Account::withdrawals || column == &Account::consolidations_out ? -amount : amount;
+        tally->second.sum += change;
+    Account* account = find(index);
+    if (account == nullptr || !day_.contains(slot)) return;
+    account->*column += amount;
+    if (account->withdrawable_slot < day_.end) movements_[index].emplace(slot, Movement{column, change});
+}
+
+void Ledger::cut_penalties_at_zero() {
+    for (const auto& [index, movements] : movements_) {
+        Account& account = *find(index);
+        int64_t balance = account.opening_balance;
+        for (const auto& [slot, movement] : movements) {
+            balance += movement.change;
+            if (movement.column == &Account::withdrawals && slot >= account.withdrawable_slot) balance = 0;
+            if (movement.column == &Account::sync_penalties && balance < 0)
+                account.sync_penalties -= std::max(balance, movement.change);
+            balance = std::max<int64_t>(balance, 0);
+        }
+    }
 }
 
 }  // namespace chainkeep::consensus

@@ -25,6 +25,10 @@ class Ledger {
 
     void book(uint64_t index, Position slot, Account::Amount column, int64_t amount);
 
+    /// A validator may still be in the sync committee when its balance is paid out. Nodes then tell its whole
+    /// penalties, although a balance stops at zero. Within a slot, amounts must have been booked in the spec's order.
+    void cut_penalties_at_zero();
+
     /// From now on, sums up what is booked for that validator in `slots`, which may end after the day does. A
     /// validator has one such tally at most.
     void start_tally(uint64_t index, Range slots) { tallies_[index] = {slots}; }
@@ -36,11 +40,18 @@ class Ledger {
         int64_t sum = 0;
     };
 
+    struct Movement {
+        Account::Amount column;
+        int64_t change;
+    };
+
     Range day_;
     std::deque<Account> accounts_;
     /// For each index, one more than its place among the accounts, or 0.
     std::vector<uint32_t> places_;
     std::map<uint64_t, Tally> tallies_;
+    /// Of the validators that can withdraw by the end of the day, by index and slot.
+    std::map<uint64_t, std::multimap<Position, Movement>> movements_;
 };
 
 }  // namespace chainkeep::consensus

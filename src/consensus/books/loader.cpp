@@ -51,13 +51,15 @@ class Kept {
 Ledger open_accounts(const DayInputs& inputs, const Kept& kept, DayDeposits& deposits) {
     const Range day = inputs.day;
     Ledger ledger(day);
-    inputs.scan(validators(), {"balance", "effective_balance", "pubkey", "activation_epoch"}, {day.end - 1, day.end},
-                [&](const StoredRow& row) {
+    inputs.scan(validators(), {"balance", "effective_balance", "pubkey", "activation_epoch", "withdrawable_epoch"},
+                {day.end - 1, day.end}, [&](const StoredRow& row) {
                     const uint64_t index = row.number("validator_index");
                     if (!kept.includes(index, row.number("activation_epoch"))) return;
                     Account& account = ledger.open(index);
                     account.closing_balance = gwei(row, "balance");
                     account.effective_balance = gwei(row, "effective_balance");
+                    account.withdrawable_slot =
+                        std::min(row.number("withdrawable_epoch"), day.end) * inputs.spec.slots_per_epoch();
                     deposits.identify(row.text("pubkey"), index);
                 });
     inputs.scan(validators(), {"balance", "effective_balance", "slashed"}, {day.begin - 1, day.begin},
@@ -149,6 +151,7 @@ void BooksLoader::derive(Range units, const LoaderOptions& /*options*/, const St
         book_blocks(inputs, ledger);
         deposits.book(ledger);
         departures.book_second_penalties();
+        ledger.cut_penalties_at_zero();
         deposits.drop_badly_signed(ledger);
         count_duties(inputs, ledger);
         add_day(*network_.spec, ledger, batch);

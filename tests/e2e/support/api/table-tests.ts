@@ -19,9 +19,11 @@ const isOfOneRun = (table: TableName) => table.endsWith(".changes");
 /** A blob is 256 KiB as text, so only a few are read. */
 const isHuge = (table: TableName) => /\.raw_\w+_sidecars$/.test(table);
 
-/** These stores have no contracts and no traces. api-events.test.ts and api-traces.test.ts have those that do. */
+/** These stores have no contracts, no traces and no books. */
 const TABLES = DOCUMENTED_TABLES.filter(
-  (table) => !/^execution\.(raw_events|event_blocks|undecoded_logs|contract.*|.*trace.*|native_transfers)$/.test(table),
+  (table) =>
+    !/^execution\.(raw_events|event_blocks|undecoded_logs|contract.*|.*trace.*|native_transfers)$/.test(table) &&
+    !table.endsWith("_days"),
 );
 
 export function testTables({ served, oracle, all }: ThreeStores): void {

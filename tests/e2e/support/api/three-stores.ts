@@ -15,6 +15,15 @@ import type { TableName } from "./forms.ts";
 
 const SLOTS_PER_EPOCH = 8;
 
+/** The chain has no whole day, and so no books. */
+export const LOADERS = [
+  ...ALL_LOADERS.split(","),
+  "queued_deposits",
+  "next_consolidations",
+  "leaving_validators",
+  "proposer_payments",
+];
+
 /**
  * Where a table ends, from the finalized slot, if not just after it. Duties come by whole epochs, and how they were
  * done is known only from later blocks.
@@ -48,7 +57,7 @@ export async function startThreeStores() {
   const rpc = String(devnet.rpc);
   const flags = {
     rpc,
-    loaders: ALL_LOADERS,
+    loaders: LOADERS.join(),
     "validator-mode": "epoch",
     // One chunk, as each commit to ClickHouse is costly.
     "chunk-size": 200,
