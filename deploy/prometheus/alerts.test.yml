@@ -79,11 +79,11 @@ tests:
     promql_expr_test:
       - { expr: 'ALERTS{alertstate="firing"}', eval_time: 30m, exp_samples: [] }
 
-  - name: an offline validator fires at once and clears at once, once for all processes, and its label stays inert
+  - name: an offline validator fires at the second look, once for all processes, and clears; its label stays inert
     interval: 1m
     input_series:
-      - { series: 'chainkeep_validators_offline{instance="a", label="<!channel> {{ 1 }}"}', values: 0 2 0 }
-      - { series: 'chainkeep_validators_offline{instance="b", label="<!channel> {{ 1 }}"}', values: 0 2 0 }
+      - { series: 'chainkeep_validators_offline{instance="a", label="<!channel> {{ 1 }}"}', values: 2 2 0 }
+      - { series: 'chainkeep_validators_offline{instance="b", label="<!channel> {{ 1 }}"}', values: 2 2 0 }
     alert_rule_test:
       - { alertname: ChainkeepValidatorOffline, eval_time: 0m, exp_alerts: [] }
       - alertname: ChainkeepValidatorOffline
@@ -110,7 +110,7 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="chainkeep"}', values: 1 1 }
-      - { series: chainkeep_validators_offline, values: 0 1 }
+      - { series: chainkeep_validators_offline, values: 1 1 }
       - { series: 'chainkeep_validators_missed_proposals{label="home"}', values: 0 1 }
       - { series: 'chainkeep_validators_missed_proposals{label="office"}', values: 0 0 }
       - { series: 'chainkeep_validators_sync_duties{label="office"}', values: 300 305 }
@@ -118,7 +118,7 @@ tests:
       - { series: 'chainkeep_validators_slashings{label="home"}', values: 0 1 }
       - { series: 'chainkeep_validators_wrong_fee_recipients{label="office"}', values: 0 1 }
     promql_expr_test:
-      - { expr: ALERTS, eval_time: 0m, exp_samples: [] }
+      - { expr: 'ALERTS{alertstate="firing"}', eval_time: 0m, exp_samples: [] }
       - expr: count by (alertname, label) (ALERTS{alertstate="firing"})
         eval_time: 1m
         exp_samples:

@@ -84,9 +84,10 @@ groups:
   # would take it for markup, so no summary quotes it.
   - name: validators
     rules:
-      # The metric has already waited for two missed votes.
+      # The metric waits for two missed votes. If the second is only late, it shows for a slot or two.
       - alert: ChainkeepValidatorOffline
         expr: max by (label) (chainkeep_validators_offline) > 0
+        for: 30s
         labels: { severity: critical }
         annotations:
           summary: "Validators with this label have stopped voting: {{ $value }}. The status page names them."

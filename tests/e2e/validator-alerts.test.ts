@@ -172,7 +172,7 @@ describe("a follower at the head", async () => {
   test("shows a validator as offline within two epochs of its first missed vote", async () => {
     await growTo(OUTAGE + 2 * EPOCH);
     const metrics = await follower.until((metrics) => assertGauge(metrics, "offline", { stopped: 1 }));
-    steps.push([metrics, [...ofBlocks, alert("ValidatorOffline", "stopped")]]);
+    steps.push([metrics, ofBlocks], [metrics, [...ofBlocks, alert("ValidatorOffline", "stopped")]]);
   });
 
   test("shows a slashing", async () => {
@@ -233,7 +233,7 @@ describe("a follower at the head", async () => {
   });
 
   test("fires and clears the shipped rules with all that was scraped", WITH_PROMTOOL, () => {
-    assert.equal(steps.length, 11);
+    assert.equal(steps.length, 12);
     for (const text of new Set(steps.map(([{ text }]) => text))) promtool(["check", "metrics"], { input: text });
     assertValidatorAlerts(steps);
   });
