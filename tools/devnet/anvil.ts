@@ -16,6 +16,11 @@ export interface AnvilOptions {
 /** Also the deepest reorg. With a limit, anvil keeps its old states in memory and not under the home directory. */
 const KEPT_STATES = 256;
 
+/** Two branches may hold the same transactions, or none, so the fee recipient tells them apart. */
+export function feeRecipientOn(branch: number): Hex {
+  return toHex(0xfee0000 + branch, { size: 20 });
+}
+
 /** Await each change before the next. */
 export class Anvil {
   readonly url: string;
@@ -47,8 +52,8 @@ export class Anvil {
     );
     const traffic = await blockTraffic(number, nonces.map(Number), { ...options, branch });
     for (const { pooled } of traffic) await this.rpc("eth_sendRawTransaction", pooled);
-    // Two branches may hold the same transactions, or none, so the fee recipient tells them apart.
-    await this.rpc("anvil_setCoinbase", toHex(0xfee0000 + branch, { size: 20 }));
+    const builder = options.byBuilder ? SENDERS[(traffic.length - 1) % SENDERS.length] : undefined;
+    await this.rpc("anvil_setCoinbase", builder?.address ?? feeRecipientOn(branch));
     await this.rpc("evm_mine", { timestamp: GENESIS_TIME + number * SECONDS_PER_SLOT });
     this.#head = number;
     return traffic.map(({ plain }) => plain);

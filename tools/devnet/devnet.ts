@@ -13,6 +13,7 @@ import { createRpcMethods } from "./rpc-methods.ts";
 import { serveRpc } from "./rpc-server.ts";
 import { FULL_HEAD_SLOT, SYNTHETIC_LAYER, startChain } from "./scenario.ts";
 import { type RunningServer, serveChain } from "./server.ts";
+import type { TrafficOptions } from "./traffic.ts";
 
 export { SHORT_HEAD_SLOT } from "./scenario.ts";
 
@@ -27,6 +28,8 @@ export interface DevnetOptions extends ConfigOptions, ProducerOptions {
   joined?: boolean;
   /** Of a joined devnet. By default any free port. */
   rpcPort?: number;
+  /** Changes the transactions of a joined devnet's blocks. */
+  trafficAt?: (slot: Slot) => TrafficOptions;
   /** Answers 404 for states, rewards and duties more than this many slots behind the head. By default all are kept. */
   keepStates?: number;
 }
@@ -36,6 +39,8 @@ export interface Devnet
     Pick<Producer, "addSlot" | "addSlots" | "reorg" | "holdFinality" | "setOffline"> {
   /** The JSON-RPC URL, if the devnet is joined. */
   readonly rpc?: string;
+  /** The URL of the anvil behind `rpc`. It has traces, and other block hashes. */
+  readonly anvilUrl?: string;
   readonly chain: Chain;
   /** Every block from genesis to the head, in order. */
   readonly blocks: readonly ChainBlock[];
@@ -45,6 +50,7 @@ export interface Devnet
 
 export interface JoinedDevnet extends Devnet {
   readonly rpc: string;
+  readonly anvilUrl: string;
 }
 
 export function startDevnet(options: DevnetOptions & { joined: true }): Promise<JoinedDevnet>;
@@ -57,7 +63,8 @@ export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> 
   const own = <Server extends RunningServer>(server: Server): Server => starting.adopt(server, () => server.close());
 
   const chain = startChain(configure(options), options.network ?? 0);
-  const joined = options.joined ? await joinAnvil(own(await startAnvil())) : undefined;
+  const anvil = options.joined ? own(await startAnvil()) : undefined;
+  const joined = anvil && (await joinAnvil(anvil, options.trafficAt));
   const producer = new Producer(chain, joined?.executionLayer ?? SYNTHETIC_LAYER, options);
   await producer.addSlots(options.headSlot ?? (options.gloas ? GLOAS_HEAD_SLOT : FULL_HEAD_SLOT));
   const { url } = own(await serveChain(chain, options.port ?? 0, options.keepStates));
@@ -67,6 +74,7 @@ export async function startDevnet(options: DevnetOptions = {}): Promise<Devnet> 
   return {
     url,
     rpc,
+    anvilUrl: anvil?.url,
     chain,
     close: () => running.disposeAsync(),
     addSlot: (slot) => producer.addSlot(slot),

@@ -1,14 +1,14 @@
 // An execution layer whose payloads anvil has executed, and which keeps the execution blocks that match them.
 
 import { ForkSeq } from "@lodestar/params";
-import type { deneb } from "@lodestar/types";
+import type { deneb, Slot } from "@lodestar/types";
 import { type Hex, hexToBytes, toHex, zeroHash } from "viem";
 import type { Anvil } from "./anvil.ts";
 import { consensusFields } from "./consensus-fields.ts";
 import type { ExecutionLayer, PayloadAttributes } from "./execution.ts";
 import { type BlockJson, type BlockWithReceipts, fetchBlock } from "./json-rpc.ts";
 import { reseal } from "./reseal.ts";
-import { BLOB_COMMITMENT } from "./traffic.ts";
+import { BLOB_COMMITMENT, type TrafficOptions } from "./traffic.ts";
 
 export interface JoinedLayer {
   executionLayer: ExecutionLayer;
@@ -42,7 +42,7 @@ function payloadOf(block: BlockJson, transactions: Hex[], attributes: PayloadAtt
 }
 
 /** Takes over an anvil that has mined nothing yet. */
-export async function joinAnvil(anvil: Anvil): Promise<JoinedLayer> {
+export async function joinAnvil(anvil: Anvil, trafficAt?: (slot: Slot) => TrafficOptions): Promise<JoinedLayer> {
   const anvilGenesis = await fetchBlock(anvil.rpc, 0);
   const genesis = await reseal(anvilGenesis, [], {
     parentHash: zeroHash,
@@ -59,7 +59,7 @@ export async function joinAnvil(anvil: Anvil): Promise<JoinedLayer> {
     // A branch grows from an ancestor of the head, so going back is all that anvil ever needs.
     if (anvil.headNumber >= blockNumber) await anvil.rollBack(anvil.headNumber - blockNumber + 1);
     const lastTransactionType = fork >= ForkSeq.electra ? 4 : fork >= ForkSeq.deneb ? 3 : 2;
-    const transactions = await anvil.mineBlock({ lastTransactionType, branch });
+    const transactions = await anvil.mineBlock({ lastTransactionType, branch, ...trafficAt?.(attributes.slot) });
 
     const fields = consensusFields(attributes, blockNumber === 1 ? genesis.block.hash : toHex(attributes.parentHash));
     const sealed = await reseal(await fetchBlock(anvil.rpc, blockNumber), transactions, fields);

@@ -29,6 +29,10 @@ export interface TrafficOptions {
   blobs?: boolean;
   /** Each number gives other transactions. */
   branch?: number;
+  /** A plain transfer that ends the block. */
+  closingTransfer?: { to: Address; value: bigint };
+  /** Makes the sender of the last transaction the fee recipient, as a builder is. */
+  byBuilder?: boolean;
 }
 
 const account = (label: string): PrivateKeyAccount => privateKeyToAccount(hexFromLabel(label, 32));
@@ -90,7 +94,7 @@ async function authorizations(seed: number): Promise<SignedAuthorization[]> {
 }
 
 async function unsignedTransactions(number: number, options: TrafficOptions): Promise<TransactionSerializable[]> {
-  const { lastTransactionType = 4, blobs = true, branch = 0 } = options;
+  const { lastTransactionType = 4, blobs = true, branch = 0, closingTransfer } = options;
   const seed = number + 1000 * branch;
   if (seed % 11 === 0) return [];
 
@@ -110,6 +114,7 @@ async function unsignedTransactions(number: number, options: TrafficOptions): Pr
   if (lastTransactionType >= 4 && seed % 5 === 0) {
     transactions.push({ ...call, type: "eip7702", authorizationList: await authorizations(seed) });
   }
+  if (closingTransfer) transactions.push({ type: "eip1559", ...FEES, ...closingTransfer });
   return transactions;
 }
 
