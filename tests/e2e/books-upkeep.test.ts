@@ -53,12 +53,15 @@ test("one day brings its own margins, and a second run has nothing to do", async
   );
 });
 
-test("a day that two runs share is booked by the second, and the checks and a reprocess agree", async () => {
+test("a day that two runs share is booked by the second", async () => {
   const store = await syncBooks(devnet, within([70, 88]));
   assert.deepEqual(await readBooks(store), []);
   await syncBooks(devnet, { ...within([30, 70]), store });
   await assertBooks(store, oracle);
+});
 
+test("the checks find no fault in the books, and a reprocess across midnight gives the same", async () => {
+  const store = await syncBooks(devnet, during(chain, DAYS));
   await run(store, "verify");
   assert.match(await run(store, "maintain", "check"), /no faults/);
   const before = (await readTable(store, "changes")).length;
