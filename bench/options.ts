@@ -11,6 +11,7 @@ const TRACE_PARTS = ["cpu", "replies", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
        ./dev bench scale [OPTION]...  whether costs grow with the store; it has its own --help
+       ./dev bench books [OPTION]...  what the books and their report cost; it has its own --help
 
   --only A,B            scenarios: ${SCENARIO_NAMES.join(", ")} (default: all)
   --layers A,B          for transform, latency and stores: consensus, execution (default: both)

@@ -116,7 +116,10 @@ async function syncDevnet({ location }: DemoStore): Promise<void> {
   const { startDevnet } = await import("./devnet/devnet.ts");
   const devnet = await startDevnet({ joined: true });
   const nodes = ["--beacon", devnet.url, "--rpc", devnet.rpc];
-  await chainkeep("sync", ...nodes, "--validators", VALIDATOR, "--store", location).finally(devnet.close);
+  const bothLayers = ["--start-slot", "0", "--start-block", "0"];
+  await chainkeep("sync", ...nodes, ...bothLayers, "--validators", VALIDATOR, "--store", location).finally(
+    devnet.close,
+  );
 }
 
 /** The store has the logs, so this needs no node. */

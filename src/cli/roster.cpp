@@ -40,18 +40,22 @@ Roster::Stamps Roster::stamps() const {
     return found;
 }
 
-void Roster::read_changed_files() {
+std::optional<ValidatorList> Roster::read_changed_files() {
     // A file that is still being written is left until it has rested for one look.
     const Stamps now = stamps();
-    if (std::exchange(last_seen_, now) != now || std::exchange(stamps_, now) == now) return;
+    if (std::exchange(last_seen_, now) != now || std::exchange(stamps_, now) == now) return std::nullopt;
     ValidatorList list;
     for (const std::string& argument : given_.arguments) list.add_argument(argument);
+    return list;
+}
+
+ValidatorList Roster::adopt(ValidatorList list) {
     if (list.addresses != given_.addresses) {
         by_address_ = {};
         searched_indexes_ = 0;
     }
-    given_ = std::move(list);
     looked_up_epoch_.reset();
+    return std::exchange(given_, std::move(list));
 }
 
 void Roster::warn_once(const std::string& message) {
@@ -86,11 +90,11 @@ void Roster::find_by_address(Route& route) {
     searched_indexes_ = count;
 }
 
-void Roster::find_given(Route& route, const RegistryVisitor& add) {
+RangeSet Roster::find_given(Route& route, const RegistryVisitor& add) {
     look_up_keys(route, given_.pubkeys, add);
     RangeSet indexes = given_.indexes;
     indexes.add(by_address_);
-    if (indexes.empty()) return;
+    if (indexes.empty()) return {};
     const Position count = count_validators(route, indexes.hull().end);
     if (const ValidatorList unknown{indexes.clip({count, no_end})}; !unknown.empty())
         warn_once(fmt::format("the chain has no validator {} yet; it has {}", excerpt(unknown.text()), count));
@@ -102,6 +106,7 @@ void Roster::find_given(Route& route, const RegistryVisitor& add) {
         if (!by_address_.empty()) throw;
         log::debug("{}", error.what());
     }
+    return indexes.clip({count, no_end});
 }
 
 /// A row for one validator comes before a row for its withdrawal address.
@@ -134,7 +139,7 @@ void Roster::look_up(const std::stop_token& stop) {
     const uint64_t epoch = route.view().head.position / epoch_size;
     find_by_address(route);
     std::vector<RegistryEntry> found;
-    find_given(route, [&](const RegistryEntry& entry) { found.push_back(entry); });
+    const RangeSet unborn = find_given(route, [&](const RegistryEntry& entry) { found.push_back(entry); });
 
     ValidatorList list{.indexes = given_.indexes, .addresses = given_.addresses};
     for (const RegistryEntry& one : found) list.indexes.add({one.index, one.index + 1});
@@ -142,14 +147,18 @@ void Roster::look_up(const std::stop_token& stop) {
     const consensus::Labels stored = staking::read_labels(store_);
     consensus::Labels labels;
     for (const Range range : list.indexes.ranges()) {
-        for (uint64_t index = range.begin; index < range.end; ++index)
-            (labels[index] = stored.contains(index) ? stored.at(index) : consensus::Labelled{index}).is_watched = true;
+        for (uint64_t index = range.begin; index < range.end; ++index) {
+            consensus::Labelled& validator = labels[index] =
+                stored.contains(index) ? stored.at(index) : consensus::Labelled{index};
+            validator.is_watched = true;
+            if (unborn.contains(index)) validator.idle_until = (epoch + 1) * epoch_size;
+        }
     }
     std::set<consensus::BlsPubkey> waiting(std::from_range, given_.pubkeys);
     std::map<uint64_t, staking::HeadState> states;
     for (const RegistryEntry& one : found) {
         labels.at(one.index).pubkey = one.pubkey;
-        labels.at(one.index).idle_until = std::min(one.activation_epoch, epoch + 1) * epoch_size;
+        labels.at(one.index).idle_until = std::min(one.eligibility_epoch, epoch + 1) * epoch_size;
         states[one.index] = {one.status, one.balance};
         waiting.erase(one.pubkey);
     }
@@ -160,7 +169,7 @@ void Roster::look_up(const std::stop_token& stop) {
                               to_hex(*waiting.begin()),
                               waiting.size() > 1 ? fmt::format(", nor {} more of the keys,", waiting.size() - 1) : ""));
     }
-    staking::note_head_states(std::move(states));
+    if (!labels.empty()) staking::note_followed(labels, std::move(states));
     resolved_ = std::move(list);
     labels_ = std::move(labels);
     looked_up_epoch_ = epoch;
@@ -179,17 +188,28 @@ void Roster::await_one(const std::stop_token& stop) {
     await_change(stop);
 }
 
+/// Looks again once an epoch, and when a file has changed.
+void Roster::refresh(const std::stop_token& stop) {
+    const bool is_waiting = resolved_.indexes.empty();
+    auto earlier = read_changed_files().transform([this](ValidatorList list) { return adopt(std::move(list)); });
+    // Until a validator is found, nothing else looks at the head.
+    const ChainView view = is_waiting ? nodes_.survey({retry_seconds_, stop}) : nodes_.view();
+    const uint64_t epoch = view.head.position / nodes_.spec().slots_per_epoch();
+    if (std::exchange(looked_up_epoch_, epoch) == epoch) return;
+    try {
+        look_up(stop);
+    } catch (const UsageError&) {
+        if (earlier) adopt(std::move(*earlier));
+        throw;
+    }
+    if (!is_waiting && !resolved_.indexes.empty()) staking::write_labels(store_, labels_);
+}
+
 void Roster::await_change(const std::stop_token& stop) {
     for (const RangeSet before = resolved_.indexes; resolved_.indexes == before || resolved_.indexes.empty();) {
         sleep_seconds(poll_seconds, stop);
         try {
-            read_changed_files();
-            // Until a validator is found, nothing else looks at the head.
-            const ChainView view = before.empty() ? nodes_.survey({retry_seconds_, stop}) : nodes_.view();
-            if (looked_up_epoch_ == view.head.position / nodes_.spec().slots_per_epoch()) continue;
-            looked_up_epoch_ = view.head.position / nodes_.spec().slots_per_epoch();
-            look_up(stop);
-            if (!before.empty() && !resolved_.indexes.empty()) staking::write_labels(store_, labels_);
+            refresh(stop);
         } catch (const Interrupted&) {
             throw;
         } catch (const Error& error) {

@@ -30,10 +30,15 @@ class Roster {
     using Stamps = std::vector<std::pair<int64_t, uintmax_t>>;
 
     Stamps stamps() const;
-    void read_changed_files();
+    /// Nothing unless a file has changed.
+    std::optional<ValidatorList> read_changed_files();
+    /// Gives the list that it replaces.
+    ValidatorList adopt(ValidatorList list);
+    void refresh(const std::stop_token& stop);
     void look_up(const std::stop_token& stop);
     void find_by_address(Route& route);
-    void find_given(Route& route, const RegistryVisitor& add);
+    /// Gives the indexes that the chain has not reached.
+    RangeSet find_given(Route& route, const RegistryVisitor& add);
     void apply_entries(consensus::Labels& labels, const std::vector<RegistryEntry>& found) const;
     void warn_once(const std::string& message);
 

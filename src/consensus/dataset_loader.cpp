@@ -63,11 +63,11 @@ class DatasetLoader : public Kind {
                network_.filters->covers(option_of(stored, Filters::option), option_of(wanted, Filters::option));
     }
 
-    /// A snapshot also has the validators that are yet to start.
+    /// The books of the day on which a validator joins open with the snapshot before.
     Position first_affected(const LoaderOptions& stored, const LoaderOptions& wanted) const override {
-        if (dataset_.cadence == Cadence::snapshots) return 0;
-        return network_.filters->first_duty_added(option_of(stored, Filters::option),
-                                                  option_of(wanted, Filters::option));
+        const Position first =
+            network_.filters->first_duty_added(option_of(stored, Filters::option), option_of(wanted, Filters::option));
+        return dataset_.cadence == Cadence::snapshots ? back_from(first, 2 * spec().slots_a_day()) : first;
     }
 
     LoaderOptions unite(LoaderOptions one, const LoaderOptions& other) const override {

@@ -41,6 +41,9 @@ struct Chosen {
     std::mutex confirming;
     Position confirmed_end = 0;
     std::optional<Position> finalized;
+
+    /// What is stored more narrowly than is wanted, and no node has any more. The store cannot mark it as unavailable.
+    RangeSet cannot_widen;
 };
 
 /// One chain of a run: its loaders, between their source and their store.

@@ -37,6 +37,10 @@ class Sync {
         if (!range.empty()) fill(range, blocks, view);
         failures_.add(out_of_reach_);
         failures_.throw_if_any();
+        if (!bounds_.has_end() && view.finalized && !range.empty() && range.end <= view.head.position) {
+            log::info("stopped after {} {}, as later ones are not finalized; --follow goes on to the head", unit_,
+                      range.end - 1);
+        }
     }
 
   private:
@@ -107,8 +111,8 @@ class Sync {
             const Position known_end = std::max(coverage.end_of(info_.name, Stage::load),
                                                 goal.kind() == LoaderKind::fetched ? settled_end : 0);
             const Position last_open = back_from(known_end, std::max(loader.reach(), loader.unit() - 1));
-            RangeSet left = goal.lacking(coverage, with_margins(indexer_, loader, range))
-                                .clip({cell_of(last_open, loader.unit()).begin, no_end});
+            const Range asked = bounds_.has_end() ? with_margins(indexer_, loader, range) : range;
+            RangeSet left = goal.lacking(coverage, asked).clip({cell_of(last_open, loader.unit()).begin, no_end});
             left.remove(goal.possible(coverage, left.hull()));
             if (left.empty() || loader.looks_back()) continue;
             std::string message =

@@ -16,7 +16,7 @@ RegistryEntry entry_of(Json item) {
                         .pubkey = validator.read("pubkey", from_hex<48>),
                         .balance = item.read("balance", parse_uint64),
                         .status = readable_text(as_bytes(item["status"].text())),
-                        .activation_epoch = validator.read("activation_epoch", parse_uint64)};
+                        .eligibility_epoch = validator.read("activation_eligibility_epoch", parse_uint64)};
     const Hash credentials = validator.read("withdrawal_credentials", from_hex<32>);
     if (credentials[0] == 1 || credentials[0] == 2)
         std::ranges::copy(std::span(credentials).last(sizeof(Address)), entry.withdrawal_address.emplace().begin());

@@ -13,7 +13,8 @@ struct RegistryEntry {
     std::optional<Address> withdrawal_address;
     uint64_t balance = 0;
     std::string status;
-    uint64_t activation_epoch = 0;
+    /// When it joined the queue for activation.
+    uint64_t eligibility_epoch = 0;
 };
 
 using RegistryVisitor = std::function<void(const RegistryEntry&)>;

@@ -54,10 +54,17 @@ class StatementReader {
     /// Throws StaleBasis if a commit has changed the days meanwhile.
     Statement read(Range slots) && {
         statement_.labels = read_labels(store_);
-        const RangeSet booked = store_.coverage().completed(consensus::books_info().name, Stage::transform).clip(slots);
+        const Coverage coverage = store_.coverage();
+        const RangeSet booked = coverage.completed(consensus::books_info().name, Stage::transform).clip(slots);
         for (const Range day : calendar_.days_closing_in(slots)) {
-            if (!booked.contains(day.end - 1) || !read_day(day))
-                statement_.without_books.insert(calendar_.midnight_before(day.begin));
+            if (booked.contains(day.end - 1) && read_day(day)) continue;
+            statement_.without_books.insert(calendar_.midnight_before(day.begin));
+            for (const std::string_view input : consensus::books_info().inputs) {
+                if (!coverage.with_status(input, Stage::load, Status::unavailable)
+                         .clip(calendar_.with_margins(day))
+                         .empty())
+                    statement_.needs_old_states = true;
+            }
         }
         check_inputs({last_change_, {{consensus::books_info().name, Stage::transform, slots, booked}}}, store_,
                      store_.coverage());
@@ -70,16 +77,24 @@ class StatementReader {
         const Timestamp midnight = calendar_.midnight_before(day.begin);
         const auto payments = payments_in(day);
         RangeSet lacking = expected_on(day);
+        const bool is_first = statement_.by_day.empty();
+        RangeSet gone = std::exchange(on_last_day_, {});
         store_.scan(consensus::validator_days_table(), {day.end - 1, day.end}, [&](const StoredRow& row) {
             const uint64_t index = row.number("validator_index");
             if (!validators_.keeps(index)) return;
             lacking.remove({index, index + 1});
             Income income = income_of(row);
+            if (!is_first && !gone.contains(index) && income.opening_balance > 0) statement_.partial.insert(index);
+            gone.remove({index, index + 1});
+            if (income.closing_balance > 0) on_last_day_.add({index, index + 1});
             if (const auto paid = payments.find(index); paid != payments.end()) income.execution_income = paid->second;
             if (!income.execution_income) statement_.without_payments.insert(midnight);
             statement_.by_day[midnight].add(income);
             statement_.by_validator[index].extend(income);
         });
+        for (const Range range : gone.ranges())
+            statement_.partial.insert_range(std::views::iota(range.begin, range.end));
+        if (!lacking.empty()) statement_.lacking_validator = lacking.front().begin;
         return lacking.empty();
     }
 
@@ -109,6 +124,7 @@ class StatementReader {
             if (row.is_null("payment")) return void(++statement_.withheld_bids);
             *payments.try_emplace(row.number("proposer_index"), 0).first->second +=
                 consensus::parse_wei(row.text("payment"));
+            if (is_paid_elsewhere(row)) ++statement_.paid_elsewhere;
             if (row.text("method") == "own_block" && !row.is_null("block_number"))
                 own_blocks.push_back({row.number("proposer_index"), row.number("block_number"),
                                       std::string(row.text("block_hash")), std::string(row.text("payment_recipient"))});
@@ -119,6 +135,13 @@ class StatementReader {
                         if (unpaid.contains(row.number("slot"))) payments[row.number("proposer_index")] = std::nullopt;
                     });
         return payments;
+    }
+
+    bool is_paid_elsewhere(const StoredRow& payment) const {
+        const auto validator = statement_.labels.find(payment.number("proposer_index"));
+        return validator != statement_.labels.end() && validator->second.fee_recipient &&
+               !payment.is_null("payment_recipient") &&
+               payment.text("payment_recipient") != to_hex(*validator->second.fee_recipient);
     }
 
     /// The ether that a block's transactions sent straight to its fee recipient, which only traces show.
@@ -144,6 +167,8 @@ class StatementReader {
     const consensus::ValidatorFilter& validators_;
     uint64_t last_change_;
     RangeSet traced_;
+    /// The validators that closed the last day that was read with a balance.
+    RangeSet on_last_day_;
     Statement statement_;
 };
 

@@ -43,6 +43,14 @@ struct Statement {
     /// The days that lack the books of a validator that was asked about, and those that lack a block's payment.
     std::set<Timestamp> without_books;
     std::set<Timestamp> without_payments;
+    /// One of the validators that a day with books lacks.
+    std::optional<uint64_t> lacking_validator;
+    /// No node had an input of a day without books.
+    bool needs_old_states = false;
+    /// Validators that were not asked about, and have books for only some of their days.
+    std::set<uint64_t> partial;
+    /// Blocks that paid another address than their validator's label expects.
+    uint64_t paid_elsewhere = 0;
     /// Blocks whose bid's payload was withheld. Nothing that is stored tells whether those paid.
     uint64_t withheld_bids = 0;
     /// Blocks that paid their fees to the proposer, and whose traces are not stored.

@@ -14,14 +14,20 @@ namespace {
 
 using consensus::blocks_info;
 
-struct HeadStates {
+struct Followed {
     std::mutex mutex;
-    std::map<uint64_t, HeadState> by_index;
+    consensus::Labels validators;
+    std::map<uint64_t, HeadState> states;
 };
 
-HeadStates& head_states() {
-    static HeadStates states;
-    return states;
+Followed& followed() {
+    static Followed instance;
+    return instance;
+}
+
+consensus::Labels followed_validators() {
+    const std::scoped_lock lock(followed().mutex);
+    return followed().validators;
 }
 
 class Reader {
@@ -62,8 +68,8 @@ class Reader {
     }
 
     void read_states() {
-        if (const std::scoped_lock lock(head_states().mutex); !head_states().by_index.empty()) {
-            for (const auto& [index, state] : head_states().by_index) {
+        if (const std::scoped_lock lock(followed().mutex); !followed().states.empty()) {
+            for (const auto& [index, state] : followed().states) {
                 if (Standing* standing = find(index))
                     std::tie(standing->status, standing->balance) = std::tie(state.status, state.balance);
             }
@@ -135,7 +141,9 @@ class Reader {
         standings_.votes_end = end;
         // One that has exited has no more votes to miss.
         for (Standing& standing : standings_.validators | std::views::values) {
-            if (standing.status && !standing.status->starts_with("active")) standing.missed_in_a_row = 0;
+            if (standing.status &&
+                (standing.status->starts_with("exited") || standing.status->starts_with("withdrawal")))
+                standing.missed_in_a_row = 0;
         }
     }
 
@@ -162,6 +170,11 @@ class Reader {
     }
 
     void read_other_duties() {
+        for (const consensus::Dataset* duties : {&consensus::proposer_duties(), &consensus::sync_participation()}) {
+            const Position end = std::max(derived(duties->info).hull().end, spec_.start_of(duties->since));
+            if (back_from(recent_.end, duties->reach(spec_) + spec_.slots_per_epoch()) > end)
+                standings_.lagging = duties->info.name;
+        }
         each(consensus::proposer_duties(), {"validator_index"}, recent_, [&](Standing& standing, const StoredRow& row) {
             if (!std::ranges::binary_search(blocks_, row.number("slot"))) ++standing.missed_proposals;
         });
@@ -186,7 +199,9 @@ class Reader {
 
 Standings read_standings(StoreReader& store) {
     Standings standings;
-    for (auto& [index, validator] : read_labels(store)) {
+    consensus::Labels labels = followed_validators();
+    if (labels.empty()) labels = read_labels(store);
+    for (auto& [index, validator] : labels) {
         if (validator.is_watched) standings.validators[index] = {std::move(validator)};
     }
     if (standings.validators.empty()) return standings;
@@ -194,9 +209,10 @@ Standings read_standings(StoreReader& store) {
     return standings;
 }
 
-void note_head_states(std::map<uint64_t, HeadState> states) {
-    const std::scoped_lock lock(head_states().mutex);
-    head_states().by_index = std::move(states);
+void note_followed(consensus::Labels validators, std::map<uint64_t, HeadState> states) {
+    const std::scoped_lock lock(followed().mutex);
+    followed().validators = std::move(validators);
+    followed().states = std::move(states);
 }
 
 }  // namespace chainkeep::staking

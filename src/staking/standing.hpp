@@ -31,6 +31,8 @@ struct Standings {
     std::map<uint64_t, Standing> validators;
     /// The slot after the last whose votes are counted, or 0 if none are.
     Position votes_end = 0;
+    /// A loader of other duties that has not kept up with the blocks.
+    std::optional<std::string_view> lagging;
 };
 
 /// Reads them from the store's recent rows.
@@ -41,7 +43,7 @@ struct HeadState {
     std::string status;
     uint64_t balance = 0;
 };
-/// Keeps them for `read_standings` in this process.
-void note_head_states(std::map<uint64_t, HeadState> states);
+/// Tells `read_standings` in this process which validators it follows, whatever another run has been given since.
+void note_followed(consensus::Labels validators, std::map<uint64_t, HeadState> states);
 
 }  // namespace chainkeep::staking

@@ -26,7 +26,9 @@ std::optional<std::string> ValidatorWatch::why_stale() const {
     const Position now = std::max<Position>(std::to_underlying(spec_->first_slot_from(Timestamp::now())),
                                             metrics::head_of(Layer::consensus).value_or(0));
     const uint64_t behind = back_from(now, standings_->votes_end);
-    if (behind <= 3 * spec_->slots_per_epoch() / 2) return std::nullopt;
+    if (behind <= 3 * spec_->slots_per_epoch() / 2)
+        return standings_->lagging.transform(
+            [](std::string_view name) { return fmt::format("{} is behind the blocks", name); });
     return fmt::format("the store's votes end at {}, {} slots ago",
                        to_iso(spec_->time_of(consensus::Slot{standings_->votes_end})), behind);
 }

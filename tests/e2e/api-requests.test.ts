@@ -168,6 +168,19 @@ test("a burst of connections is answered without waiting for any of them to clos
   }
 });
 
+test("a client that sends its headers a byte at a time loses its connection", async () => {
+  const socket = connect(Number(new URL(api.server.url).port), "127.0.0.1").on("error", () => {});
+  socket.write("GET /health HTTP/1.1\r\nHost: localhost\r\nX-Slow: ");
+  const dripping = setInterval(() => socket.write("a"), 500);
+  const reply = Promise.withResolvers<string>();
+  let received = "";
+  socket.on("data", (bytes) => {
+    received += bytes;
+  });
+  socket.on("close", () => reply.resolve(received));
+  assert.match(await reply.promise.finally(() => clearInterval(dripping)), /^HTTP\/1.1 400 /);
+});
+
 test("without a token, only a request that names loopback is served", async () => {
   const naming = (host: string) => ({ headers: { host } });
   for (const host of ["localhost", "LOCALHOST:1", "127.0.0.1:1", "[::1]:1"])

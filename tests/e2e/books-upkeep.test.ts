@@ -12,10 +12,11 @@ import { assertBooks, assertSameBooks, BOOKS, readBooks, syncBooks } from "./sup
 import { SECONDS_PER_SLOT } from "./support/books/long-chain.ts";
 import { expectedBooks } from "./support/books/oracle.ts";
 import { runSuccessfully } from "./support/chainkeep.ts";
-import { fetchArguments, type Range, trySync, within } from "./support/commands.ts";
+import { assertFailed, fetchArguments, type Range, trySync, within } from "./support/commands.ts";
 import { beaconChainOf } from "./support/follow-chains.ts";
 import { follow } from "./support/follow-process.ts";
 import { eventually } from "./support/follow-waiting.ts";
+import { untilProbe } from "./support/operating/metrics.ts";
 import { column } from "./support/rows.ts";
 import { proxyTo } from "./support/servers.ts";
 import { keepDevnet, nodeWhere, refusing, rewriting } from "./support/staking/nodes.ts";
@@ -99,9 +100,43 @@ test("a node that has pruned a day's states gives books only for the later one",
   await assertBooks(store, SECOND_DAY);
 });
 
+test("a run that cannot fetch an input of the books says so, and exits 1", async () => {
+  const lacking = await nodeWhere(
+    devnet,
+    /pending_consolidations|states\/\d+\/validators/,
+    refusing(404, "No state found"),
+  );
+  assertFailed(await trySync(lacking, { ...BOOKS, ...during(chain, [2, 3]) }), /leaving_validators is unavailable/);
+});
+
+test("a follower asks once for the past of an added validator that its node has pruned", async () => {
+  const store = await syncBooks(devnet, { ...during(chain, DAYS), validators: "4" });
+  const live = await keepDevnet({ ...SHORT_CHAIN, headSlot: 115, keepStates: 40 });
+  const node = await proxyTo(live);
+  const follower = follow({ ...beaconChainOf(live), url: node.url }, { ...BOOKS, validators: "4,9", store });
+  await untilProbe(follower, "ready", 200);
+  const before = node.requests.length;
+  // Each step of finality makes it look at its history again.
+  await live.addSlots(33);
+  await eventually(async () =>
+    assert.ok((await readBooks(store)).some(({ slot }) => slot === slotsOfDay(chain, 3)[1] - 1)),
+  );
+  assert.deepEqual(
+    node.requests.slice(before).filter(({ path }) => /rewards\/attestations\/[1-6]$/.test(path)),
+    [],
+  );
+});
+
+test("the report excuses an index that the chain lacks, and names a validator that was dropped", async () => {
+  const store = await syncBooks(devnet, { ...during(chain, [1, 2]), validators: "4,5,9999" });
+  await syncBooks(devnet, { ...during(chain, [2, 3]), validators: "4,9999", store });
+  const { stderr } = await runSuccessfully(["report", "income", "--store", store]);
+  assert.match(stderr, /1 validators, such as 5, have books for only a part of the period/);
+});
+
 test("a reward that a node leaves out is unexplained, until another node's replaces it", async () => {
   type Rewards = { total_rewards: { validator_index: string; head: string }[] };
-  const { totalRewards } = await attestationRewards(chain, 7);
+  const { totalRewards } = await attestationRewards(chain, 6);
   const { head } = totalRewards.find(({ validatorIndex }) => validatorIndex === 7) ?? assert.fail("7 had no duty");
   const forgetting = rewriting((data: Rewards) => ({
     ...data,
@@ -109,7 +144,7 @@ test("a reward that a node leaves out is unexplained, until another node's repla
       reward.validator_index === "7" ? { ...reward, head: "0" } : reward,
     ),
   }));
-  const store = await syncBooks(await nodeWhere(devnet, /rewards\/attestations\/7$/, forgetting), during(chain, DAYS));
+  const store = await syncBooks(await nodeWhere(devnet, /rewards\/attestations\/6$/, forgetting), during(chain, DAYS));
   const off = (await readBooks(store)).filter(({ unexplained }) => Math.abs(Number(unexplained)) > 12);
   assert.deepEqual(
     off.map(({ validator_index, slot }) => [validator_index, slot]),

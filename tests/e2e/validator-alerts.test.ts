@@ -84,7 +84,7 @@ async function startFollower(node: Node, flags: Flags) {
       check(metrics);
       return metrics;
     });
-  return { url, store, until, scrape: () => scrape(workload) };
+  return { url, store, until, log: workload.log, scrape: () => scrape(workload) };
 }
 
 /** The roles for which a gauge is not 0, on which its series by label and by index must agree. */
@@ -305,4 +305,39 @@ describe("a follower of a node that stopped long ago", async () => {
     const titles = incomes.map(([date, gwei]) => `${date}: ${(Math.round(gwei / 32) / 1e9).toFixed(9)} GNO`);
     assert.deepEqual(await page.locator(".income title").allTextContents(), titles);
   });
+});
+
+test("a follower in trouble", async (t) => {
+  const live = await keepDevnet({ headSlot: 47, genesisTime, secondsPerSlot: 12, perfectVotes: true });
+  let isBroken = false;
+  const node = await nodeWhere(live, /duties\/proposer/, (request, forward) =>
+    isBroken ? refusing(500, "oops")(request, forward) : forward(),
+  );
+  const path = join(scratchDirectory(), "mine.csv");
+  writeFileSync(path, "index,label\n3,home\n");
+  const follower = await startFollower(node, { validators: `@${path}` });
+  const balanceIs = (gwei: number) =>
+    follower.until((metrics) => assert.equal(metrics.sum("chainkeep_validator_balance_gwei"), gwei));
+
+  await t.test("keeps its balances current after an edit that contradicts itself", async () => {
+    const before = live.chain.head.state.balances.get(3);
+    await balanceIs(before);
+    writeFileSync(path, "index,label\n3,home\n3,shed\n");
+    await eventually(() => assert.match(follower.log(), /both name validator 3/));
+    await live.addSlot();
+    assert.notEqual(live.chain.head.state.balances.get(3), before);
+    await balanceIs(live.chain.head.state.balances.get(3));
+  });
+
+  await t.test(
+    "says unknown, and not that no proposal was missed, while its node gives no proposer duties",
+    async () => {
+      isBroken = true;
+      await live.addSlots(2 * EPOCH);
+      await eventually(async () => {
+        const { data } = JSON.parse(await (await fetch(`${follower.url}/v1/consensus/watched`)).text());
+        assert.deepEqual([data.unknown, data.labels], ["proposer_duties is behind the blocks", []]);
+      });
+    },
+  );
 });

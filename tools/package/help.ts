@@ -48,7 +48,8 @@ export function readCommands(program: string, path: string[] = []): Command[] {
   // Away from any `.env`.
   const help = execFileSync(program, [...path, "--help"], { encoding: "utf8", cwd: "/" });
   const verbs = entriesOf(help, "SUBCOMMANDS").map(parse);
-  const flags = entriesOf(help, "OPTIONS").map(asFlag);
+  const topics = help.match(/^[A-Z ]+(?=:\n +-)/gm) ?? [];
+  const flags = topics.flatMap((topic) => entriesOf(help, topic)).map(asFlag);
   return [
     { path: path.join(" "), verbs, flags },
     ...verbs.flatMap(({ name }) => readCommands(program, [...path, name])),

@@ -17,6 +17,7 @@ namespace chainkeep::api {
 namespace {
 
 constexpr size_t most_connections = 256;
+constexpr time_t most_ms_for_a_head = 5000;
 
 /// A connection holds its thread for as long as it is kept alive, and in httplib's pool others can queue behind it.
 class ThreadEach : public httplib::TaskQueue {
@@ -33,6 +34,28 @@ class ThreadEach : public httplib::TaskQueue {
 
   private:
     std::vector<std::future<void>> running_;
+};
+
+/// httplib limits only the wait for each byte, so a client that sends one now and then would keep its thread for ever.
+class ServerWithDeadline : public httplib::Server {
+    bool process_and_close_socket(socket_t socket) override {
+        namespace detail = httplib::detail;
+        const auto serve = [&](httplib::Stream& /*untimed*/, bool is_last, bool& is_closed) {
+            detail::SocketStream stream(socket, read_timeout_sec_, 0, write_timeout_sec_, 0, most_ms_for_a_head,
+                                        std::chrono::steady_clock::now());
+            // After a head that was cut off, its further bytes must not count as the next request.
+            bool has_head = false;
+            return process_request(stream, "", 0, "", 0, is_last, is_closed,
+                                   [&](httplib::Request& /*whole*/) { has_head = true; }) &&
+                   has_head;
+        };
+        const bool result =
+            detail::process_server_socket(svr_sock_, socket, keep_alive_max_count_, keep_alive_timeout_sec_,
+                                          read_timeout_sec_, 0, write_timeout_sec_, 0, serve);
+        detail::shutdown_socket(socket);
+        detail::close_socket(socket);
+        return result;
+    }
 };
 
 static_assert(longest_url == CPPHTTPLIB_REQUEST_URI_MAX_LENGTH);
@@ -111,7 +134,7 @@ Response Refusal::response() const {
 }
 
 struct HttpServer::State {
-    httplib::Server server;
+    ServerWithDeadline server;
     std::jthread thread;
 };
 

@@ -1,5 +1,8 @@
 #include "cli/settings/command_line.hpp"
 
+#include <fmt/ranges.h>
+
+#include "catalogue/loaders.hpp"
 #include "cli/settings/contract_flags.hpp"
 #include "cli/settings/flags.hpp"
 #include "cli/verbs/verbs.hpp"
@@ -25,9 +28,29 @@ class Verbs {
     Command& command_;
 };
 
+std::string loader_list() {
+    constexpr size_t names_a_line = 3;
+    std::string text;
+    for (const Layer layer : layers) {
+        text += fmt::format("\nLoaders of the {} layer:\n", name_of(layer));
+        for (const auto& some :
+             loaders_of(layer) | std::views::transform(&LoaderInfo::name) | std::views::chunk(names_a_line))
+            text += fmt::format("  {}\n", fmt::join(some, ", "));
+    }
+    return text;
+}
+
 void declare_indexing(const Verbs& root, Options& options, ContractFlags& contracts) {
     const auto filling = [](Flags flags, From range) {
-        return flags.store().fetching().range(range).bounds().scope().selection().workers().merging().metrics();
+        return flags.fetching()
+            .store()
+            .bounds()
+            .range_from_head(range)
+            .selection()
+            .scope()
+            .workers()
+            .merging()
+            .metrics();
     };
     const Settings syncing =
         filling(root.add("sync", sync, "Fetch, check and store a range, raw and derived",
@@ -38,8 +61,13 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
             .serving()
             .settings;
     contracts.declare(syncing);
-    syncing.flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
-    syncing.flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
+    syncing.explain(
+        fmt::format("  chainkeep sync --rpc URL --since 7d --contract usdc=0xA0b8... --abi erc20\n"
+                    "  chainkeep sync --beacon URL --rpc URL --validators @mine.csv --follow\n{}",
+                    loader_list()));
+    syncing.under(Topic::selection).flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
+    syncing.under(Topic::selection)
+        .flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
     syncing.flag("--serve", "Serve the API and the status page meanwhile", options.serve);
 

@@ -34,19 +34,21 @@ void add_argument(std::vector<ContractEntry>& entries, std::string_view argument
 }  // namespace
 
 void ContractFlags::declare(const Settings& verb) {
+    const Settings topic = verb.under(Topic::contracts);
     const auto into = [](std::vector<std::string>& values) {
         return [&values](const std::string& text) { values.push_back(text); };
     };
-    verb.add_each({"--contract"}, "NAME=ADDRESS",
-                  "Decode this contract's events into tables NAME_evt_*; the address may be a list, or any. Repeatable",
-                  into(contracts_));
-    verb.add_each({"--abi"}, "FILE", "An ABI for every --contract: a file, erc20, erc721 or erc1155. Repeatable",
-                  into(abis_));
-    verb.add_each({"--event"}, "NAME|SIGNATURE", "An event of every --contract (default: all of the ABI). Repeatable",
-                  into(events_));
-    verb.add_each({"--contracts", "CONTRACTS"}, "FILE",
-                  "A TOML file, for contracts that differ in ABI or events, and for factories and filters",
-                  into(files_));
+    topic.add_each(
+        {"--contract"}, "NAME=ADDRESS",
+        "Decode this contract's events into tables NAME_evt_*; the address may be a list, or any. Repeatable",
+        into(contracts_));
+    topic.add_each({"--abi"}, "FILE", "An ABI for every --contract: a file, erc20, erc721 or erc1155. Repeatable",
+                   into(abis_));
+    topic.add_each({"--event"}, "NAME|SIGNATURE", "An event of every --contract (default: all of the ABI). Repeatable",
+                   into(events_));
+    topic.add_each({"--contracts", "CONTRACTS"}, "FILE",
+                   "A TOML file, for contracts that differ in ABI or events, and for factories and filters",
+                   into(files_));
 }
 
 std::vector<execution::Contract> ContractFlags::read() const {

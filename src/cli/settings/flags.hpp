@@ -21,6 +21,9 @@ struct Flags {
     /// How the nodes are pressed.
     Flags& fetching();
     Flags& range(From from);
+    /// The same for a verb that has nodes, where a start may count back from their head.
+    Flags& range_from_head(From from);
+    Flags& ends(From from);
     /// The rest of the ways to bound what is fetched.
     Flags& bounds();
     /// What a new store, or a new range, is filled with.

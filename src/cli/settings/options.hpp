@@ -48,6 +48,9 @@ struct Options {
     std::optional<Position> end_slot;
     std::optional<Position> start_block;
     std::optional<Position> end_block;
+    /// A start that counts back from the head.
+    std::optional<uint64_t> slots_back;
+    std::optional<uint64_t> blocks_back;
     std::optional<Timestamp> since;
     std::optional<Timestamp> until;
 

@@ -20,13 +20,32 @@ struct Name {
     std::string variable;
 };
 
+/// The headings of a verb's help, in its order: what most runs need comes first.
+enum class Topic : uint8_t {
+    own,
+    places,
+    range,
+    selection,
+    contracts,
+    following,
+    serving,
+    node_load,
+    resources,
+    monitoring
+};
+
 /// Declares the settings of one verb, or the verbs of a group. CLI11 finds each setting's text; reading it is left to
 /// us, because CLI11 drops a variable that it cannot read without a word. One with no help is left out of `--help`.
 class Settings {
   public:
     using Reader = std::function<void(const std::string&)>;
 
-    explicit Settings(CLI::App& verb) : verb_(verb) {}
+    explicit Settings(CLI::App& verb, Topic topic = Topic::own) : verb_(verb), topic_(topic) {}
+
+    /// The same verb, whose help has what is declared next under that heading.
+    Settings under(Topic topic) const { return Settings(verb_, topic); }
+    /// Adds lines to the end of the verb's help.
+    void explain(const std::string& lines) const;
 
     Settings group(const std::string& name, const std::string& help) const;
     Settings verb(const std::string& name, const std::string& help, const std::string& example,
@@ -80,6 +99,7 @@ class Settings {
 
   private:
     CLI::App& verb_;
+    Topic topic_;
 };
 
 /// Reads the command line by what `declare` says. False if it has printed help or the version. Throws UsageError.

@@ -40,10 +40,10 @@ Selection select_loaders(const Options& options, Layer layer, const std::vector<
         wanted.insert_range(by_default);
         if (!options.validators.empty()) {
             named = {"rewards",         "attestation_rewards", "sync_committee_rewards",
-                     "proposer_duties", "attestation_duties",  "sync_participation"};
+                     "proposer_duties", "attestation_duties",  "sync_participation",
+                     "validator_days"};
+            if (!options.rpc_urls.empty()) named.insert("proposer_payments");
             wanted.insert_range(named);
-            wanted.insert("validator_days");
-            if (!options.rpc_urls.empty()) wanted.insert("proposer_payments");
         }
     }
     if (wanted.contains("validators") || wanted.contains("validator_days")) wanted.insert("validator_changes");

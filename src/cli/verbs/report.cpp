@@ -36,13 +36,15 @@ Period period_of(const Options& options, const consensus::ChainSpec& spec, Range
     return period;
 }
 
-/// The flags by which `sync` adds what the report needs to all that the store was last given.
-std::string job_flags(const Options& options, Store& store) {
+/// The flags by which `sync` adds what the report needs to all that the store was last given. Nothing if no
+/// validator is named: all of them would be 200 million rows a day.
+std::optional<std::string> job_flags(const Options& options, Store& store) {
     Options job = RememberedJob({}, store).options();
     std::string flags;
     const std::string before = job.validators.text();
     job.validators.indexes.add(stored_filter(options.validators, store).indexes.value_or(RangeSet()));
-    if (job.validators.empty()) job.validators.all = true;
+    if (job.validators.empty() && !std::ranges::contains(job.loaders, consensus::books_info().name))
+        return std::nullopt;
     if (job.validators.text() != before) flags += " --validators " + job.validators.text();
     if (job.loaders.empty()) return flags;
     std::set<std::string> loaders(std::from_range, job.loaders);
@@ -62,17 +64,25 @@ std::optional<std::string> shortfall_of(const staking::Statement& statement, con
     };
     std::string text = "the period is not whole";
     if (!statement.without_books.empty()) text += "; books are missing for " + some(statement.without_books);
+    if (statement.lacking_validator)
+        text += fmt::format(", such as those of validator {}", *statement.lacking_validator);
     if (!statement.without_payments.empty())
         text += "; payments for blocks are missing for " + some(statement.without_payments);
     const Timestamp end =
         std::min<Timestamp>({days.rbegin()->unix_seconds + day_seconds}, midnight_of(Timestamp::now()));
     if (end <= *days.rbegin()) text += fmt::format("; no day from {} on is over yet", date_of(end));
     if (end <= *days.begin()) return text;
+    if (statement.needs_old_states) text += "; the node no longer had some states, so it takes one that keeps them";
+    const auto flags = job_flags(options, store);
+    if (!flags)
+        return text +
+               ". The store follows no validators; give yours with --validators, for the command that writes their "
+               "books";
 
     return fmt::format(
         "{}. With the nodes in BEACON_NODE_URL and ETH_RPC_URL, or in --beacon and --rpc, run:\n"
         "    chainkeep sync --since {} --until {}{}{}",
-        text, date_of(*days.begin()), date_of(end), job_flags(options, store), store_flags_of(options));
+        text, date_of(*days.begin()), date_of(end), *flags, store_flags_of(options));
 }
 
 }  // namespace
@@ -106,6 +116,15 @@ int report_income(const Options& options, const std::stop_token& stop) {
     if (statement.withheld_bids > 0)
         log::warning("{} bids had their payloads withheld, and are not counted, although they may have paid",
                      statement.withheld_bids);
+    if (!statement.partial.empty()) {
+        log::warning(
+            "{} validators, such as {}, have books for only a part of the period; --validators chooses which are "
+            "counted",
+            statement.partial.size(), *statement.partial.begin());
+    }
+    if (statement.paid_elsewhere > 0)
+        log::warning("{} blocks are counted that paid another address than the expected fee_recipient",
+                     statement.paid_elsewhere);
     if (shortfall) throw Error("{}", *shortfall);
     return 0;
 }

@@ -22,7 +22,10 @@ namespace {
 void check_bounds(const Options& options, Layer layer) {
     const Bounds bounds = options.bounds(layer);
     const std::string_view unit = unit_of(layer);
-    if ((bounds.start || bounds.end) && (layer == Layer::consensus ? options.beacon_urls : options.rpc_urls).empty()) {
+    const bool counts_back = (layer == Layer::consensus ? options.slots_back : options.blocks_back).has_value();
+    if (counts_back && options.since) throw UsageError("give --since or --start-{}, not both", unit);
+    if ((bounds.start || bounds.end || counts_back) &&
+        (layer == Layer::consensus ? options.beacon_urls : options.rpc_urls).empty()) {
         throw UsageError("--start-{0} and --end-{0} need a node from {1}", unit,
                          layer == Layer::consensus ? "--beacon" : "--rpc");
     }
@@ -64,7 +67,12 @@ class Filling {
           stores_(stores),
           stop_(stop),
           has_events_(!options_.rpc_urls.empty() && wants_events(options_, *stores.execution, last_stage)),
-          nodes_(without_idle_beacon(), stores, stop) {}
+          nodes_(without_idle_beacon(), stores, stop) {
+        if (options_.slots_back)
+            options_.start_slot = back_from(nodes_.beacon->view().head.position, *options_.slots_back);
+        if (options_.blocks_back)
+            options_.start_block = back_from(nodes_.rpc->view().head.position, *options_.blocks_back);
+    }
 
     void run() {
         for (bool is_first = true;; is_first = false) {
@@ -126,7 +134,7 @@ class Filling {
         Options options = options_;
         const bool is_idle =
             has_only_contracts(Layer::consensus) || (has_events_ && select_loaders(options_, Layer::consensus).empty());
-        if (is_idle && !options.start_slot && !options.end_slot) options.beacon_urls.clear();
+        if (is_idle && !options.start_slot && !options.slots_back && !options.end_slot) options.beacon_urls.clear();
         return options;
     }
 
@@ -138,7 +146,7 @@ class Filling {
         // They are worked out from the derived blocks, and from an execution node's receipts.
         if (const auto payments = std::ranges::find(selection, &consensus::payments_info(), &Selected::loader);
             payments != selection.end() && (last_stage_ == Stage::load || !nodes_.rpc)) {
-            if (payments->named)
+            if (!job.loaders.empty())
                 throw UsageError("proposer_payments needs chainkeep sync, with nodes from --beacon and --rpc");
             selection.erase(payments);
         }

@@ -94,23 +94,38 @@ Range BooksLoader::supported() const {
 }
 
 RangeSet BooksLoader::with_inputs(const Coverage& coverage, std::string_view chain) const {
-    RangeSet known = coverage.completed(chain, Stage::transform);
+    RangeSet days(supported());
+    const auto require = [&](const RangeSet& stored, bool is_daily) {
+        RangeSet having;
+        // Of a daily input, a day needs only its own last slot and the one before its first.
+        for (const Range range : stored.ranges())
+            having.add(is_daily ? calendar_.whole_days_in({range.begin + 1, range.end}) : calendar_.days_within(range));
+        days = days.clip(having);
+    };
+    require(coverage.completed(chain, Stage::transform), /*is_daily=*/false);
     for (const Dataset* dataset : input_datasets()) {
+        const bool is_snapshot = dataset->cadence == Cadence::snapshots;
         RangeSet stored = coverage.where(dataset->info.name, [&](const Run& run) {
             const Snapshots snapshots = Snapshots::of(run.scope.options);
-            return run.completed(Stage::transform) &&
-                   (dataset->cadence != Cadence::snapshots || snapshots.daily || snapshots.all_slots);
+            return run.completed(Stage::transform) && (!is_snapshot || snapshots.daily || snapshots.all_slots);
         });
         stored.add({0, network_.spec->start_of(dataset->since)});
-        known = known.clip(stored);
+        require(stored, is_snapshot || dataset->cadence == Cadence::each_day);
     }
-    RangeSet days;
-    for (const Range range : known.ranges()) days.add(calendar_.days_within(range).clip(supported()));
     return days;
 }
 
+/// It has the margin at each end of a day that is in the range, as another run may store the rest of that day.
 Range BooksLoader::needs(const LoaderInfo& /*input*/, Range range) const {
-    return calendar_.with_margins(calendar_.whole_days_in(range.clip(supported())));
+    range = range.clip(supported());
+    if (range.empty()) return {};
+    const auto [first_midnight, last_midnight] = calendar_.whole_days_in(range);
+    Range needed = range;
+    if (first_midnight < range.end)
+        needed.begin = std::min(range.begin, calendar_.with_margins({first_midnight, range.end}).begin);
+    if (last_midnight > range.begin)
+        needed.end = std::max(range.end, calendar_.with_margins({range.begin, last_midnight}).end);
+    return needed;
 }
 
 Range BooksLoader::inputs_of(Range units, const Coverage& /*coverage*/) const {
@@ -129,8 +144,10 @@ std::vector<Remark> BooksLoader::discrepancies(const TableScan& scan, Range rang
     std::vector<Remark> remarks;
     if (range.empty()) return remarks;
     scan(unexplained_days_table(), range, [&](const StoredRow& row) {
+        // The votes that a day pays for begin before it does.
+        const Range day = calendar_.day_of(row.number("slot"));
         remarks.push_back(
-            {calendar_.day_of(row.number("slot")),
+            {{calendar_.with_margins(day).begin, day.end},
              fmt::format("on {}, the node's rewards do not add up to the balances of {} of the validators; "
                          "validator {} is off by the most, {} gwei",
                          date_of(row.time("day")), row.number("validators"), row.number("validator_index"),

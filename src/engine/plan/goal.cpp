@@ -54,6 +54,7 @@ RangeSet Goal::lacking(const Coverage& coverage, Range range) const {
     if (has_source || kind() == LoaderKind::derived) {
         found.add(range);
         found.remove(loaded);
+        found.remove(set_aside);
         if (on_unavailable == OnUnavailable::skip)
             found.remove(coverage.with_status(loader.name(), Stage::load, Status::unavailable));
     }

@@ -43,6 +43,8 @@ struct Goal {
     Position settled_end;
     OnUnavailable on_unavailable;
     Redo redo = Redo::nothing;
+    /// What is not to be fetched, although it is lacking.
+    RangeSet set_aside;
 
   private:
     /// Whether a run has all that is wanted of `stage`, whatever its options.

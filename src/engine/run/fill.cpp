@@ -65,7 +65,9 @@ void fill_cleared(const Runner& runner, Range range, RangeSet& begun, const Retr
 void fill_chosen(Indexer& indexer, Chosen& chosen, const Pass& pass, const RetryBudget& budget) {
     const Loader& loader = chosen.loader;
     const std::string subject = loader.info().is_chain() ? "" : fmt::format("{}: ", loader.name());
-    Runner runner(indexer, Goal(indexer, loader, pass.settled_end, pass.on_unavailable));
+    Goal goal(indexer, loader, pass.settled_end, pass.on_unavailable);
+    goal.set_aside = chosen.cannot_widen;
+    Runner runner(indexer, std::move(goal));
     const Range range = loader.info().is_chain() ? pass.range : with_margins(indexer, loader, pass.range);
     Failures failures;
     try {
@@ -78,8 +80,9 @@ void fill_chosen(Indexer& indexer, Chosen& chosen, const Pass& pass, const Retry
         failures.add(subject + error.what());
     }
     if (const auto loss = describe_loss(runner)) {
-        const bool has_nothing =
-            !loader.info().is_chain() && indexer.store.coverage().completed(loader.name(), Stage::load).empty();
+        const RangeSet loaded = indexer.store.coverage().completed(loader.name(), Stage::load);
+        const bool has_nothing = !loader.info().is_chain() && loaded.empty();
+        if (!loader.info().is_chain()) chosen.cannot_widen.add(runner.loss().ranges.clip(loaded));
         if (chosen.named && (pass.on_unavailable == OnUnavailable::retry || has_nothing)) {
             failures.add(*loss);
         } else {
