@@ -333,7 +333,7 @@ test("a follower in trouble", async (t) => {
     "says unknown, and not that no proposal was missed, while its node gives no proposer duties",
     async () => {
       isBroken = true;
-      await live.addSlots(2 * EPOCH);
+      await live.addSlots(2 * EPOCH + 1);
       await eventually(async () => {
         const { data } = JSON.parse(await (await fetch(`${follower.url}/v1/consensus/watched`)).text());
         assert.deepEqual([data.unknown, data.labels], ["proposer_duties is behind the blocks", []]);
