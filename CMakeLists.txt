@@ -31,9 +31,11 @@ pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(precompiled PRIVATE fmt::fmt)
-target_precompile_headers(precompiled PRIVATE
+set(standard_headers
   <algorithm> <chrono> <condition_variable> <deque> <functional> <map> <memory> <memory_resource> <mutex> <optional>
   <random> <ranges> <set> <span> <sstream> <stop_token> <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+target_precompile_headers(precompiled PRIVATE ${standard_headers})
+set(precompiled precompiled)
 
 # One library for each folder of src/. A folder may use only those declared before it.
 function(layer name)
@@ -46,13 +48,22 @@ function(layer name)
   file(MAKE_DIRECTORY ${headers})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${headers}/${name} SYMBOLIC)
   target_include_directories(${name} PUBLIC ${headers})
-  target_precompile_headers(${name} REUSE_FROM precompiled)
+  target_precompile_headers(${name} REUSE_FROM ${precompiled})
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
 layer(base USES fmt::fmt LIBRARIES spdlog::spdlog)
 layer(codec USES base LIBRARIES OpenSSL::Crypto libsecp256k1::secp256k1 simdjson::simdjson)
 layer(table USES codec)
+
+# Nearly every file from here on includes these too.
+add_library(precompiled_tables OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+target_include_directories(precompiled_tables PRIVATE src)
+target_link_libraries(precompiled_tables PRIVATE fmt::fmt)
+target_precompile_headers(precompiled_tables PRIVATE ${standard_headers}
+  src/base/stop.hpp src/codec/hex.hpp src/codec/json.hpp src/codec/text.hpp src/table/derivation.hpp src/table/loader.hpp)
+set(precompiled precompiled_tables)
+
 layer(execution USES table)
 layer(consensus USES execution)
 layer(monitor USES table LIBRARIES prometheus-cpp::core)

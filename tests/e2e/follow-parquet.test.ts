@@ -8,11 +8,12 @@ import { CHAIN_STARTERS } from "./support/follow-chains.ts";
 import { endingAt, follow, startingAt } from "./support/follow-process.ts";
 import { assertReaches, untilFileEndsAt } from "./support/follow-store.ts";
 import { eventually } from "./support/follow-waiting.ts";
+import { FULL_SIZE } from "./support/store-servers.ts";
 
-const BLOCKS = 300;
+const BLOCKS = FULL_SIZE ? 300 : 150;
 const FEW_FILES = 6;
 /** Each merge leaves one file, so this makes no more than a few. */
-const MERGE_AT = 64;
+const MERGE_AT = FULL_SIZE ? 64 : 32;
 
 /** A file's name begins with the first slot or block that it holds. */
 function filesBefore(end: number, folder: string): string[] {

@@ -6,7 +6,7 @@ target_include_directories(fuzz_checks PUBLIC . ${PROJECT_BINARY_DIR}/include/ap
 target_link_libraries(fuzz_checks PUBLIC node PRIVATE simdjson::simdjson)
 
 # Only the parsers of api/ and cli/, which spares building the stores with sanitizers.
-set(parsers api/query/cursor.cpp api/http/parameters.cpp cli/settings/dotenv.cpp cli/settings/text_file.cpp cli/settings/validator_list.cpp cli/settings/values.cpp)
+set(parsers api/query/cursor.cpp api/http/parameters.cpp cli/settings/dotenv.cpp cli/settings/sheet.cpp cli/settings/text_file.cpp cli/settings/validator_file.cpp cli/settings/validator_list.cpp cli/settings/values.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(fuzz_parsers OBJECT EXCLUDE_FROM_ALL ${parsers})
 target_link_libraries(fuzz_parsers PRIVATE fuzz_checks)

@@ -15,11 +15,12 @@ export interface StoreMaker {
 /** Tests that wait for a lease to end run side by side, so that their waits overlap. */
 export const SIDE_BY_SIDE = { concurrency: true };
 
-/** Gives the databases as many kills and reorgs as Parquet always gets, which takes minutes. */
+/** Gives every store the full number of kills and reorgs, which takes minutes. */
 export const FULL_SIZE = Boolean(process.env.CHAINKEEP_TEST_FULL_SIZE);
 
 export function sizeFor(kind: StoreKind, { full, reduced }: { full: number; reduced: number }): number {
-  return kind === "parquet" || FULL_SIZE ? full : reduced;
+  if (FULL_SIZE) return full;
+  return kind === "parquet" ? 2 * reduced : reduced;
 }
 
 /** Until the end of the test file. */
