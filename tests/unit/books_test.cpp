@@ -31,7 +31,7 @@ TEST(Calendar, ASlotIsInTheDayInWhichItStarts) {
 TEST(Calendar, ADayNeedsExactlyItsMargins) {
     const Calendar calendar(mainnet());
     const Range day{10'799, 17'999};
-    const Range margins{(337 - 2) * 32, (562 + 2) * 32};
+    const Range margins{Position{337 - 2} * 32, Position{562 + 2} * 32};
     EXPECT_EQ(calendar.with_margins(day), margins);
     EXPECT_EQ(calendar.days_within(margins), day);
     EXPECT_TRUE(calendar.days_within({margins.begin + 1, margins.end}).empty());

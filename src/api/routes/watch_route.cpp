@@ -21,6 +21,7 @@ constexpr std::array counts{
 
 JsonObject group_json(const std::string& label, const Group& group) {
     std::vector<JsonObject> statuses;
+    statuses.reserve(group.statuses.size());
     for (const auto& [status, count] : group.statuses)
         statuses.push_back(JsonObject().add("status", status).add("validators", count));
     // As text, like the API's other numbers that may pass 2^53.
@@ -36,6 +37,7 @@ JsonObject group_json(const std::string& label, const Group& group) {
 
 Response answer(const staking::Outlook& outlook) {
     std::vector<JsonObject> labels;
+    labels.reserve(outlook.groups.size());
     for (const auto& [label, group] : outlook.groups) labels.push_back(group_json(label, group));
     std::vector<JsonObject> troubled;
     for (const auto& [index, standing] : outlook.standings->validators) {

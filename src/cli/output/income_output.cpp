@@ -133,11 +133,16 @@ void print_table(const std::vector<Line>& lines) {
     std::vector<std::string> out(lines.size() + 1);
     for (const auto& [place, header] : std::views::enumerate(lines.front())) {
         std::vector<std::string> column;
+        column.reserve(lines.size() + 1);
         for (const Line& line : lines) column.push_back(line[place].value.value_or("unknown"));
         const size_t fraction =
             header.kind == text ? 0 : std::ranges::max(column | std::views::transform(fraction_size));
         for (std::string& cell : column) {
-            cell = header.kind == text ? excerpt(cell) : cell + std::string(fraction - fraction_size(cell), ' ');
+            if (header.kind == text) {
+                cell = excerpt(cell);
+            } else {
+                cell.append(fraction - fraction_size(cell), ' ');
+            }
         }
         column.emplace(column.begin(), header.column);
         const size_t width = std::ranges::max(column | std::views::transform(&std::string::size));

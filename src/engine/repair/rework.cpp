@@ -71,12 +71,15 @@ void rework(Indexer& indexer, const Loader& loader, const RangeSet& ranges, Redo
     fill_as_stored(loader, ranges, redo);
 
     // Those commits may have cleared what was derived from the old rows, outside `ranges` too.
+    Coverage now = indexer.store.coverage();
     for (const Loader* other : indexer.catalogue.loaders()) {
         if (other->info().kind() != LoaderKind::derived || other == &loader) continue;
         RangeSet cleared = before.completed(other->name(), Stage::load);
         if (cleared.empty()) continue;
-        cleared.remove(indexer.store.coverage().completed(other->name(), Stage::load));
+        cleared.remove(now.completed(other->name(), Stage::load));
+        if (cleared.empty() && !(other->looks_back() && other->reads(loader.info()))) continue;
         fill_as_stored(*other, other->looks_back() ? RangeSet(all_positions) : cleared, Redo::nothing);
+        now = indexer.store.coverage();
     }
     failures.throw_if_any();
 }

@@ -86,6 +86,14 @@ std::string ReplyJobs::reply_before(const Job& job) const {
     return reply;
 }
 
+std::optional<Position> ReplyJobs::end_of_loss(Replies& replies, const Questions& questions, size_t first_lost) const {
+    for (size_t next = first_lost + 1; next < questions.size(); ++next) {
+        const Question& question = *questions[next];
+        if (question.position() >= fresh_from() || !lack_of(replies, next, question)) return question.position();
+    }
+    return std::nullopt;
+}
+
 ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const RetryBudget& budget) const {
     const Questions questions =
         loader_.questions(job.range, job.scope.options, inputs_of(indexer_.store, job.coverage));
@@ -118,14 +126,8 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
         fetched.end = questions[next]->position();
     } catch (const NotKept& lack) {
         if (job.audit != nullptr) throw;
-        const Position first = questions[next]->position();
-        const auto is_lost = [&] {
-            return questions[next]->position() < fresh_from() && lack_of(*replies, next, *questions[next]);
-        };
-        while (++next < questions.size() && is_lost()) {
-        }
-        const Position end = next < questions.size() ? questions[next]->position() : job.range.end;
-        fetched = {end, {first, end}, lack.what()};
+        const Position end = end_of_loss(*replies, questions, next).value_or(job.range.end);
+        fetched = {end, {questions[next]->position(), end}, lack.what()};
     }
     if (replies) replies->confirm();
     const Job stored = job.up_to(fetched.lost.empty() ? fetched.end : fetched.lost.begin);

@@ -37,6 +37,8 @@ class ReplyJobs {
     void read(const Question& question, ReplyParser& parser,
               const std::function<void(const Replies::Feed&)>& get) const;
     std::optional<std::string> lack_of(Replies& replies, size_t index, const Question& question) const;
+    /// The position of the first later question that a node can answer.
+    std::optional<Position> end_of_loss(Replies& replies, const Questions& questions, size_t first_lost) const;
     std::optional<std::string> confirmed_lack(const Inquiry& inquiry, const RetryBudget& budget) const;
     Position fresh_from() const;
 
