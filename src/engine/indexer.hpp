@@ -66,6 +66,9 @@ struct Indexer {
     /// The other layer's nodes, if there are any.
     Source* other_source = nullptr;
 
+    /// Drops what has grown too old. A follower calls it now and then.
+    std::function<void(const std::stop_token&)> upkeep;
+
     Progress of_chain;
     Progress of_others;
 

@@ -22,6 +22,8 @@ struct FetchPolicy {
     uint32_t max_state_requests = 1;
     /// For each endpoint; each call of a batch counts. 0 is no limit.
     uint32_t max_per_second = 0;
+    /// For the whole process; each call of a batch counts. 0 is no limit.
+    uint64_t max_requests = 0;
     /// How many threads share those.
     uint32_t workers = 1;
 };

@@ -104,6 +104,7 @@ class Bookkeeper {
     }
 
     void operator()(const Clear& step) {
+        if (step.why != Clear::Why::stale) return expire(step);
         const std::string_view loader = step.loader->name;
         if (books.coverage.where(loader, [&](const Run& run) { return run.range.overlaps(step.range); }).empty())
             return;
@@ -114,6 +115,8 @@ class Bookkeeper {
         log_changes(loader, step.range, step.range, completed_within(stored, step.range), {});
         books.cleared.push_back(step);
     }
+
+    void operator()(const Ask& step) { record(step, books.coverage); }
 
     void operator()(const MarkUndone& step) {
         rewrite(*step.loader, step.range, spans_around(*step.loader, step.range), {}, step.spans,
@@ -143,6 +146,36 @@ class Bookkeeper {
     Bookkeeping books;
 
   private:
+    void expire(const Clear& step) {
+        const std::string_view loader = step.loader->name;
+        const bool is_whole = step.why == Clear::Why::expired;
+        const std::vector<Span> stored = spans_around(*step.loader, step.range);
+        const auto goes = [&](const Span& span) { return is_whole || (span.completed(Stage::load) && span.scope.raw); };
+        RangeSet gone;
+        std::vector<Span> without_raw;
+        for (const Span& span : completed_within(stored, step.range) | std::views::filter(goes)) {
+            gone.add(span.range.clip(step.range));
+            if (is_whole) continue;
+            Span& kept = without_raw.emplace_back(span);
+            kept.range = span.range.clip(step.range);
+            kept.scope.raw = false;
+            if (kept.range.end < span.range.end) kept.edges.end_before(step.edges);
+        }
+        const bool was_derived = is_whole && !ranges_of(stored, Stage::transform).clip(step.range).empty();
+        rewrite(*step.loader, step.range, stored, step.edges, without_raw, goes);
+        if (is_whole) {
+            books.coverage.plan(loader, RangeSet({0, step.range.end}), Status::expired);
+            Checkpoint& checkpoint = checkpoint_for(loader, step.range.end);
+            move(checkpoint, std::max(checkpoint.start, step.range.end), no_end);
+        } else {
+            books.coverage.plan(loader, gone, Status::raw_expired);
+        }
+        if (gone.empty()) return;
+        books.changes.push_back({0, std::string(loader), was_derived ? Stage::transform : Stage::load,
+                                 ChangeKind::expired, gone.hull(), Timestamp::now()});
+        books.cleared.push_back(step);
+    }
+
     /// The spans of the chunks that `range` touches, and their neighbour on each side.
     std::vector<Span> spans_around(const LoaderInfo& loader, Range range) {
         if (range.empty()) return {};
@@ -167,6 +200,14 @@ class Bookkeeper {
 
         for (const Stage stage : stages) books.coverage.remove(loader.name, stage, chunks);
         for (const Span& span : spans) books.coverage.add(span);
+        for (const Span& span : added) {
+            if (span.stage != Stage::load) continue;
+            books.coverage.unplan(loader.name, span.range, Status::pending);
+            if (span.status != Status::completed) continue;
+            books.coverage.unplan(loader.name, span.range, Status::left_out);
+            books.coverage.unplan(loader.name, span.range, Status::expired);
+            if (span.scope.raw) books.coverage.unplan(loader.name, span.range, Status::raw_expired);
+        }
         books.windows.push_back({loader.name, chunks, std::move(stored), std::move(spans), chunk_size});
     }
 
@@ -179,19 +220,21 @@ class Bookkeeper {
 
     /// Gives the checkpoint this start, after a change to what is completed from `changed` on.
     void move(Checkpoint& checkpoint, Position start, Position changed) const {
-        const auto end_of_run = [&](Position from, Stage stage, Status status) {
-            const RangeSet ahead = books.coverage.with_status(checkpoint.loader, stage, status).clip({from, no_end});
+        const auto end_of_run = [&](Position from, const RangeSet& ranges) {
+            const RangeSet ahead = ranges.clip({from, no_end});
             return ahead.contains(from) ? ahead.front().end : from;
         };
-        // A start that can never be filled would hold the checkpoint back for good.
+        // A start that will never be filled would hold the checkpoint back for good.
+        RangeSet unfilled = books.coverage.with_status(checkpoint.loader, Stage::load, Status::unavailable);
+        unfilled.add(books.coverage.unwanted(checkpoint.loader));
         if (checkpoint.next_to_load == checkpoint.start || start != checkpoint.start)
-            start = end_of_run(start, Stage::load, Status::unavailable);
+            start = end_of_run(start, unfilled);
         if (start != checkpoint.start) checkpoint.start = checkpoint.next_to_load = checkpoint.next = start;
         changed = std::max(changed, start);
         for (auto [stage, next] :
              {std::pair(Stage::load, &checkpoint.next_to_load), std::pair(Stage::transform, &checkpoint.next)}) {
             if (changed <= *next || *next == start)
-                *next = end_of_run(std::min(changed, *next), stage, Status::completed);
+                *next = end_of_run(std::min(changed, *next), books.coverage.completed(checkpoint.loader, stage));
         }
     }
 

@@ -32,12 +32,38 @@ struct Replace {
     Range written() const;
 };
 
-/// Removes whatever a loader has in a range, which is then due again.
+/// Removes whatever a loader has in a range.
 struct Clear {
+    enum class Why : uint8_t {
+        /// The range is then due again.
+        stale,
+        /// The range's end is the loader's new floor, and it has no rows before the range.
+        expired,
+        /// The same for its raw tables alone.
+        raw_expired,
+    };
+
     const LoaderInfo* loader = nullptr;
     Range range;
     /// Of a chain: the hashes at the two ends of `range`, for any span that it cuts.
     Edges edges;
+    Why why = Why::stale;
+
+    Tables tables() const;
+};
+
+/// Records what a run wants of a loader. What lies between that and all that earlier runs wanted is left out.
+struct Ask {
+    enum class Revives : uint8_t { nothing, rows, rows_and_raw };
+
+    std::string_view loader;
+    Range range;
+    /// Up to here the range is sure to exist, and so is pending until it is loaded.
+    Position sure_end = 0;
+    /// What is wanted again, of all that was left out or has expired in the range.
+    Revives revives{};
+    /// The parts of the range that the run passes over.
+    RangeSet skipped;
 };
 
 /// Records failed or unavailable `spans` of one stage, wherever nothing is completed. With no spans, `range` loses
@@ -63,7 +89,7 @@ struct Finalize {
 /// Works out the layer's coverage again from all of its spans.
 struct Recount {};
 
-using CommitStep = std::variant<Replace, Clear, MarkUndone, MoveStart, Finalize, Recount>;
+using CommitStep = std::variant<Replace, Clear, Ask, MarkUndone, MoveStart, Finalize, Recount>;
 
 /// Rows of a loader that some work was made from.
 struct Input {
@@ -90,6 +116,9 @@ struct Commit {
     /// Null if it has none.
     const Replace* replacement() const;
 };
+
+/// Gives the plan stage of `coverage` what `ask` says.
+void record(const Ask& ask, Coverage& coverage);
 
 /// The completed ones among `spans` that overlap `range`, in a fixed order: a commit's basis.
 std::vector<Span> completed_within(std::vector<Span> spans, Range range);

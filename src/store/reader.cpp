@@ -82,6 +82,10 @@ Coverage StateReader::recount() {
     Coverage found;
     for (const Stage stage : stages)
         read_whole(tables.spans(stage), [&](const StoredRow& row) { found.add(tables.read_span(stage, row)); });
+    // No chunk has a row for what is only planned.
+    for (Run& run : coverage().runs()) {
+        if (run.stage == Stage::plan) found.add(std::move(run));
+    }
     return found;
 }
 

@@ -89,6 +89,10 @@ class StoreReader : public StateReader {
     virtual std::vector<Setting> settings() = 0;
     virtual Claims claims(std::string_view loader) = 0;
     virtual Requests requests() { return {}; }
+    /// What the processes that are alive have posted, in any order.
+    virtual std::vector<std::string> notices() { return {}; }
+    /// The space that each of `tables` takes.
+    virtual std::vector<uint64_t> sizes_in_bytes(const Tables& tables) { return std::vector<uint64_t>(tables.size()); }
 
     /// Nothing until the layer has a network. Throws for a newer format.
     std::optional<StoreInfo> info();

@@ -9,7 +9,7 @@
 namespace chainkeep {
 
 std::string_view name_of(ChangeKind kind) {
-    return std::array{"appended", "replaced", "rolled_back"}.at(std::to_underlying(kind));
+    return std::array{"appended", "replaced", "rolled_back", "expired"}.at(std::to_underlying(kind));
 }
 
 const std::string& worker_id() {

@@ -45,7 +45,7 @@ struct Checkpoint {
 
 std::optional<Checkpoint> checkpoint_of(std::string_view loader, std::vector<Checkpoint> checkpoints);
 
-enum class ChangeKind : uint8_t { appended, replaced, rolled_back };
+enum class ChangeKind : uint8_t { appended, replaced, rolled_back, expired };
 
 std::string_view name_of(ChangeKind kind);
 

@@ -47,7 +47,12 @@ std::optional<std::string_view> filter_of(const Run& run) {
 
 /// Reads the columns that `coverage` shares with the table of the run's stage.
 void read_run_state(Run& run, const StoredRow& row) {
-    run.status = named(row.text("status"), {Status::completed, Status::failed, Status::unavailable});
+    using enum Status;
+    if (run.stage == Stage::plan) {
+        run.status = named(row.text("status"), {pending, left_out, expired, raw_expired});
+        return;
+    }
+    run.status = named(row.text("status"), {completed, failed, unavailable});
     run.error = text_or_empty(row, "error_message");
     set_option(run.scope.options, "snapshots", text_or_empty(row, "snapshots"));
     const std::string filter = text_or_empty(row, "validator_filter");
@@ -135,14 +140,16 @@ TableOf<Run> declare_coverage(const std::string& start, const std::string& end) 
     return {
         "coverage",
         "What `load_state_chunks` and `transformer_progress` add up to: a row for each longest run of chunks that say "
-        "the same.",
+        "the same. Rows of the stage `plan` say why a range is not there.",
         {"loader_name", "stage", start},
         {
             {"loader_name", "The loader.", [](Row r) { return r.loader; }},
-            {"stage", "`load` or `transform`.", [](Row r) { return name_of(r.stage); }},
+            {"stage", "`load`, `transform` or `plan`.", [](Row r) { return name_of(r.stage); }},
             {start, "The first of the range.", [](Row r) { return r.range.begin; }},
             {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
-            {"status", "`completed`, `failed` or `unavailable`.", [](Row r) { return name_of(r.status); }},
+            {"status",
+             "`completed`, `failed` or `unavailable`. Of `plan`: `pending`, `left_out`, `expired` or `raw_expired`.",
+             [](Row r) { return name_of(r.status); }},
             {"raw_kept", "Of `load`: whether the replies are in the raw table.", [](Row r) { return r.scope.raw; }},
             {"senders", "Of `transform`: whether transactions have their sender.",
              [](Row r) { return option_in(r, "senders").has_value(); }},
@@ -189,7 +196,8 @@ StateTables::StateTables(Layer layer)
                   {"loader_name", "The loader.", [](const Change& r) { return r.loader; }},
                   {"stage", "`transform` if derived tables changed, else `load`.",
                    [](const Change& r) { return name_of(r.stage); }},
-                  {"kind", "`appended`, `replaced` or `rolled_back`.", [](const Change& r) { return name_of(r.kind); }},
+                  {"kind", "`appended`, `replaced`, `rolled_back`, or `expired` for rows that were pruned.",
+                   [](const Change& r) { return name_of(r.kind); }},
                   {start_column, "The first of the range.", [](const Change& r) { return r.range.begin; }},
                   {end_column, "The last of the range, inclusive.", [](const Change& r) { return r.range.end - 1; }},
                   {"changed_at", "When it was committed.", [](const Change& r) { return r.changed_at; }},
@@ -237,7 +245,7 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
 
 Run StateTables::read_run(const StoredRow& row) const {
     Run run{std::string(row.text("loader_name")),
-            named(row.text("stage"), {Stage::load, Stage::transform}),
+            named(row.text("stage"), {Stage::load, Stage::transform, Stage::plan}),
             {row.number(start_column), row.number(end_column) + 1}};
     read_run_state(run, row);
     return run;
@@ -253,7 +261,8 @@ Change StateTables::read_change(const StoredRow& row) const {
     return {row.number("change_id"),
             std::string(row.text("loader_name")),
             named(row.text("stage"), {Stage::load, Stage::transform}),
-            named(row.text("kind"), {ChangeKind::appended, ChangeKind::replaced, ChangeKind::rolled_back}),
+            named(row.text("kind"),
+                  {ChangeKind::appended, ChangeKind::replaced, ChangeKind::rolled_back, ChangeKind::expired}),
             {row.number(start_column), row.number(end_column) + 1},
             row.time("changed_at")};
 }

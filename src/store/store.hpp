@@ -51,6 +51,8 @@ class StoreWriter {
     virtual std::unique_ptr<Draft> draft() = 0;
     /// Nothing if another worker holds any of the range. Claims only save work: commits are safe without them.
     virtual std::unique_ptr<Claim> claim(std::string_view loader, Range range) = 0;
+    /// Shows a line of text to all readers until the claim ends, or its process does.
+    virtual std::unique_ptr<Claim> post_notice(std::string_view /*text*/) { return nullptr; }
     /// Tells the store that `range` has settled, so that it may lay out its rows better. None of them changes.
     virtual void pack(const LoaderInfo& /*loader*/, Range /*range*/, Packing /*why*/, const std::stop_token& /*stop*/) {
     }
@@ -75,6 +77,8 @@ class StoreAdmin {
     virtual void replace_whole(std::span<const Rows> tables) = 0;
     /// Throws, having changed nothing, if we could not create the layer with `tables`, or write to it.
     virtual void check_writable(const Tables& tables) = 0;
+    /// How many more bytes fit. Nothing if the store cannot tell.
+    virtual std::optional<uint64_t> free_bytes() { return std::nullopt; }
     /// Why each damaged part of the state tables, or of `tables` apart from their chain data, cannot be read.
     virtual std::vector<std::string> lost_records(const Tables& /*tables*/) { return {}; }
     /// Empties those parts, which makes what they recorded due again.

@@ -6,11 +6,12 @@
 namespace chainkeep {
 
 std::string_view name_of(Stage stage) {
-    return stage == Stage::load ? "load" : "transform";
+    return std::array{"load", "transform", "plan"}.at(std::to_underlying(stage));
 }
 
 std::string_view name_of(Status status) {
-    return std::array{"completed", "failed", "unavailable"}.at(std::to_underlying(status));
+    return std::array{"completed", "failed", "unavailable", "pending", "left_out", "expired", "raw_expired"}.at(
+        std::to_underlying(status));
 }
 
 bool Run::is_like(const Run& other) const {
@@ -70,6 +71,29 @@ RangeSet Coverage::where(std::string_view loader, const std::function<bool(const
 
 RangeSet Coverage::with_status(std::string_view loader, Stage stage, Status status) const {
     return where(loader, [&](const Run& run) { return run.stage == stage && run.status == status; });
+}
+
+RangeSet Coverage::planned(std::string_view loader, Status status) const {
+    RangeSet found;
+    for (auto run = runs_.lower_bound({std::string(loader), Stage::plan}); run != runs_.end() && run->loader == loader;
+         ++run) {
+        if (run->status == status) found.add(run->range);
+    }
+    return found;
+}
+
+RangeSet Coverage::unwanted(std::string_view loader) const {
+    RangeSet found = planned(loader, Status::left_out);
+    found.add(planned(loader, Status::expired));
+    return found;
+}
+
+void Coverage::plan(std::string_view loader, const RangeSet& ranges, Status status) {
+    for (const Range range : ranges.ranges()) add({std::string(loader), Stage::plan, range, status});
+}
+
+void Coverage::unplan(std::string_view loader, Range range, Status status) {
+    for (const Range part : planned(loader, status).clip(range).ranges()) remove(loader, Stage::plan, part);
 }
 
 std::optional<Run> Coverage::last_completed(std::string_view loader, Stage stage, Position below) const {

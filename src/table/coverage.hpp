@@ -13,6 +13,16 @@ enum class Status : uint8_t {
     failed,
     /// Pruned at the node. It is no fault, and is tried again only when asked for.
     unavailable,
+
+    // Those of the plan stage.
+    /// A run has asked for it, and it is not loaded yet.
+    pending,
+    /// It lies between ranges that runs have asked for.
+    left_out,
+    /// It is below the loader's floor.
+    expired,
+    /// It is loaded, and its replies were dropped on purpose.
+    raw_expired,
 };
 
 std::string_view name_of(Stage stage);
@@ -44,6 +54,7 @@ class Coverage {
 
     /// In the order of loader, stage and position.
     std::vector<Run> runs() const { return {runs_.begin(), runs_.end()}; }
+    /// Without those of the plan stage.
     std::vector<Run> runs(std::string_view loader) const;
     /// The runs that `other` has not, exactly as they are here.
     std::vector<Run> runs_not_in(const Coverage& other) const;
@@ -54,6 +65,15 @@ class Coverage {
     RangeSet completed(std::string_view loader, Stage stage) const {
         return with_status(loader, stage, Status::completed);
     }
+    /// The positions that have this status in the plan stage.
+    RangeSet planned(std::string_view loader, Status status) const;
+    /// What is left out or expired. It is no gap, and is not fetched.
+    RangeSet unwanted(std::string_view loader) const;
+    /// Gives `ranges` this status in the plan stage.
+    void plan(std::string_view loader, const RangeSet& ranges, Status status);
+    /// Takes this status of the plan stage from whatever has it in `range`.
+    void unplan(std::string_view loader, Range range, Status status);
+
     /// The position after the last that is completed, or 0.
     Position end_of(std::string_view loader, Stage stage) const { return completed(loader, stage).hull().end; }
     /// The last completed run that begins before `below`.

@@ -6,8 +6,10 @@
 
 namespace chainkeep {
 
-/// Loading keeps a source's replies, and transforming derives the other tables from them.
-enum class Stage : uint8_t { load, transform };
+/// Loading keeps a source's replies, and transforming derives the other tables from them. Planning has no rows: it
+/// records what the user wants.
+enum class Stage : uint8_t { load, transform, plan };
+/// The two that have rows.
 inline constexpr std::array stages{Stage::load, Stage::transform};
 
 /// What a user has chosen of a loader's rows, such as a filter. Only that loader knows what they mean. The state

@@ -188,7 +188,7 @@ void MemoryStore::land(const Commit& commit, const std::vector<Rows>& drafted) {
     ++cost.operations;
     Bookkeeping books = book(commit, *this, grid_);
 
-    for (const Clear& step : books.cleared) erase(step.loader->tables(), step.range);
+    for (const Clear& step : books.cleared) erase(step.tables(), step.range);
     if (const Replace* step = commit.replacement()) erase(step->tables(), step->range);
     for (const Rows& rows : drafted) insert(rows);
 

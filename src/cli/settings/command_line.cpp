@@ -69,6 +69,14 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
     syncing.under(Topic::selection)
         .flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
+    syncing.flag("--dry-run", "Only sample the range, and print what it would cost", options.dry_run);
+    const auto keeping = [&](const std::string& flag, const std::string& help, std::optional<int64_t>& seconds) {
+        syncing.under(Topic::following).add({flag}, "AGE", help, [&seconds](const std::string& text) {
+            seconds = parse_duration(text);
+        });
+    };
+    keeping("--keep", "Drop all that is older than this, such as 90d", options.keep);
+    keeping("--keep-raw", "Drop the copies of replies that are older than this", options.keep_raw);
     syncing.flag("--serve", "Serve the API and the status page meanwhile", options.serve);
 
     const Verbs load = root.group("load", "Store replies, and derive nothing");
@@ -189,6 +197,19 @@ void declare_maintenance(const Verbs& root, Options& options) {
         .rpc();
 }
 
+void declare_pruning(const Verbs& root, Options& options) {
+    const Settings pruning = root.add("prune", prune, "Drop what is older than a date, for good",
+                                      "prune --before 2025-01-01 --raw-only --yes")
+                                 .store()
+                                 .only_loaders(From::flag)
+                                 .settings;
+    pruning.time({"--before"}, "The first date or time to keep, or how long ago that is, as in 90d", options.until);
+    pruning.count<uint64_t>({"--before-slot"}, "The first slot to keep", options.end_slot, 1);
+    pruning.count<uint64_t>({"--before-block"}, "The first execution block to keep", options.end_block, 1);
+    pruning.flag("--raw-only", "Drop only the copies of replies", options.raw_only);
+    pruning.flag("--yes", "Drop it; without this, only show what would go", options.yes);
+}
+
 void declare_reports(const Verbs& root, Options& options) {
     const Settings income = root.group("report", "Sum up what a store holds")
                                 .add("income", report_income, "Show what validators earned over whole UTC days",
@@ -208,6 +229,27 @@ void declare_reports(const Verbs& root, Options& options) {
                   {{"table", table}, {"csv", csv}, {"json", json}});
     income.add_each({"--validators"}, "LIST", "Only these indexes or keys, or those in @FILE",
                     [&list = options.validators](const std::string& text) { list.add_argument(text); });
+}
+
+void declare_export(const Verbs& root, Options& options) {
+    const Settings exporting = root.add("export", export_tables, "Write tables out as CSV, JSON lines or Parquet",
+                                        "export execution.logs --since 2025-06-01 --until 2025-06-02 --format csv")
+                                   .store()
+                                   .range(From::flag)
+                                   .settings;
+    exporting.list({"tables"}, "TABLE", "Such as execution.blocks", options.export_tables);
+    exporting.under(Topic::range)
+        .time({"--since"}, "Start at this date or time, or this long ago, as in 7d", options.since);
+    exporting.under(Topic::range).time({"--until"}, "Stop before this date or time", options.until);
+    exporting.list({"--columns"}, "A,B", "Only these columns, in this order", options.export_columns);
+    using enum Options::ExportFormat;
+    exporting.choice<std::optional<Options::ExportFormat>, Options::ExportFormat>(
+        {"--format"}, "How to write it (default csv; parquet for S3 and with --follow)", options.export_format,
+        {{"csv", csv}, {"jsonl", jsonl}, {"parquet", parquet}});
+    exporting.text({"--to"}, "DIR|URL", "A folder or s3://bucket/prefix (default: stdout)", options.export_to);
+    exporting.flag("--follow", "Go on, and add what is finalized from now on", options.follow);
+    exporting.add({"--file-size"}, "SIZE", "About how large a Parquet file grows (default 256M)",
+                  [&bytes = options.export_file_size](const std::string& text) { bytes = parse_size(text); });
 }
 
 void declare_reading(const Verbs& root, Options& options) {
@@ -235,6 +277,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
         const Verbs root(program, command);
         declare_indexing(root, command.options, contracts);
         declare_maintenance(root, command.options);
+        declare_pruning(root, command.options);
+        declare_export(root, command.options);
         declare_reports(root, command.options);
         declare_reading(root, command.options);
     };

@@ -85,6 +85,9 @@ Flags& Flags::fetching() {
     topic.count<uint32_t>({"--max-requests-per-second"},
                           "To each node; each call of a batch counts (default: no limit)", options.fetch.max_per_second,
                           1);
+    topic.count<uint64_t>({"--max-requests"},
+                          "Stop after this many in all, and keep what they gave (default: no limit)",
+                          options.fetch.max_requests, 1);
     return beacon().rpc();
 }
 

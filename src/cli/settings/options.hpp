@@ -71,6 +71,10 @@ struct Options {
     bool strict = false;
     consensus::Wire wire = consensus::Wire::json;
 
+    /// In seconds: how long a follower keeps rows, and replies.
+    std::optional<int64_t> keep;
+    std::optional<int64_t> keep_raw;
+
     std::optional<double> retry_seconds;
     std::optional<uint32_t> workers;
     std::optional<uint64_t> max_memory;
@@ -98,6 +102,19 @@ struct Options {
     std::string snapshot_folder;
     /// Accepted for beacon-indexer's sake.
     std::optional<uint64_t> batch_size;
+
+    /// `prune` takes its `--before` flags as the range's end.
+    bool raw_only = false;
+    bool yes = false;
+
+    std::vector<std::string> export_tables;
+    std::vector<std::string> export_columns;
+    /// Empty for stdout.
+    std::string export_to;
+    enum class ExportFormat : uint8_t { csv, jsonl, parquet };
+    std::optional<ExportFormat> export_format;
+    /// About how large a file of a lake grows.
+    std::optional<uint64_t> export_file_size;
 
     /// `--month`, as its first midnight and the next month's.
     std::optional<std::pair<Timestamp, Timestamp>> month;

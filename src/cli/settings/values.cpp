@@ -64,6 +64,12 @@ Timestamp parse_time(std::string_view text) {
         excerpt(text));
 }
 
+int64_t parse_duration(std::string_view text) {
+    const auto seconds = seconds_in(to_lower(trim(text)));
+    if (!seconds || *seconds == 0) throw UsageError("'{}' is not a length of time such as 90d or 12h", excerpt(text));
+    return *seconds;
+}
+
 std::pair<Timestamp, Timestamp> parse_month(std::string_view text) {
     std::istringstream stream{std::string(trim(text))};
     std::chrono::year_month month{};

@@ -15,6 +15,9 @@ uint64_t parse_count(std::string_view text);
 /// `2024-03-13`, `2024-03-13 13:55` or `2024-03-13T13:55:35+01:00`. Without an offset it is UTC.
 Timestamp parse_time(std::string_view text);
 
+/// `90d`, `12h`, `2w`, `30m` or `45s`, in seconds.
+int64_t parse_duration(std::string_view text);
+
 /// `2025-06`, as its first midnight and the next month's.
 std::pair<Timestamp, Timestamp> parse_month(std::string_view text);
 

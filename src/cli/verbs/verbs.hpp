@@ -19,6 +19,8 @@ int maintain_merge(const Options& options, const std::stop_token& stop);
 int maintain_reset(const Options& options, const std::stop_token& stop);
 int maintain_refresh_specs(const Options& options, const std::stop_token& stop);
 int report_income(const Options& options, const std::stop_token& stop);
+int export_tables(const Options& options, const std::stop_token& stop);
+int prune(const Options& options, const std::stop_token& stop);
 int serve(const Options& options, const std::stop_token& stop);
 int status(const Options& options, const std::stop_token& stop);
 int snapshot(const Options& options, const std::stop_token& stop);

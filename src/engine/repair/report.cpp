@@ -30,7 +30,8 @@ void add_runs(LoaderReport& report, const Loader& loader) {
     }
     report.outdated.remove(report.outgrown);
     report.pending.add(report.extent());
-    for (const RangeSet* accounted : {&report.loaded, &report.claimed, &undone}) report.pending.remove(*accounted);
+    for (const RangeSet* accounted : {&report.loaded, &report.claimed, &report.left_out, &report.below_floor, &undone})
+        report.pending.remove(*accounted);
 }
 
 }  // namespace
@@ -45,6 +46,7 @@ Range LoaderReport::extent() const {
     RangeSet known = loaded;
     known.add(derived);
     known.add(outgrown);
+    if (loader->is_chain()) known.add(asked);
     if (checkpoint) known.add({checkpoint->start, checkpoint->next_to_load});
     if (known.empty()) return {};
     return {checkpoint ? checkpoint->start : known.front().begin, known.back().end};
@@ -63,6 +65,9 @@ LayerReport::LayerReport(StoreReader& store, const Catalogue& catalogue, Records
     coverage = records == Records::chunks ? store.recount() : store.coverage();
     for (auto& [name, report] : loaders) {
         report.runs = coverage.runs(name);
+        report.left_out = coverage.planned(name, Status::left_out);
+        report.below_floor = coverage.planned(name, Status::expired);
+        report.asked = coverage.planned(name, Status::pending);
         if (const auto asked = requests.find(name); asked != requests.end()) report.requested = asked->second;
         add_runs(report, *catalogue.find(name));
     }

@@ -24,11 +24,16 @@ struct LoaderReport {
     RangeSet claimed;
     /// Claimed by workers that are gone.
     RangeSet expired;
+    /// Nobody has asked for these, or they are below its floor. Neither is a gap.
+    RangeSet left_out;
+    RangeSet below_floor;
+    /// A run has asked for these, which nobody has tried yet.
+    RangeSet asked;
     /// Within its extent, and never tried.
     RangeSet pending;
 
     RangeSet underived() const;
-    /// From where the store began to as far as it has ever got.
+    /// From where the store began to as far as it has ever got, or, for a chain, was asked to.
     Range extent() const;
 };
 

@@ -160,7 +160,7 @@ class ClickHouseStore : public Store, private Upgradable {
                     record(entry);
                     store_.progress_.withdraw(books, entry.head.now_microseconds);
                     std::vector<Removal> removals{{replace->tables(), replace->range, !replace->basis.empty()}};
-                    for (const Clear& clear : books.cleared) removals.push_back({clear.loader->tables(), clear.range});
+                    for (const Clear& clear : books.cleared) removals.push_back({clear.tables(), clear.range});
                     return removals;
                 });
             } else {

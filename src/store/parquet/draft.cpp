@@ -120,7 +120,7 @@ class ParquetDraft : public Draft {
         const Bookkeeping books = book(commit, stored_, chunk_size_);
         record(books, chunk_size_, edit);
         replaced.apply(edit);
-        for (const Clear& clear : books.cleared) removal(clear.loader->tables(), clear.range).apply(edit);
+        for (const Clear& clear : books.cleared) removal(clear.tables(), clear.range).apply(edit);
         for (auto& [table, file] : files) edit.add({table, replace->written()}, std::move(file), Generation::fresh);
         edit.publish();
     }

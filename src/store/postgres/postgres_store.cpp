@@ -189,7 +189,7 @@ class PostgresStore : public Store, private Upgradable {
         postgres::State locked = state(connection, grid);
         locked.lock();
         const Bookkeeping books = book(commit, locked, grid);
-        for (const Clear& clear : books.cleared) connection.run(deletion(clear.loader->tables(), clear.range));
+        for (const Clear& clear : books.cleared) connection.run(deletion(clear.tables(), clear.range));
         locked.record(books);
         connection.run("COMMIT");
     }

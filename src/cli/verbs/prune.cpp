@@ -1,0 +1,9 @@
+#include "cli/verbs/verbs.hpp"
+
+namespace chainkeep::cli {
+
+int prune(const Options& /*options*/, const std::stop_token& /*stop*/) {
+    return 2;
+}
+
+}  // namespace chainkeep::cli
