@@ -9,6 +9,8 @@
 namespace chainkeep {
 
 inline constexpr int lease_seconds = 20;
+/// A notice is a lease on no positions. In place of a loader it has this, and then its text.
+inline constexpr std::string_view notice_mark = "notice: ";
 
 /// Calls `renew` a few times in each lease's life, for as long as it lives itself.
 class Heartbeat {

@@ -5,6 +5,7 @@
 #include "store/clickhouse/attempts.hpp"
 #include "store/clickhouse/leases.hpp"
 #include "store/clickhouse/progress_table.hpp"
+#include "store/clickhouse/space.hpp"
 #include "store/clickhouse/sweeper.hpp"
 #include "store/upgrade.hpp"
 
@@ -62,8 +63,22 @@ class ClickHouseStore : public Store, private Upgradable {
     }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
-        std::call_once(leasing_, [&] { leases_.emplace(client_, schema_); });
-        return leases_->claim(loader, range);
+        return leases().claim(loader, range);
+    }
+
+    std::unique_ptr<Claim> post_notice(std::string_view text) override { return leases().post_notice(text); }
+
+    std::vector<std::string> notices() override {
+        return is_created() ? live_notices(client_, schema_) : std::vector<std::string>();
+    }
+
+    std::vector<uint64_t> sizes_in_bytes(const Tables& tables) override {
+        if (!is_created()) return std::vector<uint64_t>(tables.size());
+        return retry([&] { return clickhouse::sizes_in_bytes(client_, schema_, tables); });
+    }
+
+    std::optional<uint64_t> free_bytes() override {
+        return retry([&] { return clickhouse::free_bytes(client_); });
     }
 
     Claims claims(std::string_view loader) override {
@@ -179,6 +194,11 @@ class ClickHouseStore : public Store, private Upgradable {
     template <class Work>
     std::invoke_result_t<Work> retry(Work work) {
         return client_.retries().run(work);
+    }
+
+    clickhouse::Leases& leases() {
+        std::call_once(leasing_, [&] { leases_.emplace(client_, schema_); });
+        return *leases_;
     }
 
     bool is_created() {

@@ -14,8 +14,11 @@ class Leases {
     Leases(Client& client, const Schema& schema);
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range);
+    std::unique_ptr<Claim> post_notice(std::string_view text);
 
   private:
+    /// Logs the lease, and renews it until it ends.
+    std::unique_ptr<Claim> take(uint64_t id, std::string_view loader, Range range);
     void log(const std::string& rows);
 
     Client& client_;
@@ -32,6 +35,8 @@ std::vector<std::pair<uint64_t, Range>> live_leases(Client& client, const Schema
 
 /// Of any loader.
 bool has_live_leases(Client& client, const Schema& schema);
+
+std::vector<std::string> live_notices(Client& client, const Schema& schema);
 
 /// Those that ran out unreleased.
 RangeSet expired_leases(Client& client, const Schema& schema, std::string_view loader);

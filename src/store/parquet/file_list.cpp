@@ -10,6 +10,7 @@ namespace chainkeep {
 struct FileList::Entry {
     enum class Kind : uint32_t { none, added, promoted, removed, sealed };  // NOLINT(performance-enum-size): on disk
 
+    /// Of a seal: it is empty, and begins at the size of all the files, or at 0 if that is not known.
     Range range;
     /// A generation or a version.
     uint32_t value = 0;
@@ -125,6 +126,27 @@ size_t FileList::count_fresh() {
     return present().fresh;
 }
 
+uint64_t FileList::size_of(Range file) const {
+    return os::status(os::join(folder_, file_name(file))).value_or(os::Status()).size;
+}
+
+uint64_t FileList::add_up_sizes() const {
+    uint64_t bytes = 0;
+    for (const std::string& name : os::list(folder_) | std::views::keys) {
+        if (const auto range = range_of_file(name)) bytes += size_of(*range);
+    }
+    return bytes;
+}
+
+uint64_t FileList::size_in_bytes() const {
+    if (const auto journal = os::File::open_if_exists(journal_)) {
+        const std::vector<Entry> last = entries_from(*journal, back_from(journal->size() / sizeof(Entry), 1));
+        if (!last.empty() && last.back().seals(version_of(folder_)) && last.back().range.begin > 0)
+            return last.back().range.begin;
+    }
+    return add_up_sizes();
+}
+
 FileList::Stamp FileList::stamp() {
     const std::scoped_lock lock(mutex_);
     const auto version = version_of(folder_);
@@ -160,16 +182,21 @@ FileList::Update FileList::prepare(const std::string& table, const Delta& delta,
     if (update.starts_over) {
         for (const ListedFile& file : state.files) add(file.range, file.generation, Kind::added);
     }
+    uint64_t bytes = update.starts_over ? add_up_sizes() : size_in_bytes();
     for (const FileId& file : delta.removed) {
-        if (file.table == table) add(file.range, Generation{}, Kind::removed);
+        if (file.table != table) continue;
+        add(file.range, Generation{}, Kind::removed);
+        if (!delta.added.contains(file)) bytes = back_from(bytes, size_of(file.range));
     }
     for (const auto& [file, added] : delta.added) {
-        if (file.table == table) add(file.range, added.generation, Kind::added);
+        if (file.table != table) continue;
+        add(file.range, added.generation, Kind::added);
+        bytes = back_from(bytes, size_of(file.range)) + os::status(added.content.path()).value().size;
     }
     for (const auto& [file, generation] : delta.promoted) {
         if (file.table == table) add(file.range, generation, Kind::promoted);
     }
-    add({}, next, Kind::sealed);
+    add({bytes, 0}, next, Kind::sealed);
     return update;
 }
 

@@ -34,6 +34,8 @@ class FileList {
     Found overlapping(Range range, size_t most = no_end, Order order = Order::ascending);
     size_t count();
     size_t count_fresh();
+    /// Of all the files. Only where the journal does not know the folder is each one looked at.
+    uint64_t size_in_bytes() const;
 
     /// It is another after each commit to the table, also on a file system whose times are too coarse for a seal.
     using Stamp = std::pair<std::optional<Version>, std::optional<Version>>;
@@ -67,6 +69,8 @@ class FileList {
 
     const State& present();
     void read_journal();
+    uint64_t size_of(Range file) const;
+    uint64_t add_up_sizes() const;
     void list_folder(std::optional<Version> version);
 
     std::string folder_;

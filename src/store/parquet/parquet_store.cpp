@@ -1,6 +1,7 @@
 #include "store/parquet/parquet_store.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 
 #include "store/lease.hpp"
@@ -8,6 +9,7 @@
 #include "store/parquet/duckdb_views.hpp"
 #include "store/parquet/file_search.hpp"
 #include "store/parquet/merging.hpp"
+#include "store/parquet/notices.hpp"
 #include "store/parquet/state_files.hpp"
 #include "store/state_tables.hpp"
 #include "store/upgrade.hpp"
@@ -93,6 +95,26 @@ class ParquetStore : public Store, private Upgradable {
         if (const auto file = os::File::open_if_exists(claims_path(loader)))
             add_locked_bytes(*file, all_positions, found.live);
         return found;
+    }
+
+    std::unique_ptr<Claim> post_notice(std::string_view text) override {
+        return post_notice_file(folder_.private_path(), text);
+    }
+
+    std::vector<std::string> notices() override { return read_notice_files(folder_.private_path()); }
+
+    std::vector<uint64_t> sizes_in_bytes(const Tables& tables) override {
+        const auto size_of = [&](const Table* table) { return folder_.list_of(table->name).size_in_bytes(); };
+        return tables | std::views::transform(size_of) | std::ranges::to<std::vector>();
+    }
+
+    std::optional<uint64_t> free_bytes() override {
+        for (auto path = std::filesystem::absolute(root_);; path = path.parent_path()) {
+            std::error_code error;
+            const uint64_t available = std::filesystem::space(path, error).available;
+            if (!error) return available;
+            if (error != std::errc::no_such_file_or_directory || !path.has_relative_path()) return std::nullopt;
+        }
     }
 
     void check_writable(const Tables& tables) override { folder_.check_file_system(with_state_tables(tables)); }

@@ -23,7 +23,21 @@ std::unique_ptr<Claim> Leases::claim(std::string_view loader, Range range) {
                                         connection.literal(loader), range.begin, range.end, lease_seconds))
                        .empty();
     });
-    if (!granted) return nullptr;
+    return granted ? hold(id) : nullptr;
+}
+
+std::unique_ptr<Claim> Leases::post_notice(std::string_view text) {
+    const uint64_t id = random_id();
+    pool_.with([&](Connection& connection) {
+        connection.run(fmt::format(
+            "INSERT INTO {} VALUES ({}, {}, {}, 'empty', clock_timestamp() + interval '{} s') ON CONFLICT DO NOTHING",
+            schema_.leases(), id, connection.literal(worker_id()),
+            connection.literal(std::string(notice_mark).append(text)), lease_seconds));
+    });
+    return hold(id);
+}
+
+std::unique_ptr<Claim> Leases::hold(uint64_t id) {
     const std::scoped_lock lock(mutex_);
     held_.insert(id);
     return std::make_unique<Lease>([this, id] {
@@ -62,6 +76,15 @@ Claims leased_ranges(Connection& connection, const Schema& schema, std::string_v
         (row[2] == "t" ? claims.live : claims.expired).add({parse_uint64(row[0]), parse_uint64(row[1])});
     }
     return claims;
+}
+
+std::vector<std::string> live_notices(Connection& connection, const Schema& schema) {
+    const auto rows = connection.run(fmt::format(
+        "SELECT loader FROM {} WHERE starts_with(loader, '{}') AND expires_at > now()", schema.leases(), notice_mark));
+    std::vector<std::string> found;
+    found.reserve(rows.size());
+    for (const auto& row : rows) found.push_back(row.at(0).substr(notice_mark.size()));
+    return found;
 }
 
 }  // namespace chainkeep::postgres

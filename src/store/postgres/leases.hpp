@@ -11,8 +11,10 @@ class Leases {
     Leases(Pool& pool, const Schema& schema);
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range);
+    std::unique_ptr<Claim> post_notice(std::string_view text);
 
   private:
+    std::unique_ptr<Claim> hold(uint64_t id);
     void renew();
 
     Pool& pool_;
@@ -23,5 +25,6 @@ class Leases {
 };
 
 Claims leased_ranges(Connection& connection, const Schema& schema, std::string_view loader);
+std::vector<std::string> live_notices(Connection& connection, const Schema& schema);
 
 }  // namespace chainkeep::postgres

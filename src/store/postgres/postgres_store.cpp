@@ -53,8 +53,21 @@ class PostgresStore : public Store, private Upgradable {
     }
 
     std::unique_ptr<Claim> claim(std::string_view loader, Range range) override {
-        std::call_once(leasing_, [&] { leases_.emplace(pool_, schema_); });
-        return leases_->claim(loader, range);
+        return leases().claim(loader, range);
+    }
+
+    std::unique_ptr<Claim> post_notice(std::string_view text) override { return leases().post_notice(text); }
+
+    std::vector<std::string> notices() override {
+        std::vector<std::string> found;
+        read_if_created([&](Connection& connection) { found = live_notices(connection, schema_); });
+        return found;
+    }
+
+    std::vector<uint64_t> sizes_in_bytes(const Tables& tables) override {
+        std::vector<uint64_t> found(tables.size());
+        read_if_created([&](Connection& connection) { found = schema_.sizes_in_bytes(connection, tables); });
+        return found;
     }
 
     Claims claims(std::string_view loader) override {
@@ -98,7 +111,10 @@ class PostgresStore : public Store, private Upgradable {
     bool has_live_claims() override {
         bool found = false;
         pool_.with([&](Connection& connection) {
-            found = !connection.run(fmt::format("SELECT FROM {} WHERE expires_at > now()", schema_.leases())).empty();
+            found = !connection
+                         .run(fmt::format("SELECT FROM {} WHERE expires_at > now() AND NOT isempty(positions)",
+                                          schema_.leases()))
+                         .empty();
         });
         return found;
     }
@@ -152,6 +168,11 @@ class PostgresStore : public Store, private Upgradable {
         PostgresStore& store_;
         std::map<const Table*, os::File> spools_;
     };
+
+    postgres::Leases& leases() {
+        std::call_once(leasing_, [&] { leases_.emplace(pool_, schema_); });
+        return *leases_;
+    }
 
     postgres::State state(Connection& connection, uint64_t grid = 1) const {
         return {connection, schema_, layer_, grid};

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "codec/number.hpp"
 #include "store/postgres/copy_format.hpp"
 
 namespace chainkeep::postgres {
@@ -94,6 +95,22 @@ std::map<std::string, std::string> Schema::comments(Connection& connection) cons
         found.emplace(std::move(row[0]), std::move(row[1]));
     }
     return found;
+}
+
+std::vector<uint64_t> Schema::sizes_in_bytes(Connection& connection, const Tables& tables) const {
+    std::vector<std::string> names;
+    names.reserve(tables.size());
+    for (const Table* table : tables) names.push_back(connection.literal(qualified(table->name)));
+    // pg_partition_tree would keep a lock on every partition.
+    const auto rows = connection.run(
+        fmt::format("SELECT coalesce((SELECT sum(pg_total_relation_size(inhrelid)) FROM pg_inherits WHERE inhparent = "
+                    "to_regclass(name)), pg_total_relation_size(to_regclass(name)), 0) "
+                    "FROM unnest(ARRAY[{}]::text[]) WITH ORDINALITY AS wanted (name, place) ORDER BY place",
+                    fmt::join(names, ", ")));
+    std::vector<uint64_t> sizes;
+    sizes.reserve(rows.size());
+    for (const auto& row : rows) sizes.push_back(parse_uint64(row.at(0)));
+    return sizes;
 }
 
 std::string Schema::create_table(Connection& connection, const Table& table) const {

@@ -19,6 +19,8 @@ class Schema {
 
     /// The comment of each table and view, by name.
     std::map<std::string, std::string> comments(Connection& connection) const;
+    /// With their partitions and indexes.
+    std::vector<uint64_t> sizes_in_bytes(Connection& connection, const Tables& tables) const;
     /// Creates the schema and those of `tables` that it lacks. The caller holds a transaction and the `ddl` lock.
     void create_missing(Connection& connection, const Tables& tables, std::string_view place) const;
     /// Lets each column be NULL that `tables` allow to be. It changes only the catalogue.
