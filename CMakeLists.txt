@@ -76,7 +76,8 @@ layer(contracts USES engine node)
 layer(catalogue USES contracts)
 layer(staking USES catalogue)
 layer(api USES staking)
-layer(cli USES api LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv tomlplusplus::tomlplusplus)
+layer(export USES api LIBRARIES Arrow::arrow_shared)
+layer(cli USES export LIBRARIES CLI11::CLI11 indicators::indicators mimalloc PkgConfig::libuv tomlplusplus::tomlplusplus)
 
 # The status page's files become string literals.
 file(GLOB page_files CONFIGURE_DEPENDS src/api/page/*.html src/api/page/*.css src/api/page/*.js)
