@@ -4,10 +4,12 @@
 #include <mutex>
 #include <thread>
 
+#include "base/finishing.hpp"
+
 namespace chainkeep {
 
 void throw_if_stopped(const std::stop_token& stop) {
-    if (stop.stop_requested()) throw Interrupted();
+    if (stop.stop_requested() && !Finishing::is_on()) throw Interrupted();
 }
 
 void sleep_seconds(double seconds, const std::stop_token& stop) {
@@ -17,7 +19,7 @@ void sleep_seconds(double seconds, const std::stop_token& stop) {
         std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(seconds),
                                                [] { return false; });
     }
-    throw_if_stopped(stop);
+    if (stop.stop_requested()) throw Interrupted();
 }
 
 void run_together(const std::vector<Task>& tasks, const std::stop_token& stop) {

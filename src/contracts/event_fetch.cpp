@@ -1,5 +1,6 @@
 #include "contracts/event_fetch.hpp"
 
+#include "base/finishing.hpp"
 #include "base/log.hpp"
 #include "contracts/stored_logs.hpp"
 #include "engine/run/chain_jobs.hpp"
@@ -53,16 +54,22 @@ Doubt EventFetch::run(const RecordVisitor& visit) {
     for (Position& next = done.range.end; next < order_.range.end;) {
         const bool may_stop = order_.may_stop_early && !done.range.empty();
         if (may_stop && (steady_seconds() > deadline || logs_passed_on_ > logs_a_job)) break;
-        throw_if_stopped(budget_.stop);
         // A chunk's row needs the hash of its last block.
         const Position end =
             std::min({order_.range.end, cell_of(next, chunk_size).end, loader_.definitions().next_boundary(next)});
         Step step;
         try {
+            throw_if_stopped(budget_.stop);
             step = next_step({next, end});
         } catch (const GaveUp&) {
             if (may_stop) break;
             throw;
+        } catch (const Interrupted&) {
+            // The steps so far are committed, and the next job meets the stop again.
+            if (!may_stop) throw;
+            const Finishing finishing;
+            if (scan_) scan_->confirm();
+            return done;
         }
         const Edges edges = step.found.edges;
         if (!done.range.empty() && edges.parent != done.edges.last)

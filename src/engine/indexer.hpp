@@ -29,6 +29,8 @@ class CrossCheck {
 struct Progress {
     std::atomic<uint64_t> total = 0;
     std::atomic<uint64_t> done = 0;
+    /// Fetched by jobs that are under way.
+    mutable std::atomic<uint64_t> in_hand = 0;
 };
 
 /// A loader that a run is to fill.
@@ -66,8 +68,8 @@ struct Indexer {
     /// The other layer's nodes, if there are any.
     Source* other_source = nullptr;
 
-    /// Drops what has grown too old. A follower calls it now and then.
-    std::function<void(const std::stop_token&)> upkeep;
+    /// Is told over which positions the chosen loaders are going to be filled, and again if some are then dropped.
+    std::function<void(Range)> on_plan = [](Range /*range*/) {};
 
     Progress of_chain;
     Progress of_others;

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "engine/follow/reorg.hpp"
+#include "engine/plan/ask.hpp"
 #include "engine/repair/rework.hpp"
 #include "engine/run/failures.hpp"
 #include "engine/run/fill.hpp"
@@ -21,17 +22,24 @@ class Sync {
           bounds_(bounds),
           budget_(budget) {}
 
-    void run() {
-        ChainView view = indexer_.source->view();
+    Range resolve_range(ChainView& view) {
         if (bounds_.finalized_only || !bounds_.has_end()) view = await_finality(*indexer_.source, view, budget_);
         bounds_.resolve_times(*indexer_.source, budget_);
         if (bounds_.since) throw GaveUp("the node has no blocks from {} on yet", to_iso(*bounds_.since));
-        const Range range{find_start(), find_end(view)};
+        return {find_start(), find_end(view)};
+    }
+
+    void run() {
+        ChainView view = indexer_.source->view();
+        const Range range = resolve_range(view);
         const Range blocks = blocks_of(range, view);
         if (range.empty()) {
             explain_empty(range);
-        } else if (indexer_.stores_chain()) {
-            record_start(indexer_, blocks, budget_);
+        } else {
+            tell_plan(indexer_, range, budget_.stop);
+            indexer_.on_plan(blocks);
+            if (indexer_.stores_chain()) record_start(indexer_, blocks, budget_);
+            record_request(indexer_, bounds_, range, blocks);
         }
         view = Reconciler(indexer_).catch_up(bounds_, view, budget_);
         if (!range.empty()) fill(range, blocks, view);
@@ -97,6 +105,7 @@ class Sync {
         failures_.collect([&] { fill_chain(indexer_, {blocks, view.settled_end(), on_unavailable}, budget_); });
         if (indexer_.chosen.size() == 1 && indexer_.stores_chain()) return;
         begin_loaders(indexer_, range, last_block_of(range), budget_);
+        indexer_.on_plan(blocks);
         failures_.collect([&] { fill_others(indexer_, {range, view.settled_end(), on_unavailable}, budget_); });
         tell_what_waits(range, view.settled_end());
     }
@@ -162,6 +171,11 @@ void fill_from_store(Indexer& indexer, const RetryBudget& budget) {
 
 void sync(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget) {
     Sync(indexer, bounds, budget).run();
+}
+
+Range range_to_sync(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget) {
+    ChainView view = indexer.source->view();
+    return Sync(indexer, bounds, budget).resolve_range(view);
 }
 
 void transform(Indexer& indexer, const std::stop_token& stop) {

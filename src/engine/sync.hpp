@@ -10,6 +10,9 @@ namespace chainkeep {
 /// cannot be done.
 void sync(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget);
 
+/// The range that `sync` would fill now.
+Range range_to_sync(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget);
+
 /// Derives the tables of all that is loaded and not yet derived, with no node.
 void transform(Indexer& indexer, const std::stop_token& stop);
 

@@ -66,6 +66,7 @@ struct Transfer::State {
         if (this_threads_held_bytes + size > max_reply_bytes) return CURL_WRITEFUNC_ERROR;
         this_threads_held_bytes += size;
         state->held_bytes += size;
+        if (state->request.on_bytes != nullptr) state->request.on_bytes(size);
         std::string& body = state->reply.body;
         if (body.empty() && !state->request.is_stream) {
             const auto announced = state->info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);

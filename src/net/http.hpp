@@ -34,6 +34,8 @@ struct HttpRequest {
     bool is_stream = false;
     /// Is told how it ended, as the status, `timeout` or `error`, and how long it took.
     std::function<void(std::string_view, double)> on_end;
+    /// Is told the size of each part of the reply.
+    void (*on_bytes)(uint64_t) = nullptr;
     /// Are dropped when it ends.
     std::vector<std::shared_ptr<void>> held;
 };

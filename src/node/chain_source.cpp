@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "base/finishing.hpp"
 #include "base/log.hpp"
 #include "base/stop.hpp"
 #include "codec/hex.hpp"
@@ -147,16 +148,50 @@ Route ChainSource::route_among(const Usable& usable, Range range, size_t attempt
 }
 
 Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget) {
-    return walk(range, tie, attempt, visit, budget, [&](Route& route) { return read(route, range); });
+    Route route = route_to(range, attempt, budget);
+    bool has_any = false;
+    const RecordVisitor counted = [&](Record& record) {
+        visit(record);
+        has_any = true;
+    };
+    try {
+        return walk_over(route, range, tie, counted, [&](Route& over) { return read(over, range); });
+    } catch (const Interrupted&) {
+        if (has_any && is_still_on_chain(route)) std::throw_with_nested(CutShort());
+        throw;
+    } catch (const GaveUp&) {
+        // It cannot be asked any more, so it must do that no other node can have taken its place.
+        if (has_any && route.endpoint().is_out_of_quota() && route.endpoint().outages() == route.node().outages)
+            std::throw_with_nested(CutShort());
+        throw;
+    }
+}
+
+bool ChainSource::is_still_on_chain(const Route& route) const {
+    const Finishing finishing;
+    Route last({route.node()}, {});
+    last.limit_timeout(1);
+    try {
+        check_chain(last);
+        return true;
+    } catch (const Error& error) {
+        log::debug("dropping the blocks in hand: {}", error.what());
+        return false;
+    }
 }
 
 Edges ChainSource::walk(Range range, Tie tie, size_t attempt, const RecordVisitor& visit, const RetryBudget& budget,
                         const std::function<std::unique_ptr<ChainReader>(Route&)>& make_reader) {
     Route route = route_to(range, attempt, budget);
+    return walk_over(route, range, tie, visit, make_reader);
+}
+
+Edges ChainSource::walk_over(Route& route, Range range, Tie tie, const RecordVisitor& visit,
+                             const std::function<std::unique_ptr<ChainReader>(Route&)>& make_reader) {
     try {
         const Edges edges = walk_chain(*make_reader(route), range, tie, visit);
         // The blocks link, so the last endpoint vouches for all, unless they end in one that the survey saw.
-        if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, budget);
+        if (edges.last != route.view().tip_for(range).hash) confirm({route.node()}, route.budget());
         return edges;
     } catch (BadData& error) {
         error.prefix_path(route.endpoint().url().label());

@@ -57,6 +57,10 @@ class ChainSource : public Source {
     Survey& surveyed() { return survey_; }
 
   private:
+    Edges walk_over(Route& route, Range range, Tie tie, const RecordVisitor& visit,
+                    const std::function<std::unique_ptr<ChainReader>(Route&)>& make_reader);
+    /// One quick look, even after a stop.
+    bool is_still_on_chain(const Route& route) const;
     class RoutedReplies;
 
     void check_identity(Route& route) const;

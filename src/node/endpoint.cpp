@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/time.hpp"
 #include "monitor/metrics.hpp"
+#include "net/traffic.hpp"
 
 namespace chainkeep {
 namespace {
@@ -71,6 +72,10 @@ std::optional<Transfer> Endpoint::send(const Query& query, WhenFull when_full, u
     wait_for_turn(query.calls, stop);
     if (const double rest = rest_seconds(); rest > 0)
         throw Retryable("it has asked for a pause of {:.0f} s", std::ceil(rest));
+    if (!traffic::try_spend(query.calls, policy_)) {
+        if (when_full == WhenFull::skip) return std::nullopt;
+        throw traffic::BudgetSpent(policy_.max_requests);
+    }
     const uint32_t timeout = policy_.timeout_seconds * (query.needs_state ? state_patience : 1);
     return Transfer(
         {.url = url_.with_path(query.path),
@@ -82,6 +87,7 @@ std::optional<Transfer> Endpoint::send(const Query& query, WhenFull when_full, u
          .is_stream = query.is_stream,
          .on_end = std::bind_front(metrics::note_request, query.path.empty() ? Layer::execution : Layer::consensus,
                                    query.path.empty() ? query.method : pattern_of(query.path)),
+         .on_bytes = traffic::note_reply,
          .held = std::move(passes)});
 }
 
@@ -96,6 +102,7 @@ HttpReply Endpoint::receive(Transfer transfer, const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
     round_trip_seconds_ = std::clamp<double>(reply.wait_seconds, 0, round_trip_seconds_);
     troubles_in_a_row_ = 0;
+    is_out_of_quota_ = false;
     shunned_until_ = 0;
     in_flight_limit_ = std::min<double>(policy_.max_in_flight, in_flight_limit_ + 4 / in_flight_limit_);
     mean_reply_bytes_ += (static_cast<double>(reply.body.size()) - mean_reply_bytes_) / 16;
@@ -115,6 +122,7 @@ std::string Endpoint::describe(const HttpReply& reply) const {
 
 void Endpoint::note_trouble(const HttpReply& reply) {
     if (!reply.failure.empty() || reply.status >= 500) ++outages_;
+    is_out_of_quota_ = reply.failure.empty() && reply.status < 500 && reply.status != 408;
     const std::scoped_lock lock(mutex_);
     const double now = steady_seconds();
     in_flight_limit_ = std::max(1.0, in_flight_limit_ / 2);
@@ -140,6 +148,13 @@ size_t Endpoint::batch_limit() const {
     // A batch is a burst, so it gets a small part of a second's allowance.
     const size_t allowed = policy_.max_per_second > 0 ? policy_.max_per_second / 10 : batches.calls();
     return std::clamp<size_t>(allowed, 1, batches.calls());
+}
+
+size_t Endpoint::most_ahead() const {
+    uint64_t calls = traffic::calls_left(policy_) / 2;
+    if (policy_.max_per_second > 0) calls = std::min<uint64_t>(calls, policy_.max_per_second);
+    // A block takes two calls.
+    return std::max<uint64_t>(1, calls / 2 / policy_.workers);
 }
 
 double Endpoint::rest_seconds() const {

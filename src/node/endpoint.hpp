@@ -75,6 +75,11 @@ class Endpoint {
     /// How many requests a worker should keep under way. It halves when the node struggles, and creeps back.
     size_t window() const;
     size_t batch_limit() const;
+    /// The most positions that a worker should ask for ahead, so that a rate limit does not hold back the first of
+    /// them, and a budget does not end with them half fetched.
+    size_t most_ahead() const;
+    /// Its last refusal was for the number of requests, and it has not answered since.
+    bool is_out_of_quota() const { return is_out_of_quota_; }
     /// What is left of its last `Retry-After`.
     double rest_seconds() const;
     /// It failed lately, so others go first.
@@ -107,6 +112,7 @@ class Endpoint {
     Gate requests_;
     Gate state_requests_;
     std::atomic<uint64_t> outages_ = 0;
+    std::atomic<bool> is_out_of_quota_ = false;
     std::atomic<double> failing_since_ = never;
 
     mutable std::mutex mutex_;

@@ -108,7 +108,8 @@ class ExecutionReader : public ChainReader {
             calls_.emplace(route_);
         }
         const size_t block_bytes = mean_block_bytes_;
-        size_t room = std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead);
+        size_t room =
+            std::min(std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead), endpoint.most_ahead());
         for (const Range ahead : wanted_.clip({number, no_end}).ranges()) {
             for (Position next = ahead.begin; next < ahead.end && room > 0; ++next, --room)
                 fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes);

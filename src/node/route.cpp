@@ -71,7 +71,8 @@ HttpReply Prefetcher::take(Position position) {
     if (std::exchange(last_taken_, position) == position) {
         std::erase_if(under_way_, [](const auto& entry) { return entry.second.went_wrong(); });
     }
-    const Position horizon = std::min(end_, position + std::min(endpoint.window(), most_ahead_));
+    const Position horizon =
+        std::min(end_, position + std::min({endpoint.window(), endpoint.most_ahead(), most_ahead_}));
     for (Position next = position; next < horizon; ++next) {
         if (under_way_.contains(next)) continue;
         auto transfer = route_.send(query_at_(next), next == position ? WhenFull::wait : WhenFull::skip);

@@ -26,6 +26,11 @@ struct Unavailable : Error {
     Position position;
 };
 
+/// A fetch had to end early, and the records that it has visited are right. The cause is nested in it.
+struct CutShort : Error {
+    CutShort() : Error("the fetch was cut short") {}
+};
+
 /// Waits between two looks at the head. It belongs to the thread that made it.
 class Watch {
   public:
@@ -56,7 +61,8 @@ class Source {
     virtual std::optional<Timestamp> time_of(Position position, const RetryBudget& budget) = 0;
 
     /// Visits the canonical records of `range` in order, and proves that there are no others. Only once it returns
-    /// are they known to be right. After a Retryable, the next `attempt` starts at another endpoint.
+    /// are they known to be right, unless it throws CutShort. After a Retryable, the next `attempt` starts at another
+    /// endpoint.
     virtual Edges fetch(Range range, Tie tie, size_t attempt, const RecordVisitor& visit,
                         const RetryBudget& budget) = 0;
     /// Starts to ask the nodes that have the inquiry's chain. Throws Retryable if there are none.

@@ -82,6 +82,9 @@ Coverage StateReader::recount() {
     Coverage found;
     for (const Stage stage : stages)
         read_whole(tables.spans(stage), [&](const StoredRow& row) { found.add(tables.read_span(stage, row)); });
+    std::vector<Setting> settings;
+    read_whole(tables.store_info, [&](const StoredRow& row) { settings.push_back(read_setting(row)); });
+    if (is_upgrade_due(settings)) return found;
     // No chunk has a row for what is only planned.
     for (Run& run : coverage().runs()) {
         if (run.stage == Stage::plan) found.add(std::move(run));

@@ -1,6 +1,5 @@
 #include "cli/output/progress_display.hpp"
 
-#include <cmath>
 #include <iostream>
 
 #include <indicators/progress_bar.hpp>
@@ -9,6 +8,7 @@
 #include "base/log.hpp"
 #include "base/stop.hpp"
 #include "base/time.hpp"
+#include "cli/output/quantities.hpp"
 
 namespace chainkeep::cli {
 namespace {
@@ -16,12 +16,6 @@ namespace {
 constexpr double bar_period_seconds = 0.2;
 constexpr double log_period_seconds = 10;
 constexpr std::string_view wipe_line = "\r\033[K";
-
-std::string duration_text(double seconds) {
-    const auto whole = std::llround(seconds);
-    if (whole >= 3600) return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
-    return whole >= 60 ? fmt::format("{}m{:02}s", whole / 60, whole % 60) : fmt::format("{}s", whole);
-}
 
 void draw_bar(uint64_t done, uint64_t total, const std::string& line) {
     namespace option = indicators::option;
@@ -36,7 +30,8 @@ std::string progress_line(uint64_t done, uint64_t total, std::string_view unit, 
     std::string count = fmt::format("{}/{} {}", done, total, unit);
     if (done == 0) return count;
     const double rate = static_cast<double>(done) / elapsed_seconds;
-    return fmt::format("{}, {:.0f}/s, {} left", count, rate, duration_text(static_cast<double>(total - done) / rate));
+    return fmt::format("{}, {:.{}f}/s, {} left", count, rate, rate < 10 ? 1 : 0,
+                       duration_text(static_cast<double>(total - done) / rate));
 }
 
 ProgressDisplay::ProgressDisplay(const std::vector<Meter>& meters)
@@ -59,9 +54,9 @@ void ProgressDisplay::show(bool terminal) const {
     uint64_t all = 0;
     std::string line;
     for (const Meter& meter : meters_) {
-        const uint64_t done = meter.progress.done;
         const uint64_t total = meter.progress.total;
-        if (done >= total) continue;
+        if (meter.progress.done >= total) continue;
+        const uint64_t done = std::min(total, meter.progress.done + meter.progress.in_hand);
         line += (line.empty() ? "" : "; ") + progress_line(done, total, meter.unit, steady_seconds() - started_);
         all_done += done;
         all += total;

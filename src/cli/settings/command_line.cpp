@@ -70,6 +70,7 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
         .flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
     syncing.flag("--dry-run", "Only sample the range, and print what it would cost", options.dry_run);
+    syncing.flag("--json", "With --dry-run: print JSON", options.json);
     const auto keeping = [&](const std::string& flag, const std::string& help, std::optional<int64_t>& seconds) {
         syncing.under(Topic::following).add({flag}, "AGE", help, [&seconds](const std::string& text) {
             seconds = parse_duration(text);

@@ -51,7 +51,11 @@ StoreOptions Options::store_options(const std::stop_token& stop) const {
 
 uint32_t Options::worker_count(size_t layer_count) const {
     // One more than the cores keeps them all busy while a worker waits for the disk.
-    const uint32_t wanted = workers.value_or(usable_cores() + 1);
+    uint32_t wanted = workers.value_or(usable_cores() + 1);
+    // Each worker that is cut short wastes a few requests.
+    constexpr uint64_t least_requests_a_worker = 500;
+    if (fetch.max_requests > 0 && !workers)
+        wanted = static_cast<uint32_t>(std::min<uint64_t>(wanted, 1 + fetch.max_requests / least_requests_a_worker));
     const uint32_t by_memory = workers_that_fit(max_memory, layer_count);
     const uint32_t fitting = std::min(by_memory, workers_with_files(layer_count));
     static std::once_flag told;
@@ -99,8 +103,9 @@ std::vector<std::pair<std::string, Snapshots>> validator_modes() {
 }
 
 Bounds Options::bounds(Layer layer) const {
-    if (layer == Layer::execution) return {start_block, end_block, since, until, finalized_only, confirmations};
-    return {start_slot, end_slot, since, until, finalized_only, std::max(confirmations, slot_delay)};
+    if (layer == Layer::execution)
+        return {start_block, end_block, since, until, finalized_only, confirmations, keep, keep_raw};
+    return {start_slot, end_slot, since, until, finalized_only, std::max(confirmations, slot_delay), keep, keep_raw};
 }
 
 void Options::check_bounds(Layer layer) const {

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "engine/follow/head.hpp"
+#include "engine/prune/retention.hpp"
 #include "engine/repair/rework.hpp"
 #include "engine/run/backfill.hpp"
 #include "engine/run/failures.hpp"
@@ -103,6 +104,14 @@ class Follower {
         }
     }
 
+    void drop_what_is_old(const Bounds& bounds, const std::stop_token& stop) {
+        Retention retention(indexer_, bounds);
+        for (Position seen = 0; !head_.state().has_ended; sleep_seconds(history_poll_seconds, stop)) {
+            const Position settled_end = head_.state().settled_end;
+            if (std::exchange(seen, settled_end) != settled_end) retention.enforce(settled_end, {retry_seconds_, stop});
+        }
+    }
+
   private:
     /// The most positions after its own that any loader has to wait for.
     uint64_t longest_wait() const { return 3 * indexer_.chain().epoch_size(); }
@@ -164,11 +173,14 @@ class Follower {
 void follow(Indexer& indexer, const Bounds& bounds, double poll_seconds, const RetryBudget& budget) {
     indexer.is_following = true;
     Head head(indexer, bounds, budget);
-    const bool has_start = bounds.start || bounds.since || bounds.borrowed.start;
-    Follower follower(indexer, head, has_start ? OnUnavailable::retry : OnUnavailable::skip, budget.retry_seconds);
+
+    Follower follower(indexer, head, bounds.has_start() ? OnUnavailable::retry : OnUnavailable::skip,
+                      budget.retry_seconds);
     std::vector<Task> tasks{std::bind_front(&Head::keep_up, &head, poll_seconds),
                             std::bind_front(&Follower::fill_history, &follower),
                             std::bind_front(&Follower::pack_now_and_then, &follower)};
+    if (bounds.keep || bounds.keep_raw)
+        tasks.emplace_back(std::bind_front(&Follower::drop_what_is_old, &follower, bounds));
     for (Chosen& chosen : indexer.others()) {
         // A loader that looks back is left to history, as each of its rows may need a look at a whole snapshot.
         if (!chosen.loader.looks_back())

@@ -1,6 +1,8 @@
 #include "engine/follow/head.hpp"
 
 #include "base/log.hpp"
+#include "engine/plan/ask.hpp"
+#include "engine/prune/retention.hpp"
 #include "engine/run/chain_jobs.hpp"
 #include "engine/run/fill.hpp"
 #include "engine/run/pruned.hpp"
@@ -27,14 +29,23 @@ Head::Head(Indexer& indexer, const Bounds& bounds, const RetryBudget& budget)
     const auto checkpoint = indexer.store.checkpoint(indexer.chain().name());
     const Position newest = std::min(back_from(bounds_.safe_end(view), 1), view.finalized_position().value_or(no_end));
     start_ = first_asked_ = bounds_.start.value_or(checkpoint ? checkpoint->start : newest);
+    if (bounds_.keep) {
+        const Position kept =
+            std::min({first_within(*indexer.source, *bounds_.keep, budget), newest, indexer.chain().sequential_from()});
+        start_ = first_asked_ = std::max(start_, kept);
+    }
     if (start_ >= end()) {
         throw GaveUp("this run would start at {} {}, and the end is not after that", unit_of(indexer.store.layer()),
                      start_);
     }
     if (bounds_.start || !checkpoint) start_ = blocks_needed(indexer, {start_, end()}).begin;
     state_.asked = {first_asked_, bounds_.range().end};
+    tell_plan(indexer, state_.asked, budget.stop);
+    indexer.on_plan({start_, end()});
     record_start(indexer, {start_, end()}, budget);
+    record_request(indexer, bounds_, state_.asked, {start_, end()});
     begin_loaders(indexer, state_.asked.clip({0, std::max(first_asked_, view.head.position) + 1}), view.head, budget);
+    indexer.on_plan({start_, end()});
 }
 
 /// A new store begins at the finalized block, so that is worth a short wait even where it is not needed.

@@ -15,6 +15,10 @@ struct Bounds {
     bool finalized_only = false;
     uint64_t confirmations = 0;
 
+    /// In seconds: how long a follower keeps rows, and replies.
+    std::optional<int64_t> keep;
+    std::optional<int64_t> keep_raw;
+
     /// The other layer's bounds, for a layer that has none of its own. They hold by time.
     struct {
         Source* source = nullptr;
@@ -22,6 +26,7 @@ struct Bounds {
         std::optional<Position> end;
     } borrowed;
 
+    bool has_start() const { return start || since || borrowed.start; }
     bool has_end() const { return end || until || borrowed.end; }
     Range range() const { return {start.value_or(0), end.value_or(no_end)}; }
     /// Turns the times into positions, as far as the chain can tell them yet.

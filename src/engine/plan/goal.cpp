@@ -38,10 +38,17 @@ bool Goal::is_derived(const Run& run) const {
 
 RangeSet Goal::done(const Coverage& coverage, Stage stage) const {
     RangeSet found;
+    const RangeSet raw_expired = coverage.planned(loader.name(), Status::raw_expired);
     for (const Run& run : coverage.runs(loader.name())) {
-        if (!is_complete(run, stage)) continue;
-        found.add(
-            run.range.clip({0, has_options(run) ? no_end : loader.first_affected(run.scope.options, scope.options)}));
+        const Range covered =
+            run.range.clip({0, has_options(run) ? no_end : loader.first_affected(run.scope.options, scope.options)});
+        if (is_complete(run, stage)) {
+            found.add(covered);
+        } else if (stage == Stage::load && run.completed(stage) && redo != Redo::all) {
+            found.add(raw_expired.clip(covered));
+        } else {
+            continue;
+        }
         found.remove(loader.outgrown(run));
     }
     return found;
@@ -55,6 +62,9 @@ RangeSet Goal::lacking(const Coverage& coverage, Range range) const {
         found.add(range);
         found.remove(loaded);
         found.remove(set_aside);
+        // Nothing may be skipped that later positions depend on.
+        const auto* chain = loader.as<ChainLoader>();
+        found.remove(coverage.unwanted(loader.name()).clip({0, chain != nullptr ? chain->sequential_from() : no_end}));
         if (on_unavailable == OnUnavailable::skip)
             found.remove(coverage.with_status(loader.name(), Stage::load, Status::unavailable));
     }

@@ -97,10 +97,28 @@ class Inspection {
         return ranges;
     }
 
+    /// Next to a range that is not wanted, a loader lacks the inputs for a unit or a day.
+    RangeSet margins_of_unwanted(RangeSet gaps) const {
+        RangeSet margins;
+        gaps.remove(loader_.with_inputs(layer_.coverage, chain_.loader->name));
+        for (const std::string_view input : info_.inputs) {
+            const RangeSet unwanted = layer_.coverage.unwanted(input);
+            for (const Range gap : gaps.ranges()) {
+                const Range needed = loader_.inputs_of(loader_.units_of(gap), layer_.coverage);
+                if (!unwanted.clip(needed).empty()) margins.add(gap);
+            }
+        }
+        return margins;
+    }
+
     void add_gaps() {
         RangeSet gaps(expected());
         gaps.remove(report_.loaded);
         gaps.remove(out_of_reach());
+        gaps.remove(report_.below_floor);
+        // Both ends of a range are a question about all that is between them.
+        if (!bounds_.start || !bounds_.end) gaps.remove(report_.left_out);
+        gaps.remove(margins_of_unwanted(gaps));
         for (const Range gap : unexplained(std::move(gaps)).ranges()) {
             const auto cause =
                 loader_.describe_gap(gap, stretches_of(layer_.coverage, loader_, gap).front().scope.options);

@@ -14,6 +14,12 @@ Position fetchable_end(Store& store, const LoaderInfo& loader, const ChainView& 
     return span && span->range.end > view.end() ? span->range.begin : view.end();
 }
 
+/// Where the user has named both ends of a range, what was left out of it is wanted after all.
+void ask_again_for(Store& store, const Coverage& coverage, const Loader& loader, const RangeSet& ranges) {
+    for (const Range range : coverage.unwanted(loader.name()).clip(ranges).ranges())
+        store.commit(Ask{loader.name(), loader.units_of(range), 0, Ask::Revives::rows});
+}
+
 }  // namespace
 
 std::vector<Finding> check(StoreReader& store, const Catalogue& catalogue, const Target& target) {
@@ -45,6 +51,7 @@ void fix(Indexer& indexer, const Target& target, Mend what, const RetryBudget& b
         // Each is looked at only now, as mending its inputs may have made more of it possible.
         const LayerReport report(store, indexer.catalogue);
         RangeSet ranges(is_forced ? stored_within(report.of(loader->name()), target.bounds) : Range{});
+        if (!target.bounds.start || !target.bounds.end) ranges.remove(report.coverage.unwanted(loader->name()));
         for (const Finding& finding : find_problems(store, indexer.catalogue, report, *loader, target.bounds)) {
             if (finding.is_fault()) ranges.add(finding.range);
         }
@@ -53,6 +60,7 @@ void fix(Indexer& indexer, const Target& target, Mend what, const RetryBudget& b
             failures.add(fmt::format("the node is behind the store, so {} is kept as it is from {} {} on",
                                      loader->name(), unit_of(store.layer()), end));
         }
+        ask_again_for(store, report.coverage, *loader, ranges.clip({0, end}));
         failures.collect([&] {
             rework(indexer, *loader, ranges.clip({0, end}), is_forced ? Redo::all : Redo::nothing,
                    view ? view->settled_end() : no_end, budget);

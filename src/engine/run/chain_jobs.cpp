@@ -1,5 +1,6 @@
 #include "engine/run/chain_jobs.hpp"
 
+#include "base/finishing.hpp"
 #include "base/log.hpp"
 #include "engine/run/sparse_chain.hpp"
 #include "engine/run/stored_chain.hpp"
@@ -50,6 +51,82 @@ Position unfinalized_from(const ChainView& view) {
     return view.awaits_finality() ? 0 : no_end;
 }
 
+/// Takes a job's records in order, and commits them.
+class BlockWriter {
+  public:
+    BlockWriter(const Indexer& indexer, const Job& job) : indexer_(indexer), job_(job) {}
+
+    void add(Record& record) {
+        const Position position = record.link().position;
+        is_whole_ = false;
+        add_vacancies_before(position);
+        record.add_rows(writer_.batch(), job_.scope);
+        is_whole_ = true;
+        next_ = position + 1;
+        writer_.note_reached(next_);
+        // Of a sparse chain's wide chunks, only the last block counts.
+        if (chain_.info().is_sparse)
+            blocks_.erase(blocks_.lower_bound(cell_of(position, chunk_size_).begin), blocks_.end());
+        if (!first_parent_) first_parent_ = record.link().parent;
+        blocks_[position] = record.edges();
+        const auto shared = record.shared_block();
+        if (shared && checkpoint_ && position <= checkpoint_->finalized)
+            finalized_.emplace(shared->number, shared->hash);
+    }
+
+    /// Gives how far it has got.
+    Position commit(const Edges& edges) {
+        if (job_.fetch() == nullptr || !job_.fetch()->may_stop_early || next_ == job_.range.end)
+            return commit(job_, edges);
+        // It may have ended early for a stop.
+        const Finishing finishing;
+        return commit(job_.up_to(next_), edges);
+    }
+
+    /// Keeps the blocks in hand, as they were paid for. Stored ones are replaced only by a whole job.
+    void commit_first_part() {
+        if (!is_whole_ || !first_parent_ || !job_.basis.empty() || job_.fetch()->reorg || job_.audit != nullptr) return;
+        const Finishing finishing;
+        try {
+            commit(job_.up_to(next_), {*first_parent_});
+        } catch (const Conflict& conflict) {
+            log::debug("dropping the blocks in hand: {}", conflict.what());
+        }
+    }
+
+  private:
+    void add_vacancies_before(Position position) {
+        for (; next_ < position && job_.scope.derived; ++next_) chain_.add_vacancy(writer_.batch(), next_);
+    }
+
+    Position commit(const Job& done, Edges edges) {
+        add_vacancies_before(done.range.end);
+        const auto of_chunks = edges_of_chunks(split_on_grid(done.range, chunk_size_), blocks_, edges.parent);
+        for (const Edges& chunk : of_chunks) edges = edges.then(chunk);
+        Replace replace = writer_.replacement(done, edges, of_chunks);
+        replace.unfinalized_from = unfinalized_;
+        if (job_.fetch() != nullptr) replace.changed = changed_by(indexer_, job_, blocks_, edges.parent);
+        indexer_.cross_check.commit_if_agreed(chain_.info().layer, finalized_, [&] { writer_.commit(replace); });
+        return done.range.end;
+    }
+
+    const Indexer& indexer_;
+    const Job& job_;
+    const ChainLoader& chain_ = indexer_.chain();
+    const uint64_t chunk_size_ = indexer_.chunk_size_of(chain_);
+    const std::optional<Checkpoint> checkpoint_ = indexer_.store.checkpoint(chain_.name());
+    /// Read before the fetch, whose endpoints have finalized at least as much.
+    const Position unfinalized_ =
+        job_.fetch() != nullptr && indexer_.source != nullptr ? unfinalized_from(indexer_.source->view()) : no_end;
+    RowWriter writer_{indexer_, chain_, job_};
+    Position next_ = job_.range.begin;
+    /// No record has been left with only some of its rows.
+    bool is_whole_ = true;
+    std::optional<Hash> first_parent_;
+    EdgesByPosition blocks_;
+    SharedBlocks finalized_;
+};
+
 Edges ask_source(const Indexer& indexer, const Job& job, size_t attempt, const RecordVisitor& visit,
                  const RetryBudget& budget) {
     const auto& reorg = job.fetch()->reorg;
@@ -82,41 +159,16 @@ Position try_fetch(const Indexer& indexer, Job& job, size_t attempt, const Retry
 
 Position write_blocks(const Indexer& indexer, const Job& job,
                       const std::function<Edges(const RecordVisitor&)>& produce) {
-    const ChainLoader& chain = indexer.chain();
-    const auto checkpoint = indexer.store.checkpoint(chain.name());
-    // Read before the fetch, whose endpoints have finalized at least as much.
-    const bool is_from_node = job.fetch() != nullptr && indexer.source != nullptr;
-    const Position unfinalized = is_from_node ? unfinalized_from(indexer.source->view()) : no_end;
-
-    RowWriter writer(indexer, chain, job);
-    Position next = job.range.begin;
-    const auto advance_to = [&](Position position) {
-        for (; next < position && job.scope.derived; ++next) chain.add_vacancy(writer.batch(), next);
-        next = position + 1;
-    };
-    const uint64_t chunk_size = indexer.chunk_size_of(chain);
-    EdgesByPosition blocks;
-    SharedBlocks finalized;
-    Edges edges = produce([&](Record& record) {
-        const Position position = record.link().position;
-        advance_to(position);
-        record.add_rows(writer.batch(), job.scope);
-        // Of a sparse chain's wide chunks, only the last block counts.
-        if (chain.info().is_sparse) blocks.erase(blocks.lower_bound(cell_of(position, chunk_size).begin), blocks.end());
-        blocks[position] = record.edges();
-        const auto shared = record.shared_block();
-        if (shared && checkpoint && position <= checkpoint->finalized) finalized.emplace(shared->number, shared->hash);
-    });
-    const Job done = job.fetch() != nullptr && job.fetch()->may_stop_early ? job.up_to(next) : job;
-    advance_to(done.range.end);
-
-    const auto of_chunks = edges_of_chunks(split_on_grid(done.range, chunk_size), blocks, edges.parent);
-    for (const Edges& chunk : of_chunks) edges = edges.then(chunk);
-    Replace replace = writer.replacement(done, edges, of_chunks);
-    replace.unfinalized_from = unfinalized;
-    if (job.fetch() != nullptr) replace.changed = changed_by(indexer, job, blocks, edges.parent);
-    indexer.cross_check.commit_if_agreed(chain.info().layer, finalized, [&] { writer.commit(replace); });
-    return done.range.end;
+    BlockWriter writer(indexer, job);
+    Edges edges;
+    try {
+        edges = produce(std::bind_front(&BlockWriter::add, &writer));
+    } catch (const CutShort& cut) {
+        writer.commit_first_part();
+        std::rethrow_if_nested(cut);
+        throw;
+    }
+    return writer.commit(edges);
 }
 
 Position fetch_blocks(const Indexer& indexer, Job job, OnConflict on_conflict, const RetryBudget& budget) {

@@ -1,5 +1,6 @@
 #include "engine/run/reply_jobs.hpp"
 
+#include "base/finishing.hpp"
 #include "base/log.hpp"
 #include "engine/run/failures.hpp"
 #include "engine/run/stored_chain.hpp"
@@ -15,6 +16,22 @@ StoredInputs inputs_of(TableReader& store, const Coverage& coverage, const std::
             },
             coverage};
 }
+
+namespace {
+
+/// Commits the first part of a job that must stop, as those answers were paid for.
+void keep_answers(Replies& replies, RowWriter& writer, const Job& part) {
+    if (part.audit != nullptr || part.range.empty()) return;
+    const Finishing finishing;
+    try {
+        replies.confirm();
+        writer.commit(part);
+    } catch (const Error& error) {
+        log::debug("dropping the answers in hand: {}", error.what());
+    }
+}
+
+}  // namespace
 
 /// The questions from here on are so near the head that a node which lacks an answer may only be slow to have it.
 Position ReplyJobs::fresh_from() const {
@@ -118,12 +135,17 @@ ReplyJobs::Fetched ReplyJobs::try_fetch(const Job& job, size_t attempt, const Re
         for (; next < questions.size(); ++next) {
             parser = questions[next]->parser(job.scope, writer.batch());
             read(*questions[next], *parser, std::bind_front(get, next));
+            writer.note_reached(questions[next]->position() + 1);
         }
     } catch (const Retryable& error) {
         // The answers before it were costly, so they are committed, and the next job starts with this question.
         if (next == 0 || parser->has_added_rows() || job.audit != nullptr) throw;
         log::debug("{}; trying again", error.what());
         fetched.end = questions[next]->position();
+    } catch (const Interrupted&) {
+        if (next > 0 && !parser->has_added_rows())
+            keep_answers(*replies, writer, job.up_to(questions[next]->position()));
+        throw;
     } catch (const NotKept& lack) {
         if (job.audit != nullptr) throw;
         const Position end = end_of_loss(*replies, questions, next).value_or(job.range.end);

@@ -39,6 +39,12 @@ RowWriter::RowWriter(const Indexer& indexer, const Loader& loader, const Job& jo
           row_counts_[rows.table] += rows.count;
       }) {}
 
+void RowWriter::note_reached(Position end) {
+    const Progress& progress = loader_.info().is_chain() ? indexer_.of_chain : indexer_.of_others;
+    const uint64_t fetched = job_.fetch() != nullptr ? job_.range.clip({0, end}).size() : 0;
+    progress.in_hand += fetched - std::exchange(in_hand_, fetched);
+}
+
 Replace RowWriter::replacement(const Job& job, const Edges& edges, std::span<const Edges> of_chunks) const {
     const auto reorg = job.fetch() != nullptr ? job.fetch()->reorg : std::nullopt;
     Replace replace{.loader = &loader_.info(),

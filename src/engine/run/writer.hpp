@@ -9,8 +9,14 @@ namespace chainkeep {
 class RowWriter {
   public:
     RowWriter(const Indexer& indexer, const Loader& loader, const Job& job);
+    RowWriter(const RowWriter&) = delete;
+    RowWriter& operator=(const RowWriter&) = delete;
+    ~RowWriter() { note_reached(job_.range.begin); }
 
     Batch& batch() { return batch_; }
+
+    /// Shows the job as fetched up to here.
+    void note_reached(Position end);
 
     /// The step that stores `job`, which may be a first part of the writer's. A chain's has `edges`, and the same for
     /// each of its chunks.
@@ -29,6 +35,7 @@ class RowWriter {
     Draft& draft_;
     metrics::UnderWay under_way_;
     std::map<const Table*, size_t> row_counts_;
+    uint64_t in_hand_ = 0;
     Batch batch_;
 };
 
