@@ -62,14 +62,16 @@ std::pair<const Route*, Arguments> dispatch(const Routes& routes, const Request&
     throw Refusal(404, "no_such_route", "there is no route {}; /v1/openapi.json lists them", excerpt(request.path));
 }
 
-QueryApi::QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds)
+QueryApi::QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds,
+                   const StoreFlags& flags)
     : consensus_(consensus),
       execution_(execution),
       access_(std::move(access)),
       monitor_{{&consensus, &execution}, stall_seconds} {
     const Readers readers{&consensus_, &execution_};
-    for (const Routes& group : {store_routes(readers), table_routes(readers), execution_routes(execution_),
-                                slot_routes(consensus_), validator_routes(consensus_)})
+    for (const Routes& group :
+         {store_routes(readers, flags), table_routes(readers), execution_routes(execution_, consensus_),
+          slot_routes(consensus_), validator_routes(consensus_)})
         routes_.append_range(group);
     routes_.push_back(watch_route(*monitor_.watch));
 }

@@ -17,7 +17,8 @@ struct Access {
 /// Everything that `serve` answers: the routes under `/v1`, their description, the page and the probes.
 class QueryApi {
   public:
-    QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds);
+    QueryApi(StoreReader& consensus, StoreReader& execution, Access access, double stall_seconds,
+             const StoreFlags& flags);
 
     Response answer(const Request& request);
 

@@ -1,5 +1,6 @@
 #include "cli/servers.hpp"
 
+#include "cli/output/finding_output.hpp"
 #include "net/url.hpp"
 
 namespace chainkeep::cli {
@@ -43,7 +44,8 @@ MetricsServer::MetricsServer(const Options& options, Metrics by_default, const s
 
 ApiServer::ApiServer(const Options& options, const std::stop_token& stop)
     : stores_(impatient(options.store_options(stop))),
-      api_(*stores_.consensus, *stores_.execution, access_of(options), options.stall_seconds),
+      api_(*stores_.consensus, *stores_.execution, access_of(options), options.stall_seconds,
+           store_flags_for_anywhere(options)),
       server_(options.listen, std::bind_front(&api::QueryApi::answer, &api_), options.cors) {
     log::info("serving at {}", server_.url());
 }

@@ -5,12 +5,45 @@
 #include "base/log.hpp"
 #include "catalogue/loaders.hpp"
 #include "catalogue/network.hpp"
+#include "cli/notice_poster.hpp"
 #include "cli/output/progress_display.hpp"
 #include "cli/settings/remembered_job.hpp"
 #include "consensus/books/loader.hpp"
 #include "monitor/health.hpp"
 
 namespace chainkeep::cli {
+namespace {
+
+std::vector<Meter> meters_of(const Indexer& indexer) {
+    const std::string_view unit = unit_of(indexer.store.layer());
+    return {{fmt::format("{}s{}", unit, indexer.sparse_source != nullptr ? " of events" : ""), indexer.of_chain},
+            {fmt::format("{}s of other loaders", unit), indexer.of_others}};
+}
+
+Intent intent_of(const Wiring& wiring, const Indexer& indexer, Range range) {
+    Intent intent{.range = range,
+                  .fetches = indexer.source != nullptr || wiring.purpose == Purpose::importing,
+                  .derives = indexer.scope.derived,
+                  .follows = indexer.is_following};
+    const auto add = [&](const Loader* loader) { intent.loaders.emplace_back(loader->name()); };
+    if (wiring.purpose == Purpose::filling) {
+        for (const Chosen& chosen : indexer.chosen) add(&chosen.loader);
+    } else {
+        std::ranges::for_each(wiring.target_of(indexer).loaders, add);
+    }
+    return intent;
+}
+
+std::unique_ptr<NoticePoster> post_notices(const Wiring& wiring, Indexer& indexer, const Options& options) {
+    const Intent intent = intent_of(wiring, indexer, options.bounds(indexer.store.layer()).range());
+    if (intent.loaders.empty()) return nullptr;
+    auto poster = std::make_unique<NoticePoster>(options, indexer.store.layer(), indexer.chain().name(), intent,
+                                                 meters_of(indexer));
+    indexer.on_plan = [&, &posting = *poster](Range range) { posting.set_intent(intent_of(wiring, indexer, range)); };
+    return poster;
+}
+
+}  // namespace
 
 void Wiring::add(Layer layer, const Selection& selection, Scope scope,
                  const std::optional<consensus::ValidatorFilter>& validators) {
@@ -71,6 +104,7 @@ Target Wiring::target_of(const Indexer& indexer) const {
 }
 
 void Wiring::add_stored_layers() {
+    purpose = Purpose::mending;
     for (const Layer layer : layers) {
         const Scope remembered = RememberedJob(options_, stores_.of(layer)).options().scope();
         Selection chains;
@@ -87,18 +121,21 @@ bool Wiring::run(Repeats repeats, const std::function<void(Indexer&, const std::
     };
     const auto groups = indexers_ | std::views::chunk_by(take_turns) | std::ranges::to<std::vector>();
     std::vector<Meter> meters;
+    std::vector<std::unique_ptr<NoticePoster>> posters;
+    posters.reserve(indexers_.size());
+    // Work that is begun again and again keeps one notice across its runs.
+    const bool posts = purpose != Purpose::reading && repeats != Repeats::again_and_again;
     for (const auto& indexer : indexers_) {
-        const std::string_view unit = unit_of(indexer->store.layer());
         indexer->workers = options_.worker_count(groups.size());
         indexer->is_following = repeats != Repeats::never;
-        meters.push_back(
-            {fmt::format("{}s{}", unit, indexer->sparse_source != nullptr ? " of events" : ""), indexer->of_chain});
-        meters.push_back({fmt::format("{}s of other loaders", unit), indexer->of_others});
+        std::ranges::move(meters_of(*indexer), std::back_inserter(meters));
+        posters.push_back(posts ? post_notices(*this, *indexer, options_) : nullptr);
     }
     std::vector<std::string> failures(indexers_.size());
     std::atomic<size_t> running = indexers_.size();
     const auto do_one = [&](const std::unique_ptr<Indexer>& indexer, const std::stop_token& group) {
         std::string& failure = failures[&indexer - indexers_.data()];
+        const auto poster = std::move(posters[&indexer - indexers_.data()]);
         // Work that goes on knows itself when it has caught up.
         std::optional<health::Activity> activity;
         if (repeats == Repeats::never) activity.emplace(indexer->store.layer(), "its range");

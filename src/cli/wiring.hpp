@@ -12,6 +12,9 @@ namespace chainkeep::cli {
 
 enum class Repeats : uint8_t { never, again_and_again, following };
 
+/// What a run does to the store, as its notices tell other processes.
+enum class Purpose : uint8_t { filling, mending, importing, reading };
+
 /// The one place where a run is put together: for each layer, its catalogue, its store and its nodes.
 class Wiring {
   public:
@@ -35,6 +38,9 @@ class Wiring {
     /// GaveUp is thrown when they have ended. False if nothing was due.
     bool run(Repeats repeats, const std::function<void(Indexer&, const std::stop_token&)>& work,
              const std::stop_token& stop);
+
+    /// `add_stored_layers` makes it `mending`.
+    Purpose purpose = Purpose::filling;
 
   private:
     void add_chain(const ChainLoader& chain, const Selection& selection, Scope scope);

@@ -59,12 +59,18 @@ void note_completed(Layer layer) {
     last_completed[layer] = steady_seconds();
 }
 
+double Activity::seconds_waited() const {
+    return due_since_ ? steady_seconds() - std::max(*due_since_, last_completed[layer_]) : 0;
+}
+
+bool Activity::is_behind() const {
+    return !caught_up_ || (due_since_ && steady_seconds() - *due_since_ > longest_routine_pass_seconds);
+}
+
 std::optional<std::string> why_stalled(double patience_seconds) {
     const std::scoped_lock lock(mutex);
     for (const Activity* activity : activities) {
-        if (!activity->due_since_) continue;
-        const double waited = steady_seconds() - std::max(*activity->due_since_, last_completed[activity->layer_]);
-        if (waited > patience_seconds) {
+        if (const double waited = activity->seconds_waited(); waited > patience_seconds) {
             return fmt::format("the {} layer has work due at {}, and has completed none for {:.0f} s{}",
                                name_of(activity->layer_), activity->name_, waited, fault_of_nodes(activity->layer_));
         }
@@ -76,12 +82,28 @@ std::optional<std::string> why_behind() {
     const std::scoped_lock lock(mutex);
     if (activities.empty()) return "it is starting";
     for (const Activity* activity : activities) {
-        const double now = steady_seconds();
-        if (!activity->caught_up_ || now - activity->due_since_.value_or(now) > longest_routine_pass_seconds)
+        if (activity->is_behind())
             return fmt::format("the {} layer is behind at {}{}", name_of(activity->layer_), activity->name_,
                                fault_of_nodes(activity->layer_));
     }
     return std::nullopt;
+}
+
+std::optional<Stall> stall_of(Layer layer, double patience_seconds) {
+    const std::scoped_lock lock(mutex);
+    for (const Activity* activity : activities) {
+        const double waited = activity->seconds_waited();
+        if (activity->layer_ == layer && waited > patience_seconds)
+            return Stall{{Timestamp::now().unix_seconds - static_cast<int64_t>(waited)}, activity->name_};
+    }
+    return std::nullopt;
+}
+
+bool has_caught_up(Layer layer) {
+    const std::scoped_lock lock(mutex);
+    const auto is_of_layer = [&](const Activity* activity) { return activity->layer_ == layer; };
+    return std::ranges::any_of(activities, is_of_layer) &&
+           std::ranges::none_of(activities, [&](const Activity* one) { return is_of_layer(one) && one->is_behind(); });
 }
 
 }  // namespace chainkeep::health

@@ -11,6 +11,7 @@
 #include <prometheus/text_serializer.h>
 
 #include "base/time.hpp"
+#include "monitor/node_silence.hpp"
 
 namespace chainkeep::metrics {
 namespace {
@@ -93,6 +94,7 @@ double real(uint64_t number) {
 
 void note_request(Layer layer, std::string_view endpoint, std::string_view status, double seconds) {
     static const Buckets buckets{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300};
+    note_request_end(layer, status != "error" && status != "timeout");
     of(layer).requests.Add({{"endpoint", text(endpoint)}, {"status", text(status)}}).Increment();
     of(layer).request_seconds.Add({{"endpoint", text(endpoint)}}, buckets).Observe(seconds);
 }

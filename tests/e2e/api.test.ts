@@ -92,8 +92,9 @@ test("changes are the rows that the store's own engine reads", async () => {
 test("a block by number, hash or latest is the node's", async () => {
   for (const number of [0, 30, lastBlock]) {
     const reply = await all.get(`/v1/execution/blocks/${number}`);
-    const { transactions, withdrawals, ...header } = reply.data;
+    const { transactions, withdrawals, slot, ...header } = reply.data;
     const { block } = await fetchBlock(rpc, number);
+    assert.equal(slot, where("consensus.execution_payloads", { block_hash: block.hash })[0]?.slot ?? null);
     assertRows("execution.blocks", [header], where("execution.blocks", { block_number: number }));
     assertRows("execution.withdrawals", withdrawals, where("execution.withdrawals", { block_number: number }));
     assert.deepEqual(

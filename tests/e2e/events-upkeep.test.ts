@@ -29,7 +29,7 @@ test("status tells how far the events are complete, and neither verify nor maint
   const { store } = await filledStore();
   const { stdout } = await succeedOn(store, "status");
   assert.match(stdout, /events/);
-  assert.match(stdout, new RegExp(`complete +blocks 0 to ${HEAD}$`, "m"));
+  assert.match(stdout, new RegExp(`^execution.events +100% +blocks 0 to ${HEAD} `, "m"));
   await assertSound(store);
 });
 

@@ -84,7 +84,7 @@ test("--skip-senders keeps the node's senders, until --senders recovers them fro
   await runSuccessfully(["verify", "--store", store]);
   assert.match(
     (await runChainkeep(["status", "--store", store])).stdout,
-    /without.senders +blocks 24000000 to 24000001/,
+    /without senders: blocks 24000000 to 24000001/,
   );
   await runSuccessfully(["transform", "batch", "--senders", "--store", store]);
   await assertHoldsChain(store, honest);

@@ -57,7 +57,7 @@ describe(`with ${LIMITED.openFiles} open files, and ${FILES} files a table,`, ()
   });
 
   test("status tells what is complete", async () => {
-    assert.match((await run(unmerged, "status")).stdout, new RegExp(`complete +blocks 0 to ${FILES - 1}$`, "m"));
+    assert.match((await run(unmerged, "status")).stdout, new RegExp(`100% +blocks 0 to ${FILES - 1} `));
   });
 
   test("verify --workers 17 finds all blocks sound", async () => {

@@ -1,7 +1,7 @@
 // What chainkeep prints for people and scripts: status, forks, the schema and progress.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
@@ -9,7 +9,7 @@ import { CHAINKEEP, type RunResult, runChainkeep, runSuccessfully } from "./supp
 import { assertRefused, BAD_USAGE, FAILURE, fetchArguments, load, sync, trySync, within } from "./support/commands.ts";
 import { eventually } from "./support/follow-waiting.ts";
 import { runProgram } from "./support/program.ts";
-import { hex } from "./support/rows.ts";
+import { BLOCK_TABLES, hex } from "./support/rows.ts";
 import { block, when } from "./support/rules.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { proxyTo } from "./support/servers.ts";
@@ -37,28 +37,28 @@ function timeOf(slot: number): string {
 }
 
 const REPROCESS = `chainkeep transform reprocess --start-slot 8 --end-slot 10 --loaders blocks --store ${store}`;
-const FIX = `chainkeep maintain fix --start-slot 10 --end-slot 12 --loaders blocks --store ${store}`;
+const dateOf = (slot: number) => timeOf(slot).slice(0, 10);
 
 test("status tells what a store holds and lacks", async () => {
   const result = await runChainkeep(["status", "--store", store]);
   assert.equal(result.code, FAILURE);
-  assert.deepEqual(linesIn(result), [
-    `devnet in ${store}`,
-    "consensus.blocks",
-    "complete slots 2 to 7",
-    `finalized slot ${devnet.finalizedSlot}`,
-    "loaded slots 2 to 9, slots 12 to 14",
-    "derived slots 2 to 7, slots 12 to 14",
-    "underived slots 8 to 9",
-    "pending slots 10 to 11",
-    "without_raw slots 12 to 14",
-    "without_senders slots 12 to 14",
+  const [heading, names, line = "", ...rest] = linesIn(result);
+  assert.equal(heading, `devnet in ${store}, finalized at slot ${devnet.finalizedSlot}`);
+  assert.equal(names, "loader done range dates lag size");
+  const days = Math.floor((Date.now() - Date.parse(timeOf(14))) / 86_400_000);
+  const lag = `(${days - 1}|${days})d`;
+  // 9 of the 11 slots that were asked for are derived.
+  assert.match(
+    line,
+    new RegExp(`^consensus.blocks 81.8% slots 2 to 14 ${dateOf(2)} to ${dateOf(14)} ${lag} \\d+ KiB$`),
+  );
+  assert.deepEqual(rest, [
+    "left out: slots 10 to 11",
+    "without replies: slots 12 to 14",
+    "without senders: slots 12 to 14",
     "consensus.blocks, slots 8 to 9: untransformed: these slots are loaded, and not yet derived",
     REPROCESS,
-    "consensus.blocks, slots 10 to 11: gap: these slots were never loaded",
-    FIX,
-    "2 faults",
-    "maintain fix takes its nodes from BEACON_NODE_URL and ETH_RPC_URL, or from --beacon and --rpc",
+    "1 fault",
   ]);
 });
 
@@ -74,6 +74,10 @@ test("status --json tells the same, with exclusive ends", async () => {
     fault: true,
     command,
   });
+  const files = [...BLOCK_TABLES, "raw_blocks"].flatMap((table) =>
+    globSync(join(store, "consensus", table, "*.parquet")),
+  );
+  const size_bytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
   const blocks = {
     name: "blocks",
     checkpoint: { start: 2, next: 8, next_raw: 10, finalized: devnet.finalizedSlot },
@@ -81,18 +85,50 @@ test("status --json tells the same, with exclusive ends", async () => {
     derived: [range(2, 8), range(12, 15)],
     underived: [range(8, 10)],
     claimed: [],
-    pending: [range(10, 12)],
+    pending: [],
     without_raw: [range(12, 15)],
     without_senders: [range(12, 15)],
     narrowed: [],
+    raw_expired: [],
+    coverage: {
+      done: [range(2, 8), range(12, 15)],
+      in_progress: [],
+      missing: [range(8, 10)],
+      failed: [],
+      unavailable: [],
+      left_out: [range(10, 12)],
+      expired: [],
+    },
+    percent: 81.8,
+    first_time: timeOf(2),
+    last_time: timeOf(14),
+    size_bytes,
     findings: [
       { ...range(8, 10), ...fault("untransformed", "these slots are loaded, and not yet derived", REPROCESS) },
-      { ...range(10, 12), ...fault("gap", "these slots were never loaded", FIX) },
     ],
   };
   const newest = { position: 14, timestamp: timeOf(14) };
   assert.deepEqual(JSON.parse(stdout), {
-    consensus: { network: "devnet", chunk_size: 100, newest, loaders: [blocks] },
+    consensus: {
+      network: "devnet",
+      chunk_size: 100,
+      newest,
+      unreadable: null,
+      head: null,
+      behind: null,
+      size_bytes,
+      loaders: [blocks],
+    },
+    verdict: {
+      state: "faults",
+      title: "1 fault",
+      detail: null,
+      ok: false,
+      since: null,
+      stalled: false,
+      faults: 1,
+      progress: null,
+    },
   });
 });
 

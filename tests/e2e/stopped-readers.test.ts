@@ -112,7 +112,7 @@ describe("a follower goes on committing while", { timeout: 300_000 }, () => {
 test("status and serve answer while a writer holds the lock", { timeout: 120_000 }, async () => {
   const store = await syncChain(chain, withinBlocks([0, 4]));
   await holdWritersLock(store);
-  assert.match((await runSuccessfully(["status", "--store", store])).stdout, /complete +blocks 0 to 3$/m);
+  assert.match((await runSuccessfully(["status", "--store", store])).stdout, /100% +blocks 0 to 3 /);
   const api = await serveStore(store);
   assert.equal((await api.get("/v1/execution/blocks/latest")).data.block_hash, hashes[3]);
 });

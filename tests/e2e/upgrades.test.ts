@@ -120,7 +120,7 @@ suite("a store of format 1", SIDE_BY_SIDE, () => {
     test(`${kind}: verbs that only read change nothing, and work or name the command that upgrades it`, async () => {
       const store = newStore();
       await restoreOldStore(store);
-      assert.match((await run(store, "status")).stdout, /^execution\.blocks$/m);
+      assert.match((await run(store, "status")).stdout, /^execution\.blocks +[\d.]+% +blocks \d+ to /m);
       assert.match((await run(store, "doctor")).stdout, /upgrade .*chainkeep migrate --store /);
       for (const verb of [["verify"], ["serve", "--listen", "0"]]) {
         const result = await runChainkeep([...verb, ...storeArguments(store)], { timeoutMs: 60_000 });

@@ -2,6 +2,7 @@
 
 #include "api/query/row_json.hpp"
 #include "catalogue/network.hpp"
+#include "store/state_tables.hpp"
 
 namespace chainkeep::api {
 namespace {
@@ -19,6 +20,22 @@ std::pair<uint64_t, Coverage> last_change_and_coverage(StoreReader& store) {
         const uint64_t before = std::exchange(latest, store.last_change());
         if (latest == before || tries == 4) return {before, std::move(coverage)};
     }
+}
+
+/// Whether a reorg or a prune has landed since `reading` began.
+bool was_disturbed(const Reading& reading) {
+    const StateTables& tables = state_tables(reading.store.layer());
+    Match rewrites{{"kind"}};
+    for (const ChangeKind kind : {ChangeKind::replaced, ChangeKind::rolled_back, ChangeKind::expired})
+        rewrites.values.emplace_back(name_of(kind));
+    bool found = false;
+    const Search search{.range = {reading.last_change + 1, no_end}, .matches = {rewrites}};
+    reading.store.find(tables.changes, search, [&](const StoredRow& row) {
+        const Change change = tables.read_change(row);
+        // What is replaced below finality is replaced by the same chain's rows.
+        found = found || change.kind != ChangeKind::replaced || change.range.end > reading.settled_end(change.loader);
+    });
+    return found;
 }
 
 }  // namespace
@@ -44,6 +61,19 @@ RangeSet Reading::narrowed(const LoaderInfo& loader, std::optional<uint64_t> wit
         for (const std::string_view input : loader.inputs) ranges.add(narrowed(catalogue.find(input)->info(), without));
     }
     return ranges;
+}
+
+Refusal Reading::not_indexed(const LoaderInfo& loader, Range range) const {
+    const std::string subject = describe(loader.layer, range) + (range.size() == 1 ? " is" : " are");
+    for (const auto& [status, reason, why] : {std::tuple(Status::expired, "expired", "it has expired"),
+                                              std::tuple(Status::raw_expired, "expired", "the replies have expired"),
+                                              std::tuple(Status::left_out, "left_out", "no run has asked for it")}) {
+        if (!coverage.planned(loader.name, status).contains(range.begin)) continue;
+        Refusal refusal(404, "not_indexed", "{} not indexed: {}", subject, why);
+        refusal.details.add("reason", reason);
+        return refusal;
+    }
+    return {404, "not_indexed", "{} not indexed", subject};
 }
 
 Found Reading::search(const Table& table, Search search) const {
@@ -90,11 +120,7 @@ Response LayerReader::read(const std::function<Response(const Reading&)>& reply)
         } catch (const Refusal& refusal) {
             response = refusal.response();
         }
-        // What is replaced below finality is replaced by the same chain's rows.
-        const auto may_be_reorg = [&](const Change& change) {
-            return change.kind == ChangeKind::rolled_back || change.range.end > reading.settled_end(change.loader);
-        };
-        if (std::ranges::none_of(store_.rewrites_since(reading.last_change), may_be_reorg)) return response;
+        if (!was_disturbed(reading)) return response;
     }
     throw timeout();
 }

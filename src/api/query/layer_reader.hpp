@@ -12,7 +12,7 @@ namespace chainkeep::api {
 /// How long a request may take in the store.
 inline constexpr double time_limit_seconds = 10;
 
-/// One try at a reply. What it reads counts only if no reorg has landed by the end.
+/// One try at a reply. What it reads counts only if no reorg or prune has landed by the end.
 struct Reading {
     StoreReader& store;
     const Catalogue& catalogue;
@@ -36,6 +36,9 @@ struct Reading {
     /// What a loader has only for the validators of a filter; with `without`, only where that one is not among them.
     RangeSet narrowed(const LoaderInfo& loader, std::optional<uint64_t> without = std::nullopt) const;
 
+    /// That a loader lacks `range`, with the reason if that is on purpose.
+    Refusal not_indexed(const LoaderInfo& loader, Range range) const;
+
     Found search(const Table& table, Search search) const;
     /// However many there are.
     std::vector<JsonObject> all_rows(const Table& table, Search search) const;
@@ -48,6 +51,8 @@ class LayerReader {
 
     StoreReader& store() const { return store_; }
     bool exists();
+    /// Of a consensus layer that exists.
+    const consensus::ChainSpec& spec() const { return spec_.value(); }
     /// Null until the layer exists.
     std::shared_ptr<const Catalogue> catalogue() { return catalogue_.get(); }
     /// Runs `reply` until it has seen a single chain. Throws a Refusal if the layer does not exist.

@@ -14,6 +14,8 @@ void visit_changes(const Reading& reading, const Listing& listing, uint64_t afte
     reading.store.find(tables.changes, search, [&](const StoredRow& row) {
         // An entry names the last stage that changed.
         const Change change = tables.read_change(row);
+        // The rows that a client has of an expired range are still right.
+        if (change.kind == ChangeKind::expired) return;
         if (change.stage == Stage::transform || listing.loader->is_raw(&listing.table)) visit(change);
     });
 }

@@ -55,6 +55,30 @@ Range range_left(const PageRequest& request, Range indexed, Position final_end) 
     return request.cursor ? left.clip(request.cursor->left()) : left;
 }
 
+RangeSet expired_for(const Reading& reading, const Listing& listing) {
+    RangeSet expired = reading.coverage.planned(listing.loader->name, Status::expired);
+    if (listing.loader->is_raw(&listing.table))
+        expired.add(reading.coverage.planned(listing.loader->name, Status::raw_expired));
+    return expired;
+}
+
+/// Throws if a first page could have nothing, or if all that it asks for has expired.
+void check_indexed(const Reading& reading, const Listing& listing, const PageRequest& request,
+                   const RangeSet& indexed) {
+    if (request.cursor) return;
+    const Range asked{request.start.value_or(0), request.end.value_or(no_end)};
+    if (!asked.empty() && expired_for(reading, listing).clip(asked).size() == asked.size())
+        throw reading.not_indexed(*listing.loader, asked);
+    if (indexed.empty() && !(request.start && request.end))
+        throw Refusal(404, "not_indexed", "the store has nothing of {} for this", listing.table.name);
+}
+
+/// Where a walk may have rows. What has expired ahead of a rising cursor is part of it, and so is told as a gap.
+Range walked_range(const Reading& reading, const Listing& listing, const PageRequest& request, RangeSet indexed) {
+    if (request.cursor && !request.descending) indexed.add(expired_for(reading, listing));
+    return indexed.hull();
+}
+
 /// Moves `cursor` to the end of a page that has looked through `searched`.
 void move_past(Cursor& cursor, const Found& found, Range searched) {
     cursor.edge = cursor.descending ? searched.begin : searched.end;
@@ -94,12 +118,11 @@ Page page_of(const Reading& reading, const Listing& listing, const PageRequest& 
     if (listing.loader == nullptr) return page_without_positions(reading, listing, request);
     const auto& [start, end, limit, descending, only_finalized, cursor, most_positions] = request;
     const RangeSet indexed = indexed_for(reading, listing);
-    if (indexed.empty() && !cursor && !(start && end))
-        throw Refusal(404, "not_indexed", "the store has nothing of {} for this", listing.table.name);
+    check_indexed(reading, listing, request, indexed);
     const auto outdated_from = cursor ? check_served(reading, listing, *cursor) : std::nullopt;
 
     const Position final_end = reading.final_end(listing.loader->name);
-    const Range left = range_left(request, indexed.hull(), final_end);
+    const Range left = range_left(request, walked_range(reading, listing, request, indexed), final_end);
     const Range stored = indexed.clip(left).hull();
     const uint64_t width = std::min(stored.size(), most_positions);
     const Range searched =

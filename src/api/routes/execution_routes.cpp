@@ -1,6 +1,7 @@
 #include "api/query/row_json.hpp"
 #include "api/routes/json_schema.hpp"
 #include "api/routes/route.hpp"
+#include "consensus/blocks/loader.hpp"
 #include "execution/loader.hpp"
 #include "execution/traces/loader.hpp"
 
@@ -26,20 +27,39 @@ const Table& brief_transactions() {
     return brief;
 }
 
-Response block(const Reading& reading, const Arguments& arguments) {
+/// Nothing unless the consensus layer has the payload of this block.
+std::optional<Position> slot_of(const Rows& block, LayerReader& consensus) {
+    // From Gloas on, a payload may be recorded a few slots after its own.
+    constexpr uint64_t most_slots_later = 1000;
+    if (!consensus.exists()) return std::nullopt;
+    const Table& blocks = *block.table;
+    const Timestamp time{block.columns[blocks.index_of("block_timestamp")].number<int64_t>(0) / 1000};
+    const Position first = std::to_underlying(consensus.spec().first_slot_from(time));
+    const Table payloads = consensus::blocks_info().table("execution_payloads").select({"block_hash"});
+    const Search search{
+        .range = {first, first + most_slots_later},
+        .matches = {{{"block_hash"}, {std::string(block.columns[blocks.index_of("block_hash")].text(0))}}},
+        .seconds = time_limit_seconds};
+    const Rows rows = consensus.store().search(payloads, search).rows;
+    return rows.count > 0 ? std::optional(rows.columns.front().number<Position>(0)) : std::nullopt;
+}
+
+Response block(const Reading& reading, const Arguments& arguments, LayerReader& consensus) {
     const Position number = position_named(reading, arguments.at("id"));
 
     const Search own{.range = {number, number + 1}};
-    auto found = reading.all_rows(table("blocks"), own);
-    if (found.empty()) throw not_found(fmt::format("block {}", number), RangeSet(own.range));
+    const Rows found = reading.search(table("blocks"), own).rows;
+    if (found.count == 0) throw not_found(fmt::format("block {}", number), RangeSet(own.range));
     return single(reading, number,
-                  found.front()
+                  row_json(found, 0)
+                      .add("slot", slot_of(found, consensus))
                       .add("transactions", reading.all_rows(brief_transactions(), own))
                       .add("withdrawals", reading.all_rows(table("withdrawals"), own)));
 }
 
 JsonObject block_schema() {
     schema::Members members = schema::columns_of(table("blocks"));
+    members.emplace_back("slot", schema::or_null(schema::of_type("integer")));
     members.emplace_back("transactions", schema::list_of(schema::object_of(schema::columns_of(brief_transactions()))));
     members.emplace_back("withdrawals", rows_schema("withdrawals"));
     return schema::single_of(schema::object_of(members));
@@ -114,7 +134,7 @@ std::vector<Match> party_matches(const Arguments& arguments) {
 
 }  // namespace
 
-Routes execution_routes(LayerReader& layer) {
+Routes execution_routes(LayerReader& layer, LayerReader& consensus) {
     const auto one = [&layer](Response (*reply)(const Reading&, const Arguments&)) {
         return [&layer, reply](const Arguments& arguments) {
             return layer.read(std::bind_back(reply, std::cref(arguments)));
@@ -135,10 +155,12 @@ Routes execution_routes(LayerReader& layer) {
     const Parameter address{"address", "An address, in any letter case."};
     return {
         {"/v1/execution/blocks/{id}",
-         "A block, with its withdrawals and the hashes of its transactions.",
+         "A block, with its slot, its withdrawals and the hashes of its transactions.",
          {{"id", "A number, a hash or `latest`."}},
          block_schema(),
-         one(block)},
+         [&](const Arguments& arguments) {
+             return layer.read(std::bind_back(block, std::cref(arguments), std::ref(consensus)));
+         }},
         {"/v1/execution/transactions/{hash}",
          "A transaction with its receipt, logs, token transfers and authorizations.",
          {{"hash", "Its hash."}},

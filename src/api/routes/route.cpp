@@ -44,8 +44,7 @@ Position position_named(const Reading& reading, std::string_view id) {
     }
     const Position position =
         is_long_hex(id) ? position_of(reading, blocks, parse_hex("id", id, sizeof(Hash))) : parse_number("id", id);
-    if (!indexed.contains(position))
-        throw Refusal(404, "not_indexed", "{} is not indexed", describe(blocks.layer, {position, position + 1}));
+    if (!indexed.contains(position)) throw reading.not_indexed(blocks, {position, position + 1});
     return position;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/query/paging.hpp"
+#include "api/status/store_flags.hpp"
 
 namespace chainkeep::api {
 
@@ -28,11 +29,11 @@ using Routes = std::vector<Route>;
 /// In the order of `layers`.
 using Readers = std::array<LayerReader*, 2>;
 
-Routes execution_routes(LayerReader& layer);
+Routes execution_routes(LayerReader& layer, LayerReader& consensus);
 Routes slot_routes(LayerReader& layer);
 Routes validator_routes(LayerReader& layer);
 /// Those about the store as a whole.
-Routes store_routes(Readers readers);
+Routes store_routes(Readers readers, const StoreFlags& flags);
 /// The pages and the stream of any table.
 Routes table_routes(Readers readers);
 /// The same two as they are for one table. They only describe it, and have no `answer`.

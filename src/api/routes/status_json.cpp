@@ -1,10 +1,21 @@
 #include "api/routes/status_json.hpp"
 
+#include "api/routes/json_schema.hpp"
 #include "consensus/filters.hpp"
 #include "execution/senders.hpp"
 
 namespace chainkeep::api {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, RangeSet Tally::*>, 7> tally_members{{
+    {"done", &Tally::done},
+    {"in_progress", &Tally::in_progress},
+    {"missing", &Tally::missing},
+    {"failed", &Tally::failed},
+    {"unavailable", &Tally::unavailable},
+    {"left_out", &Tally::left_out},
+    {"expired", &Tally::expired},
+}};
 
 JsonObject loader_json(const LoaderStatus& status, std::string_view store_flags) {
     const auto checkpoint_json = [](const Checkpoint& checkpoint) {
@@ -17,39 +28,48 @@ JsonObject loader_json(const LoaderStatus& status, std::string_view store_flags)
     JsonObject json;
     json.add("name", status.report.loader->name).add("checkpoint", status.report.checkpoint.transform(checkpoint_json));
     for (const auto& [name, set] : named_sets(status.report)) json.add(name, set);
-    return json.add("findings", status.findings | std::views::transform(std::bind_back(finding_json, store_flags)));
+    JsonObject coverage;
+    for (const auto& [name, member] : tally_members) coverage.add(name, status.tally.*member);
+    return json.add("raw_expired", status.raw_expired)
+        .add("coverage", coverage)
+        .add("percent", status.tally.percent_done())
+        .add("first_time", status.first_time.transform(to_iso))
+        .add("last_time", status.last_time.transform(to_iso))
+        .add("size_bytes", status.size_bytes)
+        .add("findings", status.findings | std::views::transform(std::bind_back(finding_json, store_flags)));
 }
 
-std::optional<JsonObject> newest_block(StoreReader& store, const std::vector<LoaderStatus>& loaders) {
-    // That is `blocks`, or `events` in a store with none.
-    const auto chain = std::ranges::find_if(
-        loaders, [](const LoaderStatus& one) { return one.report.loader->is_chain() && !one.report.derived.empty(); });
-    if (chain == loaders.end()) return std::nullopt;
-    const Table& blocks = *chain->report.loader->derived.front();
-    const Table times = blocks.select({blocks.columns[1].name});
-    try {
-        const Rows rows = store.search(times, {.descending = true, .limit = 1}).rows;
-        if (rows.count == 0) return std::nullopt;
-        return JsonObject()
-            .add("position", rows.columns[0].number<Position>(0))
-            .add("timestamp", to_iso({rows.columns[1].number<int64_t>(0) / 1000}));
-    } catch (const Unreadable&) {
-        // Status is what one turns to then.
-        return std::nullopt;
-    }
+JsonObject loader_schema() {
+    using namespace schema;
+    const JsonObject number = of_type("integer");
+    const JsonObject text = of_type("string");
+    const JsonObject finding = object_of({{"layer", text},
+                                          {"loader", or_null(text)},
+                                          {"kind", text},
+                                          {"start", number},
+                                          {"end", number},
+                                          {"cause", text},
+                                          {"fault", of_type("boolean")},
+                                          {"command", or_null(text)}});
+    Members coverage;
+    coverage.reserve(tally_members.size());
+    for (const auto& [name, member] : tally_members) coverage.emplace_back(name, list_of(range()));
+    Members loader{{"name", text},
+                   {"checkpoint",
+                    or_null(object_of(
+                        {{"start", number}, {"next", number}, {"next_raw", number}, {"finalized", or_null(number)}}))},
+                   {"raw_expired", list_of(range())},
+                   {"coverage", object_of(coverage)},
+                   {"percent", or_null(of_type("number"))},
+                   {"first_time", or_null(text)},
+                   {"last_time", or_null(text)},
+                   {"size_bytes", or_null(number)},
+                   {"findings", list_of(finding)}};
+    for (const auto& [name, set] : named_sets({})) loader.emplace_back(name, list_of(range()));
+    return object_of(loader);
 }
 
 }  // namespace
-
-std::vector<LoaderStatus> status_of(StoreReader& store, const Catalogue& catalogue, const Bounds& bounds) {
-    // A layer of format 1 has no runs yet.
-    const LayerReport report(store, catalogue, store.needs_upgrade() ? Records::chunks : Records::runs,
-                             store.requests());
-    std::vector<LoaderStatus> all;
-    for (const Loader* loader : begun_loaders(store, catalogue))
-        all.emplace_back(report.of(loader->name()), find_problems(store, catalogue, report, *loader, bounds));
-    return all;
-}
 
 std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport& report) {
     RangeSet without_senders;
@@ -83,13 +103,68 @@ JsonObject finding_json(const Finding& finding, std::string_view store_flags) {
         .add("command", command.empty() ? std::nullopt : std::optional(command));
 }
 
-JsonObject layer_json(StoreReader& store, const std::vector<LoaderStatus>& loaders, std::string_view store_flags) {
-    const StoreInfo info = *store.info();
+JsonObject layer_json(const LayerStatus& layer, std::string_view store_flags) {
+    const auto newest_json = [](DatedPosition newest) {
+        return JsonObject().add("position", newest.position).add("timestamp", to_iso(newest.time));
+    };
     return JsonObject()
-        .add("network", info.network_name)
-        .add("chunk_size", info.chunk_size)
-        .add("newest", newest_block(store, loaders))
-        .add("loaders", loaders | std::views::transform(std::bind_back(loader_json, store_flags)));
+        .add("network", layer.info.network_name)
+        .add("chunk_size", layer.info.chunk_size)
+        .add("newest", layer.newest.transform(newest_json))
+        .add("unreadable", layer.unreadable)
+        .add("head", layer.head)
+        .add("behind", layer.behind())
+        .add("size_bytes", layer.size_bytes())
+        .add("loaders", layer.loaders | std::views::transform(std::bind_back(loader_json, store_flags)));
+}
+
+JsonObject verdict_json(const Verdict& verdict) {
+    const auto progress_json = [](const Headway& headway) {
+        return JsonObject()
+            .add("done", headway.done)
+            .add("total", headway.total)
+            .add("percent", percent_of(headway.done, headway.total))
+            .add("seconds_left", headway.seconds_left);
+    };
+    return JsonObject()
+        .add("state", name_of(verdict.state))
+        .add("title", verdict.title())
+        .add("detail", verdict.detail.empty() ? std::nullopt : std::optional(verdict.detail))
+        .add("ok", verdict.is_ok())
+        .add("since", verdict.since.transform(to_iso))
+        .add("stalled", verdict.is_stalled)
+        .add("faults", verdict.faults)
+        .add("progress", verdict.headway.transform(progress_json));
+}
+
+JsonObject layer_schema() {
+    using namespace schema;
+    const JsonObject number = of_type("integer");
+    const JsonObject text = of_type("string");
+    return object_of({{"network", text},
+                      {"chunk_size", number},
+                      {"newest", or_null(object_of({{"position", number}, {"timestamp", text}}))},
+                      {"unreadable", or_null(text)},
+                      {"head", or_null(number)},
+                      {"behind", or_null(number)},
+                      {"size_bytes", or_null(number)},
+                      {"loaders", list_of(loader_schema())}});
+}
+
+JsonObject verdict_schema() {
+    using namespace schema;
+    const JsonObject number = of_type("integer");
+    const JsonObject text = of_type("string");
+    const JsonObject progress = object_of(
+        {{"done", number}, {"total", number}, {"percent", of_type("number")}, {"seconds_left", or_null(number)}});
+    return object_of({{"state", text},
+                      {"title", text},
+                      {"detail", or_null(text)},
+                      {"ok", of_type("boolean")},
+                      {"since", or_null(text)},
+                      {"stalled", of_type("boolean")},
+                      {"faults", number},
+                      {"progress", or_null(progress)}});
 }
 
 }  // namespace chainkeep::api

@@ -3,92 +3,98 @@
 #include "api/routes/status_json.hpp"
 #include "catalogue/loaders.hpp"
 #include "codec/text.hpp"
-#include "monitor/metrics.hpp"
 #include "monitor/node_status.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::api {
 namespace {
 
-std::vector<JsonObject> nodes_json() {
-    std::vector<JsonObject> nodes;
+/// This process's own nodes, and those that writers in other processes tell of.
+std::vector<JsonObject> nodes_json(const std::vector<LayerStatus>& statuses) {
+    std::vector<JsonObject> all;
     for (const Layer layer : layers) {
-        for (const NodeStatus& node : nodes_of(layer)) {
-            nodes.push_back(JsonObject()
-                                .add("layer", name_of(layer))
-                                .add("endpoint", node.endpoint)
-                                .add("state", name_of(node.state))
-                                .add("detail", node.detail.empty() ? std::nullopt : std::optional(node.detail)));
-        }
+        std::vector<NodeStatus> nodes = nodes_of(layer);
+        const auto status = std::ranges::find(statuses, layer, &LayerStatus::layer);
+        if (status != statuses.end()) nodes = status->nodes(std::move(nodes));
+        all.append_range(nodes | std::views::transform([&](const NodeStatus& node) {
+                             return JsonObject()
+                                 .add("layer", name_of(layer))
+                                 .add("endpoint", node.endpoint)
+                                 .add("state", name_of(node.state))
+                                 .add("detail", node.detail.empty() ? std::nullopt : std::optional(node.detail));
+                         }));
     }
-    return nodes;
+    return all;
 }
 
 /// Each open page asks for the status again and again, so clients share each for a moment.
 class StatusCache {
   public:
-    explicit StatusCache(Readers readers) : readers_(readers) {}
+    StatusCache(Readers readers, StoreFlags flags) : readers_(readers), flags_(std::move(flags)) {}
 
     Response answer() {
         const std::scoped_lock lock(mutex_);
         if (steady_seconds() >= fresh_until_) {
-            body_ =
-                JsonObject().add("now", to_iso(Timestamp::now())).add("data", read()).add("nodes", nodes_json()).text();
+            body_ = to_json(read()).text();
             fresh_until_ = steady_seconds() + fresh_seconds;
         }
         return {.body = body_};
     }
 
   private:
-    JsonObject read() const {
-        JsonObject data;
+    std::vector<LayerStatus> read() {
+        std::vector<LayerStatus> statuses;
         for (LayerReader* reader : readers_) {
-            StoreReader& store = reader->store();
-            std::optional<JsonObject> layer;
-            if (const auto catalogue = reader->catalogue())
-                layer =
-                    layer_json(store, status_of(store, *catalogue), "").add("head", metrics::head_of(store.layer()));
-            data.add(name_of(store.layer()), layer);
+            auto catalogue = reader->catalogue();
+            if (!catalogue) continue;
+            LayerStatus& status = statuses.emplace_back(read_status(reader->store(), std::move(catalogue)));
+            auto& [sizes, good_until] = sizes_[status.layer];
+            if (steady_seconds() >= good_until) {
+                sizes = read_sizes(reader->store(), status);
+                good_until = steady_seconds() + sizes_fresh_seconds;
+            }
+            set_sizes(status, sizes);
         }
-        return data;
+        return statuses;
+    }
+
+    JsonObject to_json(const std::vector<LayerStatus>& statuses) const {
+        JsonObject data;
+        for (const Layer layer : layers) {
+            const auto status = std::ranges::find(statuses, layer, &LayerStatus::layer);
+            data.add(name_of(layer),
+                     status == statuses.end() ? std::nullopt : std::optional(layer_json(*status, flags_.text)));
+        }
+        return JsonObject()
+            .add("now", to_iso(Timestamp::now()))
+            .add("verdict", verdict_json(verdict_of(statuses)))
+            .add("data", data)
+            .add("nodes", nodes_json(statuses))
+            .add("command_notes", flags_.notes_for(findings_of(statuses)));
     }
 
     static constexpr double fresh_seconds = 0.2;
+    static constexpr double sizes_fresh_seconds = 10;
 
     Readers readers_;
+    StoreFlags flags_;
     std::mutex mutex_;
     std::string body_;
     double fresh_until_ = 0;
+    std::map<Layer, std::pair<Sizes, double>> sizes_;
 };
 
 JsonObject status_schema() {
     using namespace schema;
-    const JsonObject number = of_type("integer");
     const JsonObject text = of_type("string");
-    const JsonObject finding = object_of({{"layer", text},
-                                          {"loader", or_null(text)},
-                                          {"kind", text},
-                                          {"start", number},
-                                          {"end", number},
-                                          {"cause", text},
-                                          {"fault", of_type("boolean")},
-                                          {"command", or_null(text)}});
-    Members loader{{"name", text},
-                   {"checkpoint",
-                    or_null(object_of(
-                        {{"start", number}, {"next", number}, {"next_raw", number}, {"finalized", or_null(number)}}))},
-                   {"findings", list_of(finding)}};
-    for (const auto& [name, set] : named_sets({})) loader.emplace_back(name, list_of(range()));
-    const JsonObject layer =
-        or_null(object_of({{"network", text},
-                           {"chunk_size", number},
-                           {"newest", or_null(object_of({{"position", number}, {"timestamp", text}}))},
-                           {"head", or_null(number)},
-                           {"loaders", list_of(object_of(loader))}}));
+    const JsonObject layer = or_null(layer_schema());
     const JsonObject node =
         object_of({{"layer", text}, {"endpoint", text}, {"state", text}, {"detail", or_null(text)}});
-    return object_of(
-        {{"data", object_of({{"consensus", layer}, {"execution", layer}})}, {"nodes", list_of(node)}, {"now", text}});
+    return object_of({{"verdict", verdict_schema()},
+                      {"data", object_of({{"consensus", layer}, {"execution", layer}})},
+                      {"nodes", list_of(node)},
+                      {"command_notes", list_of(text)},
+                      {"now", text}});
 }
 
 Response changes(Readers readers, Arguments arguments) {
@@ -104,7 +110,7 @@ Response changes(Readers readers, Arguments arguments) {
 
 }  // namespace
 
-Routes store_routes(Readers readers) {
+Routes store_routes(Readers readers, const StoreFlags& flags) {
     std::vector<JsonObject> any_change;
     any_change.reserve(layers.size());
     for (const Layer layer : layers) any_change.push_back(schema::row_of(layer, state_tables(layer).changes));
@@ -115,11 +121,13 @@ Routes store_routes(Readers readers) {
     std::erase_if(of_changes, [](const Parameter& one) { return one.name == "start" || one.name == "end"; });
     return {
         {"/v1/status",
-         "What each loader has and lacks, and why. A layer that the store has not is null.",
+         "The verdict, and what each loader has and lacks, and why. A layer that the store has not is null.",
          {},
          status_schema(),
-         [cache = std::make_shared<StatusCache>(readers)](const Arguments& /*none*/) { return cache->answer(); }},
-        {"/v1/changes", "The log of ranges appended, replaced or rolled back.", of_changes,
+         [cache = std::make_shared<StatusCache>(readers, flags)](const Arguments& /*none*/) {
+             return cache->answer();
+         }},
+        {"/v1/changes", "The log of ranges appended, replaced, rolled back or expired.", of_changes,
          schema::page_of(schema::any_of(any_change)), std::bind_front(changes, readers)},
     };
 }

@@ -19,28 +19,25 @@ constexpr Look done{"done", "█", fmt::terminal_color::green};
 constexpr Look in_progress{"in progress", "▒", fmt::terminal_color::blue};
 constexpr Look failed{"failed", "X", fmt::terminal_color::red};
 constexpr Look missing{"missing", "·", fmt::terminal_color::bright_black};
+constexpr Look not_due{"not due", "-", fmt::terminal_color::bright_black};
 
-const Look& look_of(const api::LoaderStatus& status, Range cell) {
-    const auto fails_here = [&](const Finding& finding) {
-        return finding.problem == Problem::failed && finding.range.overlaps(cell);
-    };
-    if (std::ranges::any_of(status.findings, fails_here)) return failed;
-    RangeSet left(cell);
-    left.remove(status.report.derived);
-    if (left.empty()) return done;
-    left.remove(status.report.loaded);
-    return left.empty() || !status.report.claimed.clip(cell).empty() ? in_progress : missing;
+const Look& look_of(const api::Tally& tally, Range cell) {
+    const auto has = [&](const RangeSet& state) { return !state.clip(cell).empty(); };
+    if (has(tally.failed)) return failed;
+    if (has(tally.missing) || has(tally.unavailable)) return missing;
+    if (has(tally.in_progress)) return in_progress;
+    return has(tally.done) ? done : not_due;
 }
 
 }  // namespace
 
-std::string coverage_strip(const api::LoaderStatus& status, Range range, std::optional<Position> finalized,
-                           size_t width, bool coloured) {
+std::string coverage_strip(const api::Tally& tally, Range range, std::optional<Position> finalized, size_t width,
+                           bool coloured) {
     width = std::min(width, range.size());
     std::string strip;
     for (size_t i = 0; i < width; ++i) {
         const Range cell{range.begin + range.size() * i / width, range.begin + range.size() * (i + 1) / width};
-        strip += look_of(status, cell).draw(coloured);
+        strip += look_of(tally, cell).draw(coloured);
         if (finalized && cell.contains(std::min(*finalized, range.end - 1))) strip += '|';
     }
     return strip;
@@ -48,7 +45,7 @@ std::string coverage_strip(const api::LoaderStatus& status, Range range, std::op
 
 std::string strip_legend(bool coloured) {
     std::string legend;
-    for (const Look& look : {done, in_progress, failed, missing})
+    for (const Look& look : {done, in_progress, failed, missing, not_due})
         legend += fmt::format("{} {}  ", look.draw(coloured), look.name);
     return legend + "| finalized";
 }

@@ -1,5 +1,7 @@
 #include "cli/output/finding_output.hpp"
 
+#include <filesystem>
+
 #include "api/routes/status_json.hpp"
 
 namespace chainkeep::cli {
@@ -23,16 +25,29 @@ bool may_hold_a_password(std::string_view store) {
     return rest.contains('?') || (rest.contains('@') && rest.find(':') < rest.rfind('@'));
 }
 
-}  // namespace
-
-std::string store_flags_of(const Options& options) {
+std::string flags_with(const std::optional<std::string>& store, const Options& options) {
     std::string flags;
-    if (options.store)
-        flags =
-            " --store " + (may_hold_a_password(*options.store) ? std::string(hidden_store) : for_shell(*options.store));
+    if (store) flags = " --store " + (may_hold_a_password(*store) ? std::string(hidden_store) : for_shell(*store));
     if (!options.consensus_schema.empty()) flags += " --consensus-schema " + for_shell(options.consensus_schema);
     if (!options.execution_schema.empty()) flags += " --execution-schema " + for_shell(options.execution_schema);
     return flags;
+}
+
+}  // namespace
+
+std::string store_flags_of(const Options& options) {
+    return flags_with(options.store, options);
+}
+
+api::StoreFlags store_flags_for_anywhere(const Options& options) {
+    std::string store = options.store_options({}).location;
+    if (!store.contains("://")) store = std::filesystem::absolute(store).string();
+    // CLICKHOUSE_HOST and the like give a URL with an empty password.
+    if (const size_t at = store.find(":@"); store.contains("://") && at == store.find(':', store.find("://") + 1))
+        store.erase(std::min(at, store.size()), 1);
+    return {flags_with(store, options),
+            may_hold_a_password(store) ? "$STORE stands for the URL of this server's store, which has a password in it"
+                                       : ""};
 }
 
 std::string explain(const ChainParted& parted, const Options& options) {
@@ -59,14 +74,12 @@ void print_findings(const std::vector<Finding>& findings, const Options& options
     }
 }
 
-void print_conclusion(const std::vector<Finding>& findings, const Options& options) {
-    const size_t faults = count_faults(findings);
+void print_conclusion(const std::vector<Finding>& findings, const Options& options, size_t other_faults) {
+    const size_t faults = count_faults(findings) + other_faults;
     fmt::print("{}\n", faults == 0 ? "no faults" : faults == 1 ? "1 fault" : fmt::format("{} faults", faults));
-    const auto has = [&](Remedy remedy) { return std::ranges::contains(findings, remedy, &Finding::remedy); };
-    if (has(Remedy::fix) || has(Remedy::refetch))
-        fmt::print("maintain fix takes its nodes from BEACON_NODE_URL and ETH_RPC_URL, or from --beacon and --rpc\n");
-    if (faults > 0 && store_flags_of(options).contains(hidden_store))
-        fmt::print("$STORE stands for your --store, which has a password in it\n");
+    api::StoreFlags flags{store_flags_of(options)};
+    if (flags.text.contains(hidden_store)) flags.note = "$STORE stands for your --store, which has a password in it";
+    for (const std::string& note : flags.notes_for(findings)) fmt::print("{}\n", note);
 }
 
 JsonObject findings_json(const std::vector<Finding>& findings, const Options& options) {

@@ -55,6 +55,7 @@ int import(const Options& options, const std::stop_token& stop) {
     log::info("importing {} from {} into {}", offered.network_name(), archive.location(), stores.consensus->location());
 
     Wiring wiring(options, stores, nullptr);
+    wiring.purpose = Purpose::importing;
     wiring.add(Layer::consensus, {{&consensus::validator_changes().info, /*named=*/false}}, options.scope());
     std::vector<Imported> results;
     wiring.run(

@@ -1,56 +1,49 @@
-#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "api/routes/status_json.hpp"
 #include "catalogue/loaders.hpp"
-#include "cli/output/coverage_strip.hpp"
 #include "cli/output/finding_output.hpp"
+#include "cli/output/status_output.hpp"
 #include "cli/settings/selection.hpp"
 #include "cli/stores.hpp"
 #include "cli/verbs/verbs.hpp"
-#include "execution/events/loader.hpp"
 
 namespace chainkeep::cli {
 namespace {
 
-constexpr size_t strip_width = 56;
-
-void print_report(const LoaderReport& report) {
-    const Layer layer = report.loader->layer;
-    const auto line = [](std::string_view name, std::string_view text) { fmt::print("  {:<16} {}\n", name, text); };
-    fmt::print("{}.{}\n", name_of(layer), report.loader->name);
-    if (const auto& checkpoint = report.checkpoint) {
-        const Range complete{checkpoint->start, checkpoint->next};
-        line("complete", complete.empty() ? "nothing yet" : describe(layer, complete));
-        if (checkpoint->finalized)
-            line("finalized", describe(layer, {*checkpoint->finalized, *checkpoint->finalized + 1}));
-    }
-    if (report.loader->is_sparse) {
-        const auto tables = report.loader->derived | std::views::drop(execution::events_info().derived.size());
-        line("tables", fmt::to_string(fmt::join(tables | std::views::transform(&Table::name), ", ")));
-    }
-    for (const auto& [name, set] : api::named_sets(report)) {
-        const std::vector<Range> ranges = set.ranges();
-        if (!set.empty())
-            line(name,
-                 fmt::to_string(fmt::join(ranges | std::views::transform(std::bind_front(describe, layer)), ", ")));
-    }
+api::LayerStatus read_layer(Store& store, const Options& options) {
+    auto catalogue = stored_catalogue(store);
+    api::LayerStatus layer =
+        api::read_status(store, catalogue ? std::make_shared<const Catalogue>(std::move(*catalogue)) : nullptr,
+                         options.bounds(store.layer()));
+    api::set_sizes(layer, api::read_sizes(store, layer));
+    return layer;
 }
 
-void print_strips(const std::vector<api::LoaderStatus>& loaders) {
-    RangeSet shown;
-    for (const api::LoaderStatus& loader : loaders) {
-        shown.add(loader.report.extent());
-        for (const Finding& finding : loader.findings) shown.add(finding.range);
-    }
-    if (shown.empty()) return;
-    const LoaderReport& blocks = loaders.front().report;
+void print_json(const std::vector<api::LayerStatus>& statuses, const Verdict& verdict, const Options& options) {
+    JsonObject json;
+    for (const api::LayerStatus& layer : statuses)
+        json.add(name_of(layer.layer), api::layer_json(layer, store_flags_of(options)));
+    fmt::print("{}\n", json.add("verdict", api::verdict_json(verdict)).text());
+}
+
+void print_text(const std::vector<api::LayerStatus>& statuses, const Verdict& verdict, const Stores& stores,
+                const Options& options) {
+    const Timestamp now = Timestamp::now();
     const bool coloured = std::getenv("NO_COLOR") == nullptr;  // NOLINT(concurrency-mt-unsafe): nothing sets any by now
-    const auto finalized = blocks.checkpoint ? blocks.checkpoint->finalized : std::nullopt;
-    fmt::print("{}\n", describe(blocks.loader->layer, shown.hull()));
-    for (const api::LoaderStatus& loader : loaders)
-        fmt::print("{}  {}\n", coverage_strip(loader, shown.hull(), finalized, strip_width, coloured),
-                   loader.report.loader->name);
-    fmt::print("{}\n", strip_legend(coloured));
+    for (const api::LayerStatus& layer : statuses) {
+        fmt::print("{}", layer_text(layer, stores.of(layer.layer).location(), now));
+        if (isatty(STDOUT_FILENO) != 0) fmt::print("{}", strips_text(layer, coloured));
+    }
+    const std::vector<Finding> findings = api::findings_of(statuses);
+    print_findings(findings, options);
+    for (const api::LayerStatus& layer : statuses) {
+        if (!layer.unreadable) continue;
+        fmt::print("{}: unreadable: {}\n    chainkeep verify{}\n", name_of(layer.layer), *layer.unreadable,
+                   store_flags_of(options));
+    }
+    if (verdict.state != Verdict::State::faults) fmt::print("{}\n", verdict_text(verdict, now));
+    print_conclusion(findings, options, verdict.faults - count_faults(findings));
 }
 
 }  // namespace
@@ -58,29 +51,12 @@ void print_strips(const std::vector<api::LoaderStatus>& loaders) {
 int status(const Options& options, const std::stop_token& stop) {
     check_target(options);
     const Stores stores(options, stop);
-    std::vector<Finding> findings;
-    JsonObject json;
-    for (Store* store : stores.existing()) {
-        // A first run that was cut short may have left no network, and then nothing else either.
-        const auto catalogue = stored_catalogue(*store);
-        const auto loaders = catalogue ? api::status_of(*store, *catalogue, options.bounds(store->layer()))
-                                       : std::vector<api::LoaderStatus>();
-        for (const api::LoaderStatus& loader : loaders) findings.append_range(loader.findings);
-        if (options.json) {
-            json.add(name_of(store->layer()), api::layer_json(*store, loaders, store_flags_of(options)));
-            continue;
-        }
-        fmt::print("{} in {}\n", store->info()->network_name, store->location());
-        if (isatty(STDOUT_FILENO) != 0) print_strips(loaders);
-        for (const api::LoaderStatus& loader : loaders) print_report(loader.report);
-    }
-    if (options.json) {
-        fmt::print("{}\n", json.text());
-    } else {
-        print_findings(findings, options);
-        print_conclusion(findings, options);
-    }
-    return count_faults(findings) > 0 ? 1 : 0;
+    const auto statuses = stores.existing() |
+                          std::views::transform([&](Store* store) { return read_layer(*store, options); }) |
+                          std::ranges::to<std::vector>();
+    const Verdict verdict = api::verdict_of(statuses);
+    options.json ? print_json(statuses, verdict, options) : print_text(statuses, verdict, stores, options);
+    return verdict.is_ok() ? 0 : 1;
 }
 
 }  // namespace chainkeep::cli

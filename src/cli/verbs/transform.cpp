@@ -1,5 +1,6 @@
 #include "catalogue/loaders.hpp"
 #include "cli/contracts.hpp"
+#include "cli/notice_poster.hpp"
 #include "cli/roster.hpp"
 #include "cli/servers.hpp"
 #include "cli/settings/remembered_job.hpp"
@@ -44,13 +45,20 @@ void add_given_contracts(const Options& options, const Stores& stores, const std
 
 /// What a transformer that goes on holds for a layer, from when the layer appears.
 struct Post {
-    explicit Post(Store& store) : activity(store.layer(), "deriving") {
+    Post(Store& store, const Options& options) : activity(store.layer(), "deriving") {
         store.migrate(StoredTables(store).all);
         announcement = announce_transformer(store);
+        Intent intent{.range = all_positions, .derives = true, .follows = true};
+        std::vector<std::string> all;
+        for (const LoaderInfo* loader : loaders_of(store.layer())) all.emplace_back(loader->name);
+        for (const Selected& one : select_loaders(options, store.layer(), all))
+            intent.loaders.emplace_back(one.loader->name);
+        poster.emplace(options, store.layer(), "transformer", std::move(intent), std::vector<Meter>());
     }
 
     health::Activity activity;
     std::unique_ptr<Claim> announcement;
+    std::optional<NoticePoster> poster;
 };
 
 [[noreturn]] void derive_for_ever(const Options& options, const Stores& stores, const std::stop_token& stop) {
@@ -59,7 +67,7 @@ struct Post {
     for (;;) {
         const double started = steady_seconds();
         for (const Layer layer : layers) {
-            if (!posts.contains(layer) && stores.of(layer).info()) posts.try_emplace(layer, stores.of(layer));
+            if (!posts.contains(layer) && stores.of(layer).info()) posts.try_emplace(layer, stores.of(layer), options);
         }
         for (Post& post : posts | std::views::values) post.activity.begin_pass();
         bool caught_up = true;

@@ -80,6 +80,7 @@ int verify(const Options& options, const std::stop_token& stop) {
     if (account.findings.empty()) {
         Wiring wiring(options, stores, nullptr);
         wiring.add_stored_layers();
+        wiring.purpose = Purpose::reading;
         std::array<std::vector<Verdict>, layers.size()> of_layer;
         wiring.run(
             Repeats::never,

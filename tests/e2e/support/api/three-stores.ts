@@ -41,7 +41,7 @@ const ENDS: Record<string, number> = {
 /** Without what tells one run from another. */
 export function comparable(body: Json): Json {
   return JSON.parse(JSON.stringify(body), (key, value) => {
-    if (/^(now|worker_id|\w+_at)$/.test(key)) return undefined;
+    if (/^(now|worker_id|size_bytes|\w+_at)$/.test(key)) return undefined;
     return key.endsWith("_cursor") && value ? withoutTime(value) : value;
   });
 }
