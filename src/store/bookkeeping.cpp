@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "store/state_tables.hpp"
+
 namespace chainkeep {
 namespace {
 
@@ -71,6 +73,35 @@ void check_links(const std::vector<Span>& stored, const Replace& step) {
                 throw LinkConflict(old.range, first, next);
         }
     }
+}
+
+bool goes(const Run& run, const Clear& expiry) {
+    return expiry.why == Clear::Why::expired || (run.completed(Stage::load) && run.scope.raw);
+}
+
+/// The chunks in which an expiry begins or ends, or in which spans come to say the same once they lose their replies.
+std::set<Range> cut_chunks(const Clear& expiry, const RangeSet& going, uint64_t chunk_size) {
+    std::vector<Range> ranges{expiry.range};
+    if (expiry.why == Clear::Why::raw_expired) ranges.append_range(going.ranges());
+    std::set<Range> chunks;
+    for (const Range range : ranges) {
+        for (const Position edge : {range.begin, range.end}) {
+            if (edge % chunk_size != 0) chunks.insert(cell_of(edge, chunk_size));
+        }
+    }
+    return chunks;
+}
+
+/// The entries after that one which replaced rows, or removed them for any reason.
+std::vector<Change> losses_since(uint64_t change, StateReader& stored) {
+    const StateTables& tables = state_tables(stored.layer());
+    const auto text = [](ChangeKind kind) { return std::string(name_of(kind)); };
+    const Match losses{{"kind"},
+                       {text(ChangeKind::replaced), text(ChangeKind::rolled_back), text(ChangeKind::expired)}};
+    std::vector<Change> found;
+    stored.find(tables.changes, {.range = {change + 1, no_end}, .matches = {losses}},
+                [&](const StoredRow& row) { found.push_back(tables.read_change(row)); });
+    return found;
 }
 
 /// Applies a commit's steps, one after the other.
@@ -146,34 +177,62 @@ class Bookkeeper {
     Bookkeeping books;
 
   private:
+    /// It works on the runs, and reads only the spans of the chunks that it cuts. `expired_chunks` gives the others.
     void expire(const Clear& step) {
         const std::string_view loader = step.loader->name;
         const bool is_whole = step.why == Clear::Why::expired;
-        const std::vector<Span> stored = spans_around(*step.loader, step.range);
-        const auto goes = [&](const Span& span) { return is_whole || (span.completed(Stage::load) && span.scope.raw); };
-        RangeSet gone;
-        std::vector<Span> without_raw;
-        for (const Span& span : completed_within(stored, step.range) | std::views::filter(goes)) {
-            gone.add(span.range.clip(step.range));
-            if (is_whole) continue;
-            Span& kept = without_raw.emplace_back(span);
-            kept.range = span.range.clip(step.range);
-            kept.scope.raw = false;
-            if (kept.range.end < span.range.end) kept.edges.end_before(step.edges);
+        const auto going = [&](const std::function<bool(const Run&)>& holds) {
+            return books.coverage.where(loader, [&](const Run& run) { return goes(run, step) && holds(run); })
+                .clip(step.range);
+        };
+        const RangeSet recorded = going([](const Run& /*any*/) { return true; });
+        const RangeSet gone = going([](const Run& run) { return run.status == Status::completed; });
+        const bool was_derived = !going([](const Run& run) { return run.completed(Stage::transform); }).empty();
+
+        if (!recorded.empty()) {
+            expire_runs(step);
+            for (const Range chunk : cut_chunks(step, recorded, step.loader->chunk_size(chunk_size_)))
+                expire_spans(step, chunk);
+            books.cleared.push_back(step);
         }
-        const bool was_derived = is_whole && !ranges_of(stored, Stage::transform).clip(step.range).empty();
-        rewrite(*step.loader, step.range, stored, step.edges, without_raw, goes);
-        if (is_whole) {
-            books.coverage.plan(loader, RangeSet({0, step.range.end}), Status::expired);
-            Checkpoint& checkpoint = checkpoint_for(loader, step.range.end);
-            move(checkpoint, std::max(checkpoint.start, step.range.end), no_end);
-        } else {
-            books.coverage.plan(loader, gone, Status::raw_expired);
-        }
+        is_whole ? raise_floor(loader, step.range.end) : books.coverage.plan(loader, gone, Status::raw_expired);
         if (gone.empty()) return;
         books.changes.push_back({0, std::string(loader), was_derived ? Stage::transform : Stage::load,
                                  ChangeKind::expired, gone.hull(), Timestamp::now()});
-        books.cleared.push_back(step);
+    }
+
+    void expire_runs(const Clear& step) {
+        for (Run& run : books.coverage.runs(step.loader->name)) {
+            run.range = run.range.clip(step.range);
+            if (run.range.empty() || !goes(run, step)) continue;
+            books.coverage.remove(run.loader, run.stage, run.range);
+            run.scope.raw = false;
+            if (step.why == Clear::Why::raw_expired) books.coverage.add(std::move(run));
+        }
+    }
+
+    void expire_spans(const Clear& step, Range chunk) {
+        const Range range = chunk.clip(step.range);
+        const std::vector<Span> stored = stored_.spans(*step.loader, chunk);
+        std::vector<Span> without_raw;
+        for (const Span& span : stored) {
+            if (step.why == Clear::Why::expired || !goes(span, step) || !span.range.overlaps(range)) continue;
+            Span& kept = without_raw.emplace_back(span);
+            kept.range = span.range.clip(range);
+            kept.scope.raw = false;
+            if (kept.range.end < span.range.end) kept.edges.end_before(step.edges);
+        }
+        rewrite(*step.loader, range, stored, step.edges, without_raw,
+                [&](const Span& span) { return goes(span, step); });
+    }
+
+    void raise_floor(std::string_view loader, Position floor) {
+        // A run with an earlier start may have stored something there since the step was planned. That stays.
+        RangeSet below({0, floor});
+        below.remove(books.coverage.where(loader, [](const Run& /*any*/) { return true; }));
+        books.coverage.plan(loader, below, Status::expired);
+        Checkpoint& checkpoint = checkpoint_for(loader, floor);
+        move(checkpoint, std::max(checkpoint.start, floor), no_end);
     }
 
     /// The spans of the chunks that `range` touches, and their neighbour on each side.
@@ -282,7 +341,7 @@ bool Bookkeeping::changes_nothing() const {
 
 void check_inputs(const InputGuard& guard, StateReader& stored, const Coverage& coverage) {
     if (guard.inputs.empty()) return;
-    const std::vector<Change> rewrites = stored.rewrites_since(guard.last_change);
+    const std::vector<Change> rewrites = losses_since(guard.last_change, stored);
     for (const Input& input : guard.inputs) {
         const auto touches_it = [&](const Change& change) {
             return change.loader == input.loader && change.range.overlaps(input.range);

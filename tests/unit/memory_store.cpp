@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "store/bookkeeping.hpp"
+#include "store/expiry.hpp"
 #include "store/state_tables.hpp"
 #include "store/text_row.hpp"
 
@@ -49,6 +49,7 @@ bool matches(const StoredRow& row, const Match& match) {
 struct StepName {
     std::string operator()(const Replace& step) const { return fmt::format("replace {}", step.loader->name); }
     std::string operator()(const Clear& step) const { return fmt::format("clear {}", step.loader->name); }
+    std::string operator()(const Ask& step) const { return fmt::format("ask {}", step.loader); }
     std::string operator()(const MarkUndone& step) const { return fmt::format("mark {}", step.loader->name); }
     std::string operator()(const MoveStart& step) const { return fmt::format("start {}", step.loader); }
     std::string operator()(const Finalize& step) const { return fmt::format("finalize {}", step.loader); }
@@ -197,6 +198,13 @@ void MemoryStore::land(const Commit& commit, const std::vector<Rows>& drafted) {
         kept.padded.remove(window.range);
         std::erase_if(kept.spans, [&](const Span& span) { return span.range.overlaps(window.range); });
         kept.spans.append_range(window.after);
+    }
+    for (const ExpiredChunks& chunks : expired_chunks(books, grid_)) {
+        KeptSpans& kept = spans_[std::string(chunks.loader)];
+        if (chunks.why == Clear::Why::raw_expired && !kept.padded.clip(chunks.range).empty())
+            refuse("padding without its replies");
+        kept.padded.remove(chunks.range);
+        chunks.apply_to(kept.spans);
     }
     for (Change& change : books.changes) change.id = ++last_change_;
     for (Reorg& reorg : books.reorgs) reorg.id = ++last_reorg_;

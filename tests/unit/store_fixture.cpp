@@ -80,6 +80,10 @@ void StoreTest::write(Store& to, const Replace& step, Commit rest) {
     draft->commit(rest);
 }
 
+void StoreTest::expire(Range range, Clear::Why why) const {
+    store->commit(Clear{&toy_info, range, {hash_of(range.end - 1, 0), hash_of(range.end - 1, 0)}, why});
+}
+
 void StoreTest::mark(Range range, Status status, const std::string& why) const {
     MarkUndone step{&toy_info, range};
     for (const Range part : split_on_grid(range, chunk_size))
@@ -103,8 +107,8 @@ std::vector<std::string> StoreTest::spans(Stage stage) const {
 
 std::vector<std::string> StoreTest::runs(Stage stage, std::string_view loader) const {
     std::vector<std::string> found;
-    for (const chainkeep::Run& run : store->coverage().runs(loader)) {
-        if (run.stage == stage) found.push_back(text_of(run));
+    for (const chainkeep::Run& run : store->coverage().runs()) {
+        if (run.loader == loader && run.stage == stage) found.push_back(text_of(run));
     }
     return found;
 }

@@ -46,6 +46,8 @@ class StoreTest : public testing::TestWithParam<std::string> {
     /// Commits the step with a row for each position, and with the other steps and the guard of `rest`.
     static void write(Store& to, const Replace& step, Commit rest = {});
     void write(Range range, const Scope& scope = everything) const { write(*store, plan(range, scope)); }
+    /// Raises the floor of the toys to the end of `range`.
+    void expire(Range range, Clear::Why why = Clear::Why::expired) const;
     void mark(Range range, Status status, const std::string& why) const;
 
     std::vector<Position> stored(const Table& table, Range range = all_positions) const;

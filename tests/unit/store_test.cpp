@@ -2,6 +2,7 @@
 #include "base/stop.hpp"
 #include "codec/hex.hpp"
 #include "store/state_tables.hpp"
+#include "store/upgrade.hpp"
 #include "store_fixture.hpp"
 
 namespace chainkeep::store_tests {
@@ -198,6 +199,51 @@ TEST_P(StoreTest, AClaimExcludesOthersUntilItIsDropped) {
     EXPECT_THAT(other->claims("toys").live.ranges(), ElementsAre(Range{10, 20}, Range{30, 40}));
     claim.reset();
     EXPECT_TRUE(other->claim("toys", {15, 16}));
+}
+
+TEST_P(StoreTest, ANoticeIsShownUntilItIsDroppedAndIsNoClaim) {
+    const auto reader = open_store(options, Layer::consensus);
+    const std::string text = R"({"a":"'\N\t 🦏 $$"})" + ("\t" + std::string(2000, 'x'));
+    auto first = store->post_notice(text);
+    const auto second = store->post_notice("toys");
+    EXPECT_THAT(reader->notices(), testing::UnorderedElementsAre(text, "toys"));
+    EXPECT_FALSE(reader->upgradable().has_live_claims());
+    EXPECT_TRUE(reader->claims("toys").live.empty());
+    EXPECT_TRUE(store->claim("toys", all_positions));
+    first.reset();
+    EXPECT_THAT(reader->notices(), ElementsAre("toys"));
+    EXPECT_THAT(open_store(options, Layer::execution)->notices(), IsEmpty());
+}
+
+TEST_P(StoreTest, TellsTheSizeOfEachTableAndTheRoomThatIsLeft) {
+    const Table absent{.name = "absent"};
+    const std::vector<uint64_t> before = store->sizes_in_bytes({&toys, &games});
+    write({0, 200});
+    EXPECT_THAT(store->sizes_in_bytes({&toys, &absent, &games}), ElementsAre(testing::Gt(before[0]), 0, before[1]));
+
+    const auto uncreated = open_store(options, Layer::execution);
+    EXPECT_THAT(uncreated->sizes_in_bytes({&toys}), ElementsAre(0));
+    EXPECT_EQ(uncreated->free_bytes().value_or(0) > 0, !GetParam().contains("POSTGRES"));
+}
+
+TEST_P(StoreTest, KeepsWhatRunsHaveAskedForUntilItIsLoaded) {
+    store->commit(Ask{"toys", {0, 30}, 25});
+    store->commit(Ask{"toys", {50, 70}, 70});
+    EXPECT_THAT(runs(Stage::plan), ElementsAre("0-25 pending", "25-50 left_out", "50-70 pending"));
+    write({0, 10});
+    write({55, 60});
+    store->commit(Ask{"toys", {40, 70}, 70, Ask::Revives::rows});
+    store->commit(Recount{});
+    EXPECT_THAT(runs(Stage::plan), ElementsAre("10-25 pending", "25-40 left_out", "40-55 pending", "60-70 pending"));
+    EXPECT_THAT(runs(Stage::load), ElementsAre("0-10 completed", "55-60 completed"));
+}
+
+TEST_P(StoreTest, AClearAloneRemovesItsRows) {
+    write({0, 30});
+    store->commit(Clear{&toy_info, {10, 20}});
+    EXPECT_EQ(stored(toys, {9, 21}), (std::vector<Position>{9, 20}));
+    EXPECT_THAT(stored(raw_toys, {10, 20}), IsEmpty());
+    EXPECT_THAT(store->requests(), IsEmpty());
 }
 
 TEST_P(StoreTest, CommitsFromManyConnectionsAllLand) {

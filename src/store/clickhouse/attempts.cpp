@@ -14,11 +14,26 @@ void Attempts::replace(const LoaderInfo* loader, Range written, Spools& spools, 
     // An insert that failed may have landed in part, so the next try is a new attempt and the old one stays hidden.
     client_.retries().run([&] {
         for (const auto& [table, spool] : spools) nullable_.allow_nulls(*table, spool.columns_with_nulls());
-        const uint64_t attempt = open(written);
-        for (auto& [table, spool] : spools)
-            spool.insert(client_, attempt + (loader != nullptr && loader->is_raw(table) ? 1 : 0));
-        if (!close(attempt, record)) throw Retryable("a commit to {} took over {} s", client_.label(), attempt_seconds);
+        for (bool closed = false; !closed;) {
+            const uint64_t attempt = open(written);
+            for (auto& [table, spool] : spools)
+                spool.insert(client_, attempt + (loader != nullptr && loader->is_raw(table) ? 1 : 0));
+            closed = close(attempt, record);
+        }
     });
+}
+
+void Attempts::remove(const std::function<std::optional<std::vector<Removal>>(Entry&)>& record) {
+    ledger_.update([&](Entry& entry) {
+        const auto removals = record(entry);
+        if (removals) supersede(*removals, entry.head);
+        return removals.has_value();
+    });
+}
+
+void Attempts::supersede(const std::vector<Removal>& removals, Head& head) {
+    for (const Removal& removal : removals) head.superseded.append_range(shown_in(removal, head));
+    superseded_ = head.superseded.size();
 }
 
 uint64_t Attempts::open(Range range) {
@@ -35,6 +50,7 @@ uint64_t Attempts::open(Range range) {
         const uint64_t first = std::max(head.last_attempt + 1, head.now_microseconds);
         head.open.insert(head.open.end(), {{first, range, owner}, {first + 1, range, owner}});
         head.last_attempt = first + 1;
+        for (Cutoff& cutoff : head.cutoffs) cutoff.is_refilled |= cutoff.range.overlaps(range);
         return true;
     });
     return attempt;
@@ -43,19 +59,22 @@ uint64_t Attempts::open(Range range) {
 bool Attempts::close(uint64_t attempt, const Record& record) {
     bool offered = false;
     bool closed = false;
+    bool is_overtaken = false;
     ledger_.update([&](Entry& entry) {
         Head& head = entry.head;
         const uint64_t age = head.age_seconds(attempt);
         // Only we, or a sweep long after, can have closed it.
         closed = offered && !head.is_open(attempt) && age < 2 * attempt_seconds;
-        if (closed || age >= attempt_seconds) return false;
+        is_overtaken = std::ranges::any_of(
+            head.open, [&](const Mark& mark) { return mark.attempt == attempt && mark.sequence != 0; });
+        if (closed || is_overtaken || age >= attempt_seconds) return false;
         check_format(head.format);
-        for (const Removal& removal : record(entry)) head.superseded.append_range(shown_in(removal, head));
+        supersede(record(entry), head);
         std::erase_if(head.open,
                       [&](const Mark& mark) { return mark.attempt == attempt || mark.attempt == attempt + 1; });
-        superseded_ = head.superseded.size();
         return offered = true;
     });
+    if (!closed && !is_overtaken) throw Retryable("a commit to {} took over {} s", client_.label(), attempt_seconds);
     return closed;
 }
 

@@ -29,13 +29,18 @@ class Attempts {
     /// derived ones.
     void replace(const LoaderInfo* loader, Range written, Spools& spools, const Record& record);
 
+    /// The same with no new rows. `record` gives nothing if the entry would change nothing.
+    void remove(const std::function<std::optional<std::vector<Removal>>(Entry&)>& record);
+
     /// How many marks of superseded rows the last commit left.
     size_t superseded() const { return superseded_; }
 
   private:
     /// Gives the first of two attempts.
     uint64_t open(Range range);
+    /// False if a cutoff has overtaken the attempt. Throws Retryable if it has run out of time.
     bool close(uint64_t attempt, const Record& record);
+    void supersede(const std::vector<Removal>& removals, Head& head);
     std::vector<Mark> shown_in(const Removal& removal, const Head& head) const;
 
     Client& client_;

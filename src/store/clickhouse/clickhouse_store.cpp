@@ -7,6 +7,7 @@
 #include "store/clickhouse/progress_table.hpp"
 #include "store/clickhouse/space.hpp"
 #include "store/clickhouse/sweeper.hpp"
+#include "store/expiry.hpp"
 #include "store/upgrade.hpp"
 
 namespace chainkeep {
@@ -18,6 +19,17 @@ using Removal = clickhouse::Attempts::Removal;
 StoreOptions with_database(StoreOptions options, const std::string& from_url) {
     if (options.consensus_schema.empty()) options.consensus_schema = from_url;
     return options;
+}
+
+/// The rows that are hidden attempt by attempt. A cutoff hides those that expire.
+std::vector<Removal> removals_of(const Commit& commit, const Bookkeeping& books) {
+    std::vector<Removal> removals;
+    if (const Replace* replace = commit.replacement())
+        removals.push_back({replace->tables(), replace->range, !replace->basis.empty()});
+    for (const Clear& clear : books.cleared) {
+        if (clear.why == Clear::Why::stale) removals.push_back({clear.tables(), clear.range});
+    }
+    return removals;
 }
 
 class ClickHouseStore : public Store, private Upgradable {
@@ -116,12 +128,15 @@ class ClickHouseStore : public Store, private Upgradable {
         retry([&] { schema_.create_missing(client_, replicas_, tables, location()); });
         if (!deduplicates_) retry([&] { ledger_.check_deduplication(); });
         deduplicates_ = true;
+        std::vector<clickhouse::Cutoff> unswept;
         ledger_.update([&](Entry& entry) {
+            unswept = entry.head.cutoffs;
             const auto missing = missing_settings(ledger_.settings(), settings);
             entry.put(state_tables(layer()).store_info.rows_of(missing));
             return !missing.empty();
         });
         progress_.catch_up();
+        if (!unswept.empty()) free_expired(unswept);
     }
 
     Upgradable& upgradable() override { return *this; }
@@ -162,34 +177,51 @@ class ClickHouseStore : public Store, private Upgradable {
             if (rows.count > 0) spools.try_emplace(rows.table, *rows.table, store_.schema_).first->second.add(rows);
         }
 
-        void commit(const Commit& commit) override {
-            Bookkeeping books;
-            const auto record = [&, grid = store_.chunk_size()](Entry& entry) {
-                check_format(entry.head.format);
-                books = book(commit, store_, grid);
-                entry.record(books, state_tables(store_.layer()));
-                return !books.changes_nothing();
-            };
-            if (const Replace* replace = commit.replacement()) {
-                store_.attempts_.replace(replace->loader, replace->written(), spools, [&](Entry& entry) {
-                    record(entry);
-                    store_.progress_.withdraw(books, entry.head.now_microseconds);
-                    std::vector<Removal> removals{{replace->tables(), replace->range, !replace->basis.empty()}};
-                    for (const Clear& clear : books.cleared) removals.push_back({clear.tables(), clear.range});
-                    return removals;
-                });
-            } else {
-                store_.ledger_.update(record);
-            }
-            store_.progress_.publish(commit, books);
-            if (store_.sweeper_.is_due(store_.attempts_.superseded())) store_.sweeper_.sweep();
-        }
+        void commit(const Commit& commit) override { store_.land(commit, spools); }
 
         clickhouse::Spools spools;
 
       private:
         ClickHouseStore& store_;
     };
+
+    void land(const Commit& commit, clickhouse::Spools& spools) {
+        Tables expiring;
+        for (const Clear& step : expiry_steps(commit)) expiring.append_range(step.tables());
+        if (!expiring.empty()) retry([&] { schema_.teach_cutoffs(client_, replicas_, expiring); });
+
+        // Of the last entry that was offered.
+        Bookkeeping books;
+        std::vector<clickhouse::Cutoff> cutoffs;
+        const uint64_t grid = chunk_size();
+        const auto record = [&](Entry& entry, Bookkeeping next) {
+            books = std::move(next);
+            entry.record(books, state_tables(layer()), grid);
+            cutoffs = entry.head.cutoffs;
+            progress_.withdraw(books, entry.head.now_microseconds);
+            return removals_of(commit, books);
+        };
+        if (const Replace* replace = commit.replacement()) {
+            attempts_.replace(replace->loader, replace->written(), spools,
+                              [&](Entry& entry) { return record(entry, book(commit, *this, grid)); });
+        } else {
+            attempts_.remove([&](Entry& entry) -> std::optional<std::vector<Removal>> {
+                check_format(entry.head.format);
+                Bookkeeping next = book(commit, *this, grid);
+                if (next.changes_nothing()) return std::nullopt;
+                return record(entry, std::move(next));
+            });
+        }
+        progress_.publish(commit, books);
+        if (!expiring.empty()) return free_expired(cutoffs);
+        if (sweeper_.is_due(attempts_.superseded())) sweeper_.sweep();
+    }
+
+    /// A sweep may have to wait for older queries, and users' `transformer_progress` should not.
+    void free_expired(std::span<const clickhouse::Cutoff> cutoffs) {
+        progress_.expire(cutoffs);
+        sweeper_.sweep();
+    }
 
     template <class Work>
     std::invoke_result_t<Work> retry(Work work) {
@@ -213,8 +245,8 @@ class ClickHouseStore : public Store, private Upgradable {
     clickhouse::Replicas replicas_{client_, schema_.name() + "_data"};
     clickhouse::Ledger ledger_{client_, schema_, replicas_};
     clickhouse::Attempts attempts_{client_, schema_, ledger_, replicas_};
-    clickhouse::Sweeper sweeper_{client_, schema_, ledger_, replicas_};
     clickhouse::ProgressTable progress_{client_, schema_};
+    clickhouse::Sweeper sweeper_{client_, schema_, ledger_, replicas_, progress_};
 
     std::atomic<bool> created_ = false;
     std::atomic<bool> deduplicates_ = false;

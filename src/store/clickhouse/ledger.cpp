@@ -6,6 +6,7 @@
 
 #include "base/stop.hpp"
 #include "codec/json.hpp"
+#include "store/expiry.hpp"
 #include "store/lease.hpp"
 
 namespace chainkeep::clickhouse {
@@ -16,26 +17,36 @@ constexpr uint64_t entry_seconds = 60;
 /// A crash of the server can leave a token spent with no entry. After this long with no step, the next token is used.
 constexpr double spent_token_seconds = 5;
 
-std::string to_json(const std::vector<Mark>& marks) {
+constexpr size_t parts_of_cutoff = 9;
+
+std::string to_json(const std::vector<Mark>& marks, const std::vector<Cutoff>& cutoffs = {}) {
     std::vector<std::string> items;
-    items.reserve(marks.size());
+    items.reserve(marks.size() + cutoffs.size());
     for (const Mark& mark : marks)
         items.push_back(fmt::format("[{},{},{},{},{},{}]", mark.attempt, mark.range.begin, mark.range.end, mark.owner,
                                     mark.sequence, mark.seen_at));
+    for (const Cutoff& cutoff : cutoffs)
+        items.push_back(fmt::format("[0,{},{},{},{},{},{},{:d},{:d}]", cutoff.range.begin, cutoff.range.end,
+                                    cutoff.last_attempt, cutoff.sequence, cutoff.seen_at, cutoff.subject,
+                                    std::to_underlying(cutoff.kind), cutoff.is_refilled));
     return fmt::format("[{}]", fmt::join(items, ","));
 }
 
-std::vector<Mark> marks_in(std::string_view json) {
+void read_marks(std::string_view json, std::vector<Mark>& marks, std::vector<Cutoff>& cutoffs) {
     const JsonDocument document(json);
-    std::vector<Mark> marks;
     for (const Json& mark : document.root().items()) {
         // Those of format 1 have four.
         const size_t parts = mark.items().size();
-        if (parts != 4 && parts != 6) throw BadData("a mark has {} parts", parts);
+        if (parts != 4 && parts != 6 && parts != parts_of_cutoff) throw BadData("a mark has {} parts", parts);
         const auto number = [&](size_t i) { return i < parts ? parse_uint64(mark.items()[i].compact()) : 0; };
-        marks.push_back({number(0), {number(1), number(2)}, number(3), number(4), number(5)});
+        const Range range{number(1), number(2)};
+        if (parts == parts_of_cutoff) {
+            cutoffs.push_back({static_cast<Cutoff::Kind>(number(7)), number(6), range, number(3), number(4), number(5),
+                               number(8) != 0});
+        } else {
+            marks.push_back({number(0), range, number(3), number(4), number(5)});
+        }
     }
-    return marks;
 }
 
 /// State tables have no other types.
@@ -86,7 +97,25 @@ void Entry::add(const Rows& rows, Effect effect) {
     }
 }
 
-void Entry::record(Bookkeeping books, const StateTables& tables) {
+void Entry::cut_off(const Bookkeeping& books, uint64_t chunk_size) {
+    const auto hide = [&](Cutoff::Kind kind, std::string_view name, Range range) {
+        head.cutoffs.push_back({kind, subject_of(name), range, head.last_attempt, head.sequence + 1});
+    };
+    for (const Clear& step : books.cleared) {
+        if (step.why == Clear::Why::stale) continue;
+        for (const Table* table : step.tables()) hide(Cutoff::Kind::rows, table->name, step.range);
+        // Rows that are on their way there would be hidden too, so their writer has to start again.
+        for (Mark& mark : head.open) {
+            if (mark.range.overlaps(step.range)) mark.sequence = head.sequence + 1;
+        }
+    }
+    for (const ExpiredChunks& chunks : expired_chunks(books, chunk_size))
+        hide(chunks.why == Clear::Why::expired ? Cutoff::Kind::chunks : Cutoff::Kind::raw_kept, chunks.loader,
+             chunks.range);
+}
+
+void Entry::record(Bookkeeping books, const StateTables& tables, uint64_t chunk_size) {
+    cut_off(books, chunk_size);
     // A row that is put must not also be erased, as the two would have one version.
     const auto replace = [this](const auto& table, auto before, const auto& after) {
         std::set<std::tuple<std::string, Stage, Position>> keys;
@@ -112,7 +141,7 @@ std::string Entry::to_json() const {
     std::string json = fmt::format(
         R"({{"entry":"head","value":"{}",{},"last_attempt":{},"last_change":{},"last_reorg":{},"open_attempts":{},"superseded":{}}})",
         format_version, stamp, head.last_attempt, head.last_change, head.last_reorg, clickhouse::to_json(head.open),
-        clickhouse::to_json(head.superseded));
+        clickhouse::to_json(head.superseded, head.cutoffs));
     for (const std::string& members : rows_) json += fmt::format("\n{{{},{}}}", stamp, members);
     return json;
 }
@@ -130,8 +159,13 @@ Head Ledger::head() const {
                 "FROM {} WHERE entry = 'head' OR (entry = 'store_info' AND text_key = 'format_version')",
                 schema_.ledger()))
             .at(0);
-    Head head{parse_uint64(row.at(0)), parse_uint64(row.at(1)), parse_uint64(row.at(2)), parse_uint64(row.at(3)),
-              marks_in(row.at(4)),     marks_in(row.at(5)),     parse_uint64(row.at(6)), parse_uint64(row.at(7))};
+    const auto number = [&](size_t i) { return parse_uint64(row.at(i)); };
+    Head head{number(0), number(1), number(2), number(3), {}, {}, number(6), number(7)};
+    read_marks(row.at(4), head.open, head.cutoffs);
+    read_marks(row.at(5), head.superseded, head.cutoffs);
+    for (Cutoff& cutoff : head.cutoffs) {
+        if (cutoff.seen_at == 0) cutoff.seen_at = head.now_microseconds;
+    }
     for (Mark& mark : head.superseded) {
         if (mark.seen_at == 0) mark.seen_at = head.now_microseconds;
     }
@@ -194,9 +228,7 @@ void Ledger::update(const std::function<bool(Entry&)>& change) {
 }
 
 void Ledger::select(const Table& table, std::string_view clauses, const RowVisitor& visit) const {
-    client_.select(fmt::format("SELECT {} FROM {} FINAL WHERE entry = '{}' {}", readable_columns(table),
-                               schema_.ledger(), table.name, clauses),
-                   table, visit);
+    client_.select(fmt::format("{} {}", schema_.state_rows(table, Schema::Form::readable), clauses), table, visit);
 }
 
 std::vector<Setting> Ledger::settings() const {

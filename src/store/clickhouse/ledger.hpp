@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "store/bookkeeping.hpp"
+#include "store/clickhouse/cutoff.hpp"
 #include "store/clickhouse/schema.hpp"
 #include "store/state_tables.hpp"
 
@@ -15,6 +16,7 @@ struct Mark {
     /// Of an open attempt: a random number by which its writer knows it.
     uint64_t owner = 0;
     /// Of a superseded one: the entry that hid it, and a time by the server's clock when that entry had landed.
+    /// An open attempt has an entry only if a cutoff overtook it. It can then never be closed.
     uint64_t sequence = 0;
     uint64_t seen_at = 0;
 };
@@ -32,6 +34,7 @@ struct Head {
     uint64_t now_microseconds = 0;
     /// The layer's format as of this entry; 0 until it has one.
     uint64_t format = 0;
+    std::vector<Cutoff> cutoffs;
 
     bool is_open(uint64_t attempt) const;
     uint64_t age_seconds(uint64_t attempt) const;
@@ -45,8 +48,8 @@ class Entry {
     /// Each takes the place of the row with its key.
     void put(const Rows& rows) { add(rows, Effect::put); }
     void erase(const Rows& rows) { add(rows, Effect::erase); }
-    /// Adds what a commit changes in the state tables.
-    void record(Bookkeeping books, const StateTables& tables);
+    /// Adds what a commit changes in the state tables, and hides what it expires.
+    void record(Bookkeeping books, const StateTables& tables, uint64_t chunk_size);
 
     /// As JSONEachRow.
     std::string to_json() const;
@@ -57,6 +60,7 @@ class Entry {
     enum class Effect : uint8_t { put, erase };
 
     void add(const Rows& rows, Effect effect);
+    void cut_off(const Bookkeeping& books, uint64_t chunk_size);
 
     std::vector<std::string> rows_;
 };

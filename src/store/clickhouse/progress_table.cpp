@@ -73,6 +73,21 @@ void ProgressTable::publish(const Commit& commit, const Bookkeeping& books) cons
         replace->range.end, schema_.ledger(), table_name));
 }
 
+void ProgressTable::expire(std::span<const Cutoff> cutoffs) const {
+    std::vector<std::string> conditions;
+    for (const Cutoff& cutoff : cutoffs) {
+        if (cutoff.kind == Cutoff::Kind::chunks)
+            conditions.push_back(
+                cutoff.hides_chunk("substring(raw_table_name, 5)", state_tables(schema_.layer()).start_column));
+    }
+    if (conditions.empty()) return;
+    const std::string rows = fmt::format("FROM {} WHERE {}", schema_.view(table_name), fmt::join(conditions, " OR "));
+    client_.retries().run([&] {
+        if (!client_.run(fmt::format("SELECT 1 {} LIMIT 1", rows)).empty())
+            client_.run("DELETE " + rows, {{"lightweight_deletes_sync", "1"}});
+    });
+}
+
 bool ProgressTable::is_exact_copy() const {
     const StateTables& tables = state_tables(schema_.layer());
     const std::string sql = fmt::format(
@@ -87,10 +102,13 @@ bool ProgressTable::is_exact_copy() const {
 Requests ProgressTable::differences() const {
     const StateTables& tables = state_tables(schema_.layer());
     const std::string sql = fmt::format(
-        "SELECT raw_table_name, {0}, {1} FROM {2} FINAL WHERE sequence = 0 UNION ALL SELECT raw_table_name, {0}, {1} "
-        "FROM {3} FINAL WHERE entry = '{4}' AND status = 'completed' AND (text_key, number_key) NOT IN (SELECT "
+        "SELECT raw_table_name, {0}, {1} FROM {2} FINAL WHERE sequence = 0 UNION ALL {5}SELECT raw_table_name, {0}, "
+        "{1} "
+        "FROM {3} FINAL WHERE entry = '{4}' AND NOT {6} AND status = 'completed' AND (text_key, number_key) NOT IN "
+        "(SELECT "
         "raw_table_name, {0} FROM {2} FINAL WHERE status = 'completed')",
-        tables.start_column, tables.end_column, schema_.view(table_name), schema_.ledger(), table_name);
+        tables.start_column, tables.end_column, schema_.view(table_name), schema_.ledger(), table_name,
+        with_cutoffs(schema_.ledger()), is_cut_off(Cutoff::Kind::chunks, loader_of_progress_row));
     Requests found;
     for (const auto& row : client_.retries().run([&] { return client_.run(sql); })) {
         const Position last = std::min(parse_uint64(row.at(2)), no_end - 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/bookkeeping.hpp"
+#include "store/clickhouse/cutoff.hpp"
 #include "store/clickhouse/schema.hpp"
 
 namespace chainkeep::clickhouse {
@@ -18,6 +19,8 @@ class ProgressTable {
     void withdraw(const Bookkeeping& books, uint64_t written_at) const;
     /// After it: catches up, and clears the requests that it has met, whatever their keys.
     void publish(const Commit& commit, const Bookkeeping& books) const;
+    /// Deletes the rows of the chunks that have expired.
+    void expire(std::span<const Cutoff> cutoffs) const;
     /// The rows that users have added or deleted.
     Requests requests();
 

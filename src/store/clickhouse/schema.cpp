@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include <fmt/ranges.h>
 
 #include "codec/number.hpp"
+#include "store/clickhouse/cutoff.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::clickhouse {
@@ -190,26 +192,55 @@ std::string Schema::data_view(const Table& table) const {
     // An alias hides any column of its name, and no column starts with an underscore.
     return fmt::format(
         "WITH assumeNotNull((SELECT argMax((arrayMap(mark -> mark[1], open_attempts), arrayMap(mark -> mark[1], "
-        "superseded), superseded, last_attempt, sequence), sequence) FROM {0} WHERE entry = 'head')) AS _head "
+        "superseded), superseded, last_attempt, sequence, arrayFilter(cutoff -> cutoff[8] = {4} AND cutoff[7] = {5}, "
+        "superseded)), sequence) FROM {0} WHERE entry = 'head')) AS _head "
         "SELECT {1} FROM {2} WHERE (attempt <= _head.4 AND if(empty(_head.1), 1, NOT has(_head.1, attempt)) "
         "AND if(empty(_head.2), 1, NOT has(_head.2, attempt) "
-        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], _head.3))) "
+        "OR NOT arrayExists(mark -> mark[1] = attempt AND {3} >= mark[2] AND {3} < mark[3], _head.3)) "
+        "AND if(empty(_head.6), 1, {3} >= arrayMax(cutoff -> cutoff[3], _head.6) "
+        "OR NOT arrayExists(cutoff -> attempt <= cutoff[4] AND {3} >= cutoff[2] AND {3} < cutoff[3], _head.6))) "
         "> throwIf(swept_through > _head.5, 'chainkeep has replaced rows that this query needs: run it again')",
-        ledger(), shown_columns(table), data(table.name), position_of(table));
+        ledger(), shown_columns(table), data(table.name), position_of(table), std::to_underlying(Cutoff::Kind::rows),
+        subject_of(table.name));
+}
+
+std::string Schema::state_rows(const Table& table, Form form) const {
+    const StateTables& state = state_tables(layer_);
+    std::string columns = form == Form::shown ? shown_columns(table) : readable_columns(table);
+    const std::string source = fmt::format("FROM {} FINAL WHERE entry = '{}'", ledger(), table.name);
+    const bool is_load = &table == &state.load_state;
+    if (!is_load && &table != &state.transformer_progress) return fmt::format("SELECT {} {}", columns, source);
+    if (constexpr std::string_view raw_kept = "`raw_kept`"; is_load) {
+        columns.replace(columns.find(raw_kept), raw_kept.size(),
+                        fmt::format("toBool(raw_kept AND NOT (status = 'completed' AND {})){}",
+                                    is_cut_off(Cutoff::Kind::raw_kept, loader_of_load_row),
+                                    form == Form::shown ? " AS raw_kept" : ""));
+    }
+    return fmt::format("{}SELECT {} {} AND NOT {}", with_cutoffs(ledger()), columns, source,
+                       is_cut_off(Cutoff::Kind::chunks, is_load ? loader_of_load_row : loader_of_progress_row));
 }
 
 /// Only replicas need the setting, and a user with `readonly = 1` may be refused a view that has it.
 std::string Schema::view_definition(Replicas& replicas, const Table& table) const {
     const std::string select =
-        std::ranges::contains(state_tables(layer_).all(), &table)
-            ? fmt::format("SELECT {} FROM {} FINAL WHERE entry = '{}'", shown_columns(table), ledger(), table.name)
-            : data_view(table);
+        std::ranges::contains(state_tables(layer_).all(), &table) ? state_rows(table, Form::shown) : data_view(table);
     return fmt::format("{} AS ({}{}) {}", view(table.name), select,
                        replicas.exist() ? " SETTINGS select_sequential_consistency = 1" : "", comment(table.meaning));
 }
 
 void Schema::replace_view(Client& client, Replicas& replicas, const Table& table) const {
     client.run("CREATE OR REPLACE VIEW " + view_definition(replicas, table));
+}
+
+void Schema::teach_cutoffs(Client& client, Replicas& replicas, Tables tables) const {
+    const auto older =
+        client.run(fmt::format("SELECT name FROM system.tables WHERE database = '{}' AND NOT match(create_table_query, "
+                               "'_cutoffs|cutoff *[[]')",
+                               name_));
+    tables.push_back(&state_tables(layer_).load_state);
+    for (const Table* table : tables) {
+        if (std::ranges::contains(older, std::vector{table->name})) replace_view(client, replicas, *table);
+    }
 }
 
 void Schema::redefine(Client& client, Replicas& replicas, const Tables& tables) const {

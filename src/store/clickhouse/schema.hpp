@@ -32,6 +32,8 @@ class Schema {
     /// Replaces each view, after giving its table the columns that the new one reads.
     void redefine(Client& client, Replicas& replicas, const Tables& tables) const;
     void replace_view(Client& client, Replicas& replicas, const Table& table) const;
+    /// Replaces those of these tables' views, and that of the chunk rows, which were made before there were cutoffs.
+    void teach_cutoffs(Client& client, Replicas& replicas, Tables tables) const;
     /// Has the ledger refuse the entries of format 1, whose head names no format.
     void lock_out_format_1(Client& client) const;
     void make_nullable(Client& client, const Table& table, const Column& column) const;
@@ -39,6 +41,11 @@ class Schema {
     /// A statement that records in `table` that rows are deleted which this entry of the ledger, or an earlier one,
     /// hid. It is kept in the table's definition, as a query gets that together with the table's parts.
     std::string set_swept_through(const Table& table, uint64_t sequence) const;
+
+    /// Of columns: as a TextRow wants them, or as users see them.
+    enum class Form : uint8_t { readable, shown };
+    /// A query for the rows of a state table, which ends in a condition.
+    std::string state_rows(const Table& table, Form form) const;
 
     /// Whether a 256-bit column is a UInt256. The few that beacon-indexer has as a String stay one.
     bool is_integer(const Column& column) const;

@@ -11,6 +11,7 @@ namespace chainkeep {
 namespace {
 
 constexpr size_t most_open_files = 4;
+constexpr std::string_view promise_name = "pruning";
 
 }  // namespace
 
@@ -122,7 +123,17 @@ void Folder::Lock::publish(const Delta& delta) const {
 void Folder::Lock::tidy() const {
     if (!folder_.twin_.is_level()) publish({});
     folder_.twin_.retired().remove_unused(no_end);
+    if (os::status(os::join(folder_.private_, promise_name))) free_room();
     folder_.staging_.sweep();
+}
+
+void Folder::Lock::promise_room() const {
+    os::File::create(os::join(folder_.private_, promise_name));
+}
+
+void Folder::Lock::free_room() const {
+    folder_.twin_.retired().hollow_out_all();
+    os::remove(os::join(folder_.private_, promise_name));
 }
 
 /// They replace each file by way of this name, and cannot remove a folder that has it.

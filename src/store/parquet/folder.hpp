@@ -50,6 +50,10 @@ class Folder {
         /// Finishes a commit that was cut short, which may have left a user's folder in the twin, and frees the room of
         /// files that nobody needs.
         void tidy() const;
+        /// Before a prune's delta: has the next `tidy` call `free_room`, should this process not get that far.
+        void promise_room() const;
+        /// Frees the room of every file that only retired folders still have, however small it is.
+        void free_room() const;
         /// Makes each commit of a worker of format 1 fail before its swap.
         void lock_out_format_1() const;
 

@@ -97,17 +97,33 @@ void RetiredFolders::replace(const std::string& table, const std::string& folder
     if (version) seal(retired, *version);
 }
 
+void RetiredFolders::hollow_out(const Copy& copy, const std::vector<std::string>& names) const {
+    const auto version = copy.version();
+    for (const std::string& name : names) {
+        if (os::status(join(copy.path, name)).value_or(os::Status()).size == 0) continue;
+        os::remove(spare_);
+        os::File::create(spare_);
+        os::move(spare_, join(copy.path, name));
+    }
+    if (version) seal(copy.path, *version);
+}
+
 void RetiredFolders::hollow_out(const std::string& table, const std::vector<std::string>& names) {
     for (const Copy& copy : names.empty() ? std::vector<Copy>() : copies()) {
-        if (copy.table != table) continue;
-        const auto version = copy.version();
-        for (const std::string& name : names) {
-            if (!os::status(join(copy.path, name))) continue;
-            os::remove(spare_);
-            os::File::create(spare_);
-            os::move(spare_, join(copy.path, name));
+        if (copy.table == table) hollow_out(copy, names);
+    }
+}
+
+void RetiredFolders::hollow_out_all() {
+    std::map<std::string, TableListing> live;
+    for (const Copy& copy : copies()) {
+        const auto& needed = live.try_emplace(copy.table, join(live_, copy.table)).first->second.ours;
+        std::vector<std::string> stale;
+        for (const auto& [name, inode] : TableListing(copy.path).ours) {
+            if (const auto found = needed.find(name); found == needed.end() || found->second != inode)
+                stale.push_back(name);
         }
-        if (version) seal(copy.path, *version);
+        if (!stale.empty()) hollow_out(copy, stale);
     }
 }
 

@@ -20,6 +20,8 @@ class RetiredFolders {
     void replace(const std::string& table, const std::string& folder, std::optional<Version> version);
     /// Frees the room of these files, which the live table no longer has. The copies keep only their names.
     void hollow_out(const std::string& table, const std::vector<std::string>& names);
+    /// The same for all such files, which it finds by listing the copies.
+    void hollow_out_all();
 
     /// How many rested copies a large table lacks for a commit that removes files. It needs no lock.
     size_t lacking(const std::string& table) const;
@@ -48,6 +50,7 @@ class RetiredFolders {
     enum class Unused : uint8_t { kept, surplus };
     std::vector<Copy> unused(Unused which) const;
     std::string new_path(const std::string& table, std::optional<Version> version, double seconds_ago = 0) const;
+    void hollow_out(const Copy& copy, const std::vector<std::string>& names) const;
     void bring_up_to_date(const std::string& table, const std::string& copy, std::optional<Version> version);
 
     std::string path_;

@@ -1,5 +1,8 @@
 #include "store/parquet/state_files.hpp"
 
+#include <ranges>
+
+#include "store/expiry.hpp"
 #include "store/parquet/reader.hpp"
 #include "store/state_tables.hpp"
 
@@ -27,12 +30,14 @@ void visit_pages(Folder& folder, Stage stage, Range range, const std::function<v
     });
 }
 
-void write_pages(const std::vector<Bookkeeping::Window>& windows, Stage stage, uint64_t page_size, Edit& edit) {
+/// The pages that the windows change, as they are afterwards.
+std::map<Range, Page> pages_after(const std::vector<Bookkeeping::Window>& windows, Stage stage, uint64_t page_size,
+                                  Folder& folder) {
     std::map<Range, Page> pages;
     for (const Bookkeeping::Window& window : windows) {
         const Page added = of_stage(window.after, stage);
         if (added == of_stage(window.before, stage)) continue;
-        visit_pages(edit.folder(), stage, starts_of_chunks(window.range, window.chunk_size),
+        visit_pages(folder, stage, starts_of_chunks(window.range, window.chunk_size),
                     [&](Range name, const Page& page) { pages.try_emplace(name, page); });
         for (auto& [name, page] : pages) {
             std::erase_if(page, [&](const Span& span) {
@@ -42,11 +47,45 @@ void write_pages(const std::vector<Bookkeeping::Window>& windows, Stage stage, u
         for (const Span& span : added)
             pages[cell_of(starts_of_chunks(span.range, window.chunk_size).begin, page_size)].push_back(span);
     }
-    const TableOf<Span>& table = state_tables(edit.folder().layer()).spans(stage);
-    for (auto& [name, page] : pages) {
+    return pages;
+}
+
+/// The positions at which the runs of `stage` may have a span on a page.
+RangeSet paged_positions(const Coverage& coverage, Stage stage, uint64_t chunk_size) {
+    const uint64_t widest_chunk = LoaderInfo{.is_sparse = true}.chunk_size(chunk_size);
+    RangeSet positions;
+    for (const Run& run : coverage.runs()) {
+        if (run.stage != stage) continue;
+        const Position wide_start = cell_of(run.range.begin, widest_chunk).begin;
+        positions.add({wide_start, wide_start + 1});
+        positions.add(run.range);
+    }
+    return positions;
+}
+
+void write_pages(const Bookkeeping& books, Stage stage, uint64_t chunk_size, Edit& edit) {
+    Folder& folder = edit.folder();
+    const TableOf<Span>& table = state_tables(folder.layer()).spans(stage);
+    std::vector<ExpiredChunks> expired = expired_chunks(books, chunk_size);
+    if (stage != Stage::load)
+        std::erase_if(expired, [](const ExpiredChunks& chunks) { return chunks.why != Clear::Why::expired; });
+    const auto write = [&](Range name, Page page) {
+        for (const ExpiredChunks& chunks : expired) chunks.apply_to(page);
         std::ranges::sort(page, {}, [](const Span& span) { return std::tie(span.loader, span.range); });
         page.empty() ? edit.remove({table.name, name}) : edit.write(table.rows_of(page), name);
+    };
+    const std::map<Range, Page> windowed = pages_after(books.windows, stage, chunks_a_page * chunk_size, folder);
+    for (const auto& [name, page] : windowed) write(name, page);
+
+    // The other pages are read one at a time, and only if anything may be left on them.
+    std::set<Range> others;
+    for (const ExpiredChunks& chunks : expired) {
+        const auto found = folder.list_of(table.name).overlapping(starts_of_chunks(chunks.range, chunks.chunk_size));
+        others.insert_range(found.files | std::views::transform(&ListedFile::range));
     }
+    std::erase_if(others, [&](Range name) { return windowed.contains(name); });
+    const RangeSet left = others.empty() ? RangeSet() : paged_positions(books.coverage, stage, chunk_size);
+    for (const Range name : others) left.clip(name).empty() ? write(name, {}) : visit_pages(folder, stage, name, write);
 }
 
 std::optional<Range> last_file_of(Folder& folder, const Table& log) {
@@ -77,7 +116,7 @@ void visit_span_pages(Folder& folder, std::string_view loader, uint64_t chunk_si
 
 void record(const Bookkeeping& books, uint64_t chunk_size, Edit& edit) {
     const StateTables& tables = state_tables(edit.folder().layer());
-    for (const Stage stage : stages) write_pages(books.windows, stage, chunks_a_page * chunk_size, edit);
+    for (const Stage stage : stages) write_pages(books, stage, chunk_size, edit);
     if (books.coverage != books.coverage_before) edit.write(tables.coverage.rows_of(books.coverage.runs()), {});
     if (!books.moved_checkpoints().empty()) edit.write(tables.checkpoints.rows_of(books.checkpoints), {});
     extend_log(tables.changes, books.changes, edit);

@@ -94,7 +94,7 @@ void Connection::fail(const pg_result* result) {
     const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const std::string cause = primary != nullptr ? excerpt(primary) : cause_in(PQerrorMessage(connection_.get()));
     if (state == nullptr || is_passing(state)) throw Retryable("{}: {}", label_, cause);
-    if (state == "23505"sv) throw DuplicateKey("{}: {}", label_, cause);
+    if (state == "23505"sv || state == "23514"sv) throw Overtaken("{}: {}", label_, cause);
     throw Error("{}: {}", label_, cause);
 }
 

@@ -13,8 +13,8 @@ struct pg_result;
 
 namespace chainkeep::postgres {
 
-/// A row was there already: another commit got in between.
-struct DuplicateKey : Error {
+/// Another commit got in between: a row was there already, or a prune has dropped its partition.
+struct Overtaken : Error {
     using Error::Error;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "store/lease.hpp"
 #include "store/postgres/schema.hpp"
 

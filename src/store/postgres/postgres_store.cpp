@@ -1,24 +1,26 @@
 #include "store/postgres/postgres_store.hpp"
 
+#include "store/expiry.hpp"
 #include "store/linux.hpp"
 #include "store/postgres/copy_format.hpp"
 #include "store/postgres/leases.hpp"
-#include "store/postgres/state.hpp"
+#include "store/postgres/pruning.hpp"
 #include "store/upgrade.hpp"
 
 namespace chainkeep {
 namespace {
 
+using postgres::begin_transaction;
 using postgres::Connection;
-
-/// The server ends a transaction whose client has stalled.
-const std::string begin_transaction = fmt::format(
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; ", lease_seconds);
 
 class PostgresStore : public Store, private Upgradable {
   public:
     PostgresStore(const StoreOptions& options, Layer layer)
-        : stop_(options.stop), layer_(layer), pool_(options), schema_(schema_name(options, layer)) {}
+        : stop_(options.stop),
+          patience_seconds_(std::min(options.retry_seconds, 30.0)),
+          layer_(layer),
+          pool_(options),
+          schema_(schema_name(options, layer)) {}
 
     Layer layer() const override { return layer_; }
     std::string location() const override { return fmt::format("{} (schema {})", pool_.label(), schema_.name()); }
@@ -31,7 +33,7 @@ class PostgresStore : public Store, private Upgradable {
 
     void replace_whole(std::span<const Rows> tables) override {
         pool_.with([&](Connection& connection) {
-            connection.run(begin_transaction);
+            connection.run(begin_transaction());
             state(connection).lock();
             for (const Rows& rows : tables) {
                 connection.run("DELETE FROM " + schema_.qualified(rows.table->name));
@@ -93,12 +95,13 @@ class PostgresStore : public Store, private Upgradable {
         Tables all = tables;
         all.append_range(own.all());
         pool_.with([&](Connection& connection) {
-            connection.run(begin_transaction + schema_.lock("ddl"));
+            connection.run(begin_transaction() + schema_.lock("ddl"));
             schema_.create_missing(connection, all, location());
             schema_.insert(connection,
                            own.store_info.rows_of(missing_settings(state(connection).settings(), settings)));
             connection.run("COMMIT");
         });
+        drop_expired();
     }
 
     Upgradable& upgradable() override { return *this; }
@@ -122,7 +125,7 @@ class PostgresStore : public Store, private Upgradable {
     void change_settings(const std::function<void(SettingMap&)>& change) override {
         const TableOf<Setting>& table = state_tables(layer_).store_info;
         pool_.with([&](Connection& connection) {
-            connection.run(fmt::format("{}{}; {}", begin_transaction, schema_.lock("ddl"), schema_.lock("state")));
+            connection.run(fmt::format("{}{}; {}", begin_transaction(), schema_.lock("ddl"), schema_.lock("state")));
             const std::vector<Setting> changed = changed_settings(state(connection).settings(), change);
             connection.run("DELETE FROM " + schema_.qualified(table.name));
             schema_.insert(connection, table.rows_of(changed));
@@ -132,7 +135,7 @@ class PostgresStore : public Store, private Upgradable {
 
     void lock_out_format_1() override {
         pool_.with([&](Connection& connection) {
-            connection.run(begin_transaction + schema_.lock("ddl"));
+            connection.run(begin_transaction() + schema_.lock("ddl"));
             schema_.lock_out_format_1(connection);
             connection.run("COMMIT");
         });
@@ -157,11 +160,17 @@ class PostgresStore : public Store, private Upgradable {
         void commit(const Commit& commit) override {
             const uint64_t grid = store_.chunk_size();
             const auto transact = [&](Connection& connection) { store_.transact(connection, commit, spools_, grid); };
-            try {
-                store_.pool_.with(transact);
-            } catch (const postgres::DuplicateKey&) {
-                store_.pool_.with(transact);
+            constexpr int most_tries = 3;
+            for (int tries = 1;; ++tries) {
+                try {
+                    store_.pool_.with(transact);
+                    break;
+                } catch (const postgres::Overtaken&) {
+                    if (tries == most_tries) throw;
+                    store_.partitions_.forget();
+                }
             }
+            if (!expiry_steps(commit).empty()) store_.drop_expired();
         }
 
       private:
@@ -176,6 +185,10 @@ class PostgresStore : public Store, private Upgradable {
 
     postgres::State state(Connection& connection, uint64_t grid = 1) const {
         return {connection, schema_, layer_, grid};
+    }
+
+    void drop_expired() {
+        pool_.with([&](Connection& connection) { postgres::drop_expired(connection, schema_, layer_); });
     }
 
     void read_if_created(const std::function<void(Connection&)>& read) {
@@ -197,8 +210,11 @@ class PostgresStore : public Store, private Upgradable {
     void transact(Connection& connection, const Commit& commit, const std::map<const Table*, os::File>& spools,
                   uint64_t grid) {
         const Replace* replace = commit.replacement();
-        for (const auto& [table, spool] : spools) schema_.add_partitions(connection, *table, replace->written());
-        connection.run(begin_transaction + (replace != nullptr ? deletion(replace->tables(), replace->range) : ""));
+        postgres::State stored = state(connection, grid);
+        const auto pending = [&] { return stored.coverage().planned(replace->loader->name, Status::pending).size(); };
+        for (const auto& [table, spool] : spools)
+            partitions_.add(connection, *table, replace->written(), grid, pending);
+        connection.run(begin_transaction() + (replace != nullptr ? deletion(replace->tables(), replace->range) : ""));
         for (const auto& [table, spool] : spools) {
             connection.copy(schema_.copy_target(*table), [&](const auto& put) {
                 std::string buffer(256 << 10, '\0');
@@ -206,19 +222,26 @@ class PostgresStore : public Store, private Upgradable {
                     put({buffer.data(), spool.read_at(sent, buffer)});
             });
         }
+        postgres::Pruning pruning(connection, schema_, stored, commit);
+        pruning.prepare(patience_seconds_, stop_);
         // Only this last part excludes other commits.
-        postgres::State locked = state(connection, grid);
-        locked.lock();
-        const Bookkeeping books = book(commit, locked, grid);
-        for (const Clear& clear : books.cleared) connection.run(deletion(clear.tables(), clear.range));
-        locked.record(books);
+        stored.lock();
+        const Bookkeeping books = book(commit, stored, grid);
+        for (const Clear& clear : books.cleared) {
+            if (clear.why == Clear::Why::stale) connection.run(deletion(clear.tables(), clear.range));
+        }
+        pruning.finish(books);
+        stored.record(books);
         connection.run("COMMIT");
     }
 
     std::stop_token stop_;
+    /// How long a prune waits for readers to leave.
+    double patience_seconds_;
     Layer layer_;
     postgres::Pool pool_;
     postgres::Schema schema_;
+    postgres::Partitions partitions_{schema_};
     std::atomic<bool> created_ = false;
     std::once_flag leasing_;
     std::optional<postgres::Leases> leases_;

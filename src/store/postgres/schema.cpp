@@ -7,12 +7,11 @@
 #include <fmt/ranges.h>
 
 #include "codec/number.hpp"
+#include "store/lease.hpp"
 #include "store/postgres/copy_format.hpp"
 
 namespace chainkeep::postgres {
 namespace {
-
-constexpr uint64_t partition_size = 1'000'000;
 
 std::string_view sql_type(Type type) {
     switch (type) {
@@ -44,6 +43,11 @@ std::string readable(const Column& column) {
 }
 
 }  // namespace
+
+std::string begin_transaction() {
+    return fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; ",
+                       lease_seconds);
+}
 
 std::string quoted(const std::vector<std::string>& names) {
     return fmt::format(R"("{}")", fmt::join(names, R"(", ")"));
@@ -201,20 +205,6 @@ void Schema::check_rights(Connection& connection, std::string_view place) const 
             .at(0);
     if (row.at(0) == "on") throw Error("{} is read-only", place);
     if (row.at(1) != "t") throw Error("this role may not create tables in {}", place);
-}
-
-void Schema::add_partitions(Connection& connection, const Table& table, Range range) {
-    for (const Range cell : split_on_grid(cells_over(range, partition_size), partition_size)) {
-        const std::string partition = qualified(fmt::format("{}_{}m", table.name, cell.begin / partition_size));
-        if (const std::scoped_lock guard(mutex_); partitions_.contains(partition)) continue;
-        // CREATE TABLE ... PARTITION OF would wait for every reader, and hold up all behind it.
-        connection.run(
-            fmt::format("{0}; DO $$ BEGIN IF to_regclass('{1}') IS NULL THEN CREATE TABLE {1} (LIKE {2}); "
-                        "ALTER TABLE {2} ATTACH PARTITION {1} FOR VALUES FROM ({3}) TO ({4}); END IF; END $$",
-                        lock("ddl"), partition, qualified(table.name), cell.begin, cell.end));
-        const std::scoped_lock guard(mutex_);
-        partitions_.insert(partition);
-    }
 }
 
 void Schema::select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "store/postgres/connection.hpp"
 
 namespace chainkeep::postgres {
@@ -30,8 +28,6 @@ class Schema {
     void lock_out_format_1(Connection& connection) const;
     /// Throws unless the session may write, and create tables in the schema or else create the schema.
     void check_rights(Connection& connection, std::string_view place) const;
-    /// Makes sure that `table` can take rows in `range`, without blocking its readers.
-    void add_partitions(Connection& connection, const Table& table, Range range);
 
     /// With `seconds`, it fails if it takes longer.
     void select(Connection& connection, const Table& table, std::string_view clauses, const RowVisitor& visit,
@@ -46,9 +42,10 @@ class Schema {
     std::string create_table(Connection& connection, const Table& table) const;
 
     std::string name_;
-    std::mutex mutex_;
-    std::set<std::string> partitions_;
 };
+
+/// Statements that begin a transaction, which the server ends if its client stalls.
+std::string begin_transaction();
 
 /// As in `"a", "b"`.
 std::string quoted(const std::vector<std::string>& names);

@@ -1,5 +1,6 @@
 #include "store/postgres/state.hpp"
 
+#include "store/expiry.hpp"
 #include "store/upgrade.hpp"
 
 namespace chainkeep::postgres {
@@ -52,7 +53,22 @@ void State::lock() const {
     check_format(parse_uint64(format.empty() ? "0" : format.front().at(0)));
 }
 
+void State::expire_spans(const Bookkeeping& books) const {
+    for (const ExpiredChunks& chunks : expired_chunks(books, chunk_size_)) {
+        const auto among = [&](Stage stage) {
+            return fmt::format("{} AND {}", is_of(chunks.loader, stage), in_range(tables_.start_column, chunks.range));
+        };
+        if (chunks.why == Clear::Why::expired) {
+            for (const Stage stage : stages) erase(tables_.spans(stage), among(stage));
+            continue;
+        }
+        connection_.run(fmt::format("UPDATE {} SET raw_kept = false WHERE {} AND raw_kept AND status = 'completed'",
+                                    schema_.qualified(tables_.load_state.name), among(Stage::load)));
+    }
+}
+
 void State::record(const Bookkeeping& books) const {
+    expire_spans(books);
     for (const auto& [window, stage] : std::views::cartesian_product(books.windows, stages)) {
         erase(tables_.spans(stage),
               fmt::format("{} AND {}", is_of(window.loader, stage), in_range(tables_.start_column, window.range)));

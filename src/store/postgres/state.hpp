@@ -33,6 +33,7 @@ class State : public StateReader {
   private:
     std::string is_of(std::string_view loader, Stage stage) const;
     void erase(const Table& table, std::string_view condition) const;
+    void expire_spans(const Bookkeeping& books) const;
     /// Numbers the entries and adds them. Gives the first number.
     template <class Entry>
     uint64_t extend_log(const TableOf<Entry>& table, std::vector<Entry> entries) const;
