@@ -19,6 +19,12 @@ export class ApiError extends Error {
 /** @type {(error: unknown, ...codes: string[]) => boolean} */
 export const hasCode = (error, ...codes) => error instanceof ApiError && codes.includes(error.code);
 
+/**
+ * It is about the server, and not about what was asked.
+ * @type {(error: unknown) => boolean}
+ */
+export const isFatal = (error) => hasCode(error, "unreachable", "unauthorized");
+
 /** @type {(error: unknown) => string} */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 

@@ -2,13 +2,14 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Column } from "./parts.js" */
-/** @import { Coin, Page, Row, Value } from "./types.js" */
-import { get, hasCode, messageOf } from "./api.js";
-import { inCoins, readCoins } from "./coins.js";
+/** @import { Paged } from "./paging.js" */
+/** @import { Asking, Coin, Page, Row, Value } from "./types.js" */
+import { inCoins, inColumn } from "./amounts.js";
+import { get, isFatal, messageOf } from "./api.js";
 import { html, svg } from "./dom.js";
-import { counted, dateTime, grouped, secondsOf, words } from "./format.js";
+import { counted, dateTime, secondsOf, words } from "./format.js";
+import { pagedFold, readPage } from "./paging.js";
 import { hexLink, idLink, note, table } from "./parts.js";
-import { extent, folded } from "./record.js";
 
 const MOST_ROWS = 31;
 /** A page looks through 100,000 slots, so this many hold a month even of Gnosis's. */
@@ -40,15 +41,15 @@ const incomeOf = (day) => sumOf(day, Object.values(INCOME).flat());
 const dateOf = (day) => String(day?.day).slice(0, 10);
 
 /**
- * The newest rows of one of a validator's lists, as one page.
- * @type {(index: number, list: string) => Promise<Page>}
+ * A month of one of a validator's lists, as one page.
+ * @type {(index: number, list: string, from?: string) => Promise<Page>}
  */
-async function newest(index, list) {
-  /** @type {(cursor?: string) => Promise<Page>} */
-  const read = (cursor) => get(`consensus/validators/${index}/${list}`, { order: "desc", limit: MOST_ROWS, cursor });
-  let all = await read();
+async function month(index, list, from) {
+  /** @type {(cursor: string | undefined, limit: number) => Promise<Page>} */
+  const read = (cursor, limit) => get(`consensus/validators/${index}/${list}`, { order: "desc", limit, cursor });
+  let all = await read(from, MOST_ROWS);
   for (let pages = 1; all.next_cursor && all.data.length < MOST_ROWS && pages < MOST_PAGES; pages++) {
-    const { data, range, gaps, next_cursor } = await read(all.next_cursor);
+    const { data, range, gaps, next_cursor } = await read(all.next_cursor, MOST_ROWS - all.data.length);
     const whole = all.range && { start: (range ?? all.range).start, end: all.range.end };
     all = { data: [...all.data, ...data], range: whole, gaps: [...gaps, ...all.gaps], next_cursor };
   }
@@ -105,12 +106,11 @@ function incomeChart(days, coin) {
   );
 }
 
-/** @type {(page: Page, coin: Coin) => Child[]} */
-function dayParts(page, coin) {
-  const days = page.data.slice(0, MOST_ROWS);
-  if (days.length === 0) return [folded("days", "0", extent(page, "slot"))];
+/** @type {(paged: Paged, coin: Coin) => Child[]} */
+function dayParts(paged, coin) {
+  const days = paged.page.data;
   /** @type {(title: string, columns: string[]) => Column<Row>} */
-  const amounts = (title, columns) => [title, (day) => inCoins(sumOf(day, columns), coin, DECIMALS), "number"];
+  const amounts = (title, columns) => [title, (day) => inColumn(sumOf(day, columns), coin, DECIMALS), "number"];
   /** @type {Column<Row>[]} */
   const columns = [
     ["Day", dateOf],
@@ -121,41 +121,38 @@ function dayParts(page, coin) {
     amounts("Closing balance", ["closing_balance"]),
     ["Missed votes", (day) => `${day.attestations_missed} of ${day.attestations_due}`, "number"],
   ];
-  return [incomeChart(days, coin), folded("days", grouped(days.length), table(columns, days))];
+  return [days.length > 0 && incomeChart(days, coin), pagedFold(paged, table(columns, days))];
 }
 
-/** @type {(page: Page, coin: Coin) => Element} */
-function paymentList(page, coin) {
+/** @type {(paged: Paged, coin: Coin) => Element} */
+function paymentList(paged, coin) {
   /** @type {Column<Row>[]} */
   const columns = [
     ["Slot", (row) => idLink("slot", row.slot)],
     [
       `Payment, ${coin.name}`,
-      ({ payment }) => (payment === null ? "unknown" : inCoins(BigInt(String(payment)), coin, DECIMALS)),
+      ({ payment }) => (payment === null ? "unknown" : inColumn(BigInt(String(payment)), coin, DECIMALS)),
       "number",
     ],
     ["Method", (row) => words(String(row.method))],
     ["Paid to", (row) => (row.payment_recipient ? hexLink(row.payment_recipient) : "–")],
     ["Time", (row) => dateTime(secondsOf(row.slot_timestamp))],
   ];
-  const content = html("div", {}, page.data.length > 0 && table(columns, page.data), extent(page, "slot"));
-  return folded("payments", `${page.data.length}${page.next_cursor ? " newest" : ""}`, content);
+  return pagedFold(paged, table(columns, paged.page.data));
 }
 
 /**
  * `days` and `payments` are those of the validator's summary, where a list that is not indexed is null.
- * @type {(index: number, days: Value | undefined, payments: Value | undefined) => Promise<Child[]>}
+ * @type {(index: number, days: Value | undefined, payments: Value | undefined, asking: Asking) => Promise<Child[]>}
  */
-export async function books(index, days, payments) {
+export async function books(index, days, payments, { parameters, coins }) {
+  /** @type {(list: string) => Promise<Paged>} */
+  const read = (list) => readPage(list, parameters, (cursor) => month(index, list, cursor));
   try {
-    const [coins, dayPage, paymentPage] = await Promise.all([
-      readCoins(),
-      days ? newest(index, "days") : undefined,
-      payments ? newest(index, "payments") : undefined,
-    ]);
-    return [...(dayPage ? dayParts(dayPage, coins.staked) : []), paymentPage && paymentList(paymentPage, coins.paid)];
+    const [ofDays, ofPayments] = await Promise.all([days ? read("days") : null, payments ? read("payments") : null]);
+    return [...(ofDays ? dayParts(ofDays, coins.staked) : []), ofPayments && paymentList(ofPayments, coins.paid)];
   } catch (error) {
-    if (hasCode(error, "unauthorized")) throw error;
+    if (isFatal(error)) throw error;
     return [note(`Its books cannot be read: ${messageOf(error)}.`)];
   }
 }

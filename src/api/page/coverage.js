@@ -1,51 +1,32 @@
-// Each loader's coverage as a strip. The states mean what they do in cli/coverage_strip.cpp.
+// Each loader's coverage as a strip. What is not due is left blank, and does not count.
 
-/** @import { LoaderStatus, Range, Snapshot } from "./types.js" */
+/** @import { Covered, LoaderStatus, Range, Snapshot } from "./types.js" */
 import { html } from "./dom.js";
-import { counted, described } from "./format.js";
+import { counted, described, words } from "./format.js";
 import { card, definitions, note } from "./parts.js";
-import { hullOf, merged, sizeOf, without } from "./ranges.js";
+import { hullOf, merged, sizeOf } from "./ranges.js";
 
 /** A worse state is drawn over a better one, and none is narrower than can be seen. */
-const STATES = /** @type {const} */ (["done", "in progress", "missing", "failed"]);
+const DUE = /** @type {const} */ (["done", "in_progress", "missing", "unavailable", "failed"]);
+const NOT_DUE = /** @type {const} */ (["left_out", "expired"]);
 
 /** Ranges that are closer than this share of a strip are drawn as one. */
 const RESOLUTION = 1 / 1000;
 
-/** @typedef {Record<typeof STATES[number], Range[]>} States */
-
 /** @type {(state: string) => string} */
-const classOf = (state) => state.replace(" ", "-");
+const classOf = (state) => state.replace("_", "-");
 
-/** @type {(loader: LoaderStatus, shown: Range) => States} */
-function statesOf({ findings, derived, loaded, claimed }, shown) {
-  const failed = merged(findings.filter(({ kind }) => kind === "failed"));
-  const missing = without([shown], [...failed, ...derived, ...loaded, ...claimed]);
-  return {
-    done: without(derived, failed),
-    "in progress": without([shown], [...failed, ...derived, ...missing]),
-    missing,
-    failed,
-  };
-}
-
-/** @type {(loader: LoaderStatus) => Range[]} */
-function extentOf({ checkpoint, loaded, derived, claimed, findings }) {
-  const begun = checkpoint ? [{ start: checkpoint.start, end: checkpoint.next_raw }] : [];
-  return [...begun, ...loaded, ...derived, ...claimed, ...findings];
-}
-
-/** @type {(states: States, shown: Range, snapshot: Snapshot) => Element} */
+/** @type {(states: Record<Covered, Range[]>, shown: Range, snapshot: Snapshot) => Element} */
 function strip(states, shown, { layer, finalized }) {
   const size = sizeOf([shown]);
   /** @type {(positions: number) => string} */
   const share = (positions) => `${((100 * positions) / size).toFixed(3)}%`;
-  const pieces = STATES.flatMap((state) =>
+  const pieces = DUE.flatMap((state) =>
     merged(states[state], size * RESOLUTION).map(({ start, end }) =>
       html("i", {
         class: classOf(state),
         style: `--from: ${share(start - shown.start)}; --size: ${share(end - start)}`,
-        title: `${state}: ${described(layer.unit, [{ start, end }])}`,
+        title: `${words(state)}: ${described(layer.unit, [{ start, end }])}`,
       }),
     ),
   );
@@ -57,24 +38,25 @@ function strip(states, shown, { layer, finalized }) {
       style: `--from: ${share(Math.min(finalized + 1, shown.end) - shown.start)}`,
       title: `finalized: ${layer.unit} ${finalized}`,
     });
-  const sizes = STATES.map((state) => `${counted(sizeOf(states[state]), layer.unit)} ${state}`);
+  const sizes = DUE.map((state) => `${counted(sizeOf(states[state]), layer.unit)} ${words(state)}`);
   return html("span", { class: "strip", role: "img", "aria-label": sizes.join(", ") }, ...pieces, mark);
 }
 
 /** @type {(loader: LoaderStatus, shown: Range, snapshot: Snapshot) => Element} */
 function loaderRow(loader, shown, snapshot) {
   const { name, unit } = snapshot.layer;
-  const states = statesOf(loader, shown);
-  // Rounded down, so that 100% means all.
-  const percent = Math.floor((1000 * sizeOf(states.done)) / sizeOf([shown])) / 10;
-  const lists = Object.entries({ ...states, "some validators": loader.narrowed }).filter(([, set]) => set.length > 0);
+  const { coverage, percent, narrowed } = loader;
+  /** @type {[string, Range[]][]} */
+  const sets = [...DUE, ...NOT_DUE].map((state) => [words(state), coverage[state]]);
+  sets.push(["some validators", narrowed]);
+  const share = html("span", {}, percent === null ? "none due" : `${percent}%`);
   return html(
     "details",
     { id: `${name}-${loader.name}`, class: "loader" },
-    html("summary", {}, html("span", {}, loader.name), strip(states, shown, snapshot), html("span", {}, `${percent}%`)),
+    html("summary", {}, html("span", {}, loader.name), strip(coverage, shown, snapshot), share),
     definitions(
       "fields",
-      lists.map(([state, set]) => [state, described(unit, set)]),
+      sets.filter(([, set]) => set.length > 0).map(([state, set]) => [state, described(unit, set)]),
     ),
   );
 }
@@ -82,13 +64,14 @@ function loaderRow(loader, shown, snapshot) {
 /** @type {(snapshot: Snapshot) => Element} */
 function layerStrips(snapshot) {
   const { layer, status } = snapshot;
+  const id = `${layer.name}-coverage`;
   const title = html("h3", {}, layer.title);
-  const shown = hullOf(status.loaders.flatMap(extentOf));
-  if (!shown) return html("div", {}, title, note("Nothing is indexed yet."));
+  const shown = hullOf(status.loaders.flatMap(({ coverage }) => DUE.flatMap((state) => coverage[state])));
+  if (!shown) return html("div", { id }, title, note("Nothing is indexed yet."));
   const ends = [shown.start, shown.end - 1].map((position) => html("span", {}, `${layer.unit} ${position}`));
   return html(
     "div",
-    {},
+    { id },
     html("div", { class: "scale" }, title, html("div", { class: "axis" }, ...ends)),
     ...status.loaders.map((loader) => loaderRow(loader, shown, snapshot)),
   );
@@ -96,6 +79,8 @@ function layerStrips(snapshot) {
 
 /** @type {(snapshots: Snapshot[]) => Element} */
 export function coverage(snapshots) {
-  const keys = [...STATES, "finalized"].map((state) => html("span", {}, html("i", { class: classOf(state) }), state));
+  const keys = [...DUE, "not_due", "finalized"].map((state) =>
+    html("span", {}, html("i", { class: classOf(state) }), words(state)),
+  );
   return card("coverage", "Coverage", html("span", { class: "legend" }, ...keys), ...snapshots.map(layerStrips));
 }

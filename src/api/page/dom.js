@@ -27,11 +27,22 @@ export const html = (tag, attributes = {}, ...children) => filled(document.creat
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** @type {(id: string) => HTMLElement} */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(node: Node) => string} */
+const idOf = (node) => (node instanceof Element ? node.id : "");
+
 /** @type {(old: ChildNode, next: Node) => void} */
 function patch(old, next) {
   if (old.isEqualNode(next)) return;
-  if (!(old instanceof Element && next instanceof Element) || old.tagName !== next.tagName || old.id !== next.id) {
+  if (!(old instanceof Element && next instanceof Element) || old.tagName !== next.tagName) {
     old.replaceWith(next);
+    return;
+  }
+  // Else Enter would open another row than the one that the reader chose.
+  if (next.matches(".rows") && old.matches(".rows:has(:focus-visible)")) {
+    old.classList.add("paused");
     return;
   }
   for (const name of old.getAttributeNames()) {
@@ -43,15 +54,20 @@ function patch(old, next) {
 
 /**
  * Changes only what differs, which keeps the reader's scroll positions, selection, focus and open details.
+ * An element with an id stays as others come and go around it.
  * @type {(parent: Element, ...children: Child[]) => void}
  */
 export function update(parent, ...children) {
-  const olds = [...parent.childNodes];
   const nexts = present(children).map((child) => (typeof child === "string" ? new Text(child) : child));
-  for (const [index, next] of nexts.entries()) {
-    const old = olds[index];
-    if (old) patch(old, next);
-    else parent.append(next);
+  const ids = new Set(nexts.map(idOf));
+  for (const gone of [...parent.children].filter(({ id }) => id && !ids.has(id))) gone.remove();
+  const olds = [...parent.childNodes];
+  for (const next of nexts) {
+    const [old = null] = olds;
+    if (old && idOf(old) === idOf(next)) {
+      olds.shift();
+      patch(old, next);
+    } else parent.insertBefore(next, old);
   }
-  for (const old of olds.slice(nexts.length)) old.remove();
+  for (const old of olds) old.remove();
 }

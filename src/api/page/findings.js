@@ -3,7 +3,7 @@
 /** @import { Finding, Layer, Snapshot } from "./types.js" */
 import { html } from "./dom.js";
 import { capitalized, counted, described, words } from "./format.js";
-import { badge, card, note } from "./parts.js";
+import { badge, card, note, rows } from "./parts.js";
 
 const SHOWN_AT_FIRST = 5;
 const MOST_SHOWN = 200;
@@ -14,7 +14,7 @@ const MOST_SHOWN = 200;
 const urgency = ({ kind, fault }) => Number(fault) + Number(kind === "failed");
 
 /** @type {(snapshots: Snapshot[]) => Placed[]} */
-export const findingsOf = (snapshots) =>
+const findingsOf = (snapshots) =>
   snapshots
     .flatMap(({ layer, status }) => status.loaders.flatMap((one) => one.findings.map((it) => ({ ...it, of: layer }))))
     .sort((a, b) => urgency(b) - urgency(a));
@@ -43,23 +43,32 @@ function item(finding) {
   );
 }
 
-/** @type {(snapshots: Snapshot[]) => Element} */
-export function findings(snapshots) {
+/**
+ * `commandNotes` say what the commands still need.
+ * @type {(snapshots: Snapshot[], commandNotes: string[]) => Element}
+ */
+export function findings(snapshots, commandNotes) {
   const all = findingsOf(snapshots);
   const rest = all.slice(SHOWN_AT_FIRST, MOST_SHOWN);
+  const more =
+    rest.length > 0 &&
+    html(
+      "details",
+      {},
+      html("summary", {}, counted(all.length - SHOWN_AT_FIRST, "more finding")),
+      ...rest.map(item),
+      all.length > MOST_SHOWN && note("chainkeep status lists the rest."),
+    );
+  const unreadable = snapshots.filter(({ status }) => status.unreadable);
   return card(
     "findings",
     "Findings",
-    all.some(({ command }) => command) && "Run a command with the store and nodes that you sync with",
-    all.length === 0 && note("None: no failures, and no gaps."),
-    ...all.slice(0, SHOWN_AT_FIRST).map(item),
-    rest.length > 0 &&
-      html(
-        "details",
-        {},
-        html("summary", {}, counted(all.length - SHOWN_AT_FIRST, "more finding")),
-        ...rest.map(item),
-        all.length > MOST_SHOWN && note("chainkeep status lists the rest."),
-      ),
+    null,
+    ...unreadable.map(({ layer }) =>
+      html("p", { class: "problem" }, `The ${layer.name} layer's blocks cannot be read.`),
+    ),
+    all.length > 0 && rows(...all.slice(0, SHOWN_AT_FIRST).map(item), more),
+    all.length + unreadable.length === 0 && note("None: no failures, and no gaps."),
+    ...commandNotes.map(note),
   );
 }

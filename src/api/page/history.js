@@ -22,6 +22,7 @@ const HOUR = 3600;
 function commitsOf({ changes, layer, chain }) {
   return changes
     .filter((change) => change.loader_name === chain?.name && change.stage === "transform")
+    .filter((change) => change.kind !== "expired")
     .map((change) => ({
       kind: change.kind,
       start: Number(change[`start_${layer.unit}`]),

@@ -2,14 +2,15 @@
 
 /** @import { Snapshot } from "./types.js" */
 import { html, svg } from "./dom.js";
-import { counted, duration, grouped, secondsOf } from "./format.js";
+import { capitalized, counted, duration, grouped, secondsOf } from "./format.js";
 import { historyOf } from "./history.js";
-import { card, definitions, idLink } from "./parts.js";
+import { card, definitions, idLink, unknownNote } from "./parts.js";
 
 const HEIGHT = 100;
 /** So that a step with one block shows beside a backfill's thousands. */
 const LEAST_BAR = 4;
-const UNKNOWN = "–";
+const UNKNOWN = "unknown";
+const NONE = "–";
 
 /** @type {(values: (number | null)[], most: number) => Element[]} */
 function line(values, most) {
@@ -53,15 +54,17 @@ function chart(title, values, step, draw, format) {
  * The server keeps a status for a while, so the table's newest row may be ahead of it.
  * @type {(snapshot: Snapshot) => Snapshot["status"]["newest"]}
  */
-function newestOf({ layer, status, blocks: [block], trouble }) {
-  if (!block || trouble) return status.newest;
+function newestOf({ layer, status, blocks: [block] }) {
+  if (!block) return status.newest;
   return { position: Number(block[layer.positionColumn]), timestamp: String(block[layer.timeColumn]) };
 }
 
 /** @type {(snapshot: Snapshot) => Element} */
 export function overview(snapshot) {
-  const { layer, status, finalized, now, trouble } = snapshot;
-  const { head } = status;
+  const { layer, status, finalized, now, unknown } = snapshot;
+  const { behind, unreadable } = status;
+  const absent = unreadable || unknown.blocks ? UNKNOWN : NONE;
+  const uncharted = unknown.changes ?? unknown.timeline ?? unknown.blocks ?? unknown.anchor;
   const newest = newestOf(snapshot);
   // The search finds no block in a store that has only events.
   /** @type {(position: number) => Element | string} */
@@ -72,18 +75,17 @@ export function overview(snapshot) {
     layer.title,
     status.network,
     definitions("figures", [
-      [`Newest ${layer.unit}`, newest ? shown(newest.position) : UNKNOWN],
-      ["Finalized", String(finalized ?? UNKNOWN)],
-      // Only a process that indexes knows the node's head.
-      ["Behind node", newest && head !== null ? counted(Math.max(0, head - newest.position), layer.unit) : UNKNOWN],
-      ["Lag", newest ? duration(now - secondsOf(newest.timestamp)) : UNKNOWN],
+      [`Newest ${layer.unit}`, newest ? shown(newest.position) : absent],
+      ["Finalized", String(finalized ?? NONE)],
+      ["Behind node", behind === null ? UNKNOWN : counted(behind, layer.unit)],
+      ["Lag", newest ? duration(now - secondsOf(newest.timestamp)) : absent],
     ]),
     html(
       "div",
       { class: "charts" },
-      chart("Lag", lag, step, line, duration),
-      chart(`${layer.unit === "slot" ? "Slots" : "Blocks"} per ${duration(step)}`, stored, step, bars, grouped),
+      uncharted ? unknownNote(uncharted) : chart("Lag", lag, step, line, duration),
+      !unknown.changes && chart(`${capitalized(layer.unit)}s per ${duration(step)}`, stored, step, bars, grouped),
     ),
-    trouble && html("p", { class: "problem" }, `Its tables cannot be read: ${trouble}.`),
+    unreadable && html("p", { class: "problem" }, `Its blocks cannot be read: ${unreadable}`),
   );
 }

@@ -3,7 +3,9 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Value } from "./types.js" */
 import { html } from "./dom.js";
-import { dateTime, duration, secondsOf, shortened } from "./format.js";
+import { capitalized, dateTime, duration, secondsOf, shortened, words } from "./format.js";
+
+/** @typedef {"good" | "busy" | "warn" | "bad" | "plain"} Tone */
 
 /** @type {(id: string, title: string, aside: Child, ...content: Child[]) => Element} */
 export const card = (id, title, aside, ...content) =>
@@ -17,14 +19,32 @@ export const card = (id, title, aside, ...content) =>
 /** @type {(text: string) => Element} */
 export const note = (text) => html("p", { class: "quiet" }, text);
 
-/** @type {(tone: "good" | "bad" | "warn" | "plain", text: string) => Element} */
+/** @type {(reason: string) => Element} */
+export const unknownNote = (reason) => html("p", {}, badge("warn", "unknown"), ` ${capitalized(reason)}.`);
+
+/**
+ * A list that stands still while the keyboard's focus is in it.
+ * @type {(...content: Child[]) => Element}
+ */
+export const rows = (...content) => html("div", { class: "rows" }, ...content);
+
+/** @type {(name: string, size: string, content: Element) => Element} */
+export const folded = (name, size, content) =>
+  html(
+    "details",
+    { "data-fold": name },
+    html("summary", {}, `${capitalized(words(name))} `, html("span", { class: "quiet" }, size)),
+    content,
+  );
+
+/** @type {(tone: Tone, text: string) => Element} */
 export const badge = (tone, text) => html("span", { class: `badge ${tone}` }, text);
 
 /**
  * A search is the URL's fragment, so that it can be linked to, reloaded and gone back from.
- * @type {(query: string, more?: Record<string, string>) => string}
+ * @type {(query: string) => string}
  */
-export const searchUrl = (query, more = {}) => `#${new URLSearchParams({ q: query, ...more })}`;
+export const searchUrl = (query) => `#${new URLSearchParams({ q: query })}`;
 
 /** @type {(kind: string, id: Value | undefined) => Element} */
 export const idLink = (kind, id) => html("a", { href: searchUrl(`${kind} ${id}`) }, String(id));
@@ -45,11 +65,11 @@ export const age = (time, now) =>
 /** @type {<Item>(columns: Column<Item>[], items: Item[]) => Element} */
 export function table(columns, items) {
   const titles = columns.map(([title, , classes = ""]) => html("th", { scope: "col", class: classes }, title));
-  const rows = items.map((item) =>
+  const body = items.map((item) =>
     html("tr", {}, ...columns.map(([, cell, classes = ""]) => html("td", { class: classes }, cell(item)))),
   );
   const head = html("thead", {}, html("tr", {}, ...titles));
-  return html("div", { class: "scroller" }, html("table", {}, head, html("tbody", {}, ...rows)));
+  return rows(html("div", { class: "scroller" }, html("table", {}, head, html("tbody", {}, ...body))));
 }
 
 /** @type {(classes: string, entries: [name: Child, value: Child][]) => Element} */

@@ -4,7 +4,7 @@
 /** @import { Row, Snapshot } from "./types.js" */
 import { html } from "./dom.js";
 import { counted, described, grouped, secondsOf, shortened } from "./format.js";
-import { age, badge, card, hexLink, idLink, note, table } from "./parts.js";
+import { age, badge, card, hexLink, idLink, note, rows, table, unknownNote } from "./parts.js";
 import { RECENT_ROWS } from "./snapshot.js";
 
 const MOST_MISSED = 48;
@@ -46,26 +46,30 @@ const eventBlockColumns = ({ now }) => [
 
 /** @type {(snapshot: Snapshot) => Element} */
 export function recentBlocks(snapshot) {
-  const { layer, timeline, blocks } = snapshot;
-  const rows = timeline.slice(0, RECENT_ROWS).map((row) => {
+  const { layer, timeline, blocks, unknown } = snapshot;
+  const newest = timeline.slice(0, RECENT_ROWS).map((row) => {
     const block = blocks.find((one) => one[layer.positionColumn] === row[layer.positionColumn]);
     return { ...row, ...block };
   });
   const ofBlocks = snapshot.chain?.name === "events" ? eventBlockColumns : blockColumns;
   const columns = (layer.unit === "slot" ? slotColumns : ofBlocks)(snapshot);
-  const content = rows.length > 0 ? table(columns, rows) : note("None yet.");
+  const reason = unknown.timeline ?? unknown.blocks;
+  const content = reason ? unknownNote(reason) : newest.length > 0 ? table(columns, newest) : note("None yet.");
   return card(`recent-${layer.unit}s`, `Recent ${layer.unit}s`, layer.name, content);
 }
 
 /** @type {(snapshot: Snapshot) => Element} */
-export function missedSlots({ timeline }) {
+export function missedSlots({ timeline, unknown }) {
+  if (unknown.timeline) return card("missed", "Missed slots", null, unknownNote(unknown.timeline));
   const missed = timeline.filter(isMissed);
   const links = missed.slice(0, MOST_MISSED).map(({ slot }) => idLink("slot", slot));
   return card(
     "missed",
     "Missed slots",
     timeline.length > 0 && `${missed.length} of the last ${counted(timeline.length, "stored slot")}`,
-    missed.length > 0 ? html("p", { class: "chips" }, ...links, missed.length > MOST_MISSED && "…") : note("None."),
+    missed.length > 0
+      ? rows(html("p", { class: "chips" }, ...links, missed.length > MOST_MISSED && "…"))
+      : note("None."),
   );
 }
 
@@ -89,5 +93,9 @@ export function reorgs(snapshots) {
     ["Old head", ({ row }) => hexLink(row.old_head_hash), "optional"],
     ["New head", ({ row }) => hexLink(row.new_head_hash), "optional"],
   ];
-  return card("reorgs", "Reorgs", null, all.length > 0 ? table(columns, all) : note("None seen."));
+  const doubts = snapshots.flatMap(({ layer, unknown }) =>
+    unknown.reorgs ? unknownNote(`of the ${layer.name} layer: ${unknown.reorgs}`) : [],
+  );
+  const known = all.length > 0 ? table(columns, all) : doubts.length === 0 && note("None seen.");
+  return card("reorgs", "Reorgs", null, known, ...doubts);
 }

@@ -2,21 +2,30 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Column } from "./parts.js" */
-/** @import { Page, Row, Value } from "./types.js" */
+/** @import { Coins, Page, Row, Value } from "./types.js" */
+import { amount, amountInFull } from "./amounts.js";
+import { coinOf } from "./coins.js";
 import { html } from "./dom.js";
-import { capitalized, dateTime, described, grouped, secondsOf, shortened, words } from "./format.js";
-import { definitions, hexLink, idLink, note, table } from "./parts.js";
+import { dateTime, grouped, secondsOf, shortened, words } from "./format.js";
+import { definitions, folded, hexLink, idLink, note, table } from "./parts.js";
+
+/** @typedef {{ table: string, coins: Coins, isBrief: boolean }} Setting */
 
 /** @type {Record<string, string>} */
-const ID_KINDS = { slot: "slot", block_number: "block", proposer_index: "validator", validator_index: "validator" };
+const ID_KINDS = {
+  slot: "slot",
+  slot_number: "slot",
+  block_number: "block",
+  proposer_index: "validator",
+  validator_index: "validator",
+};
 
 const SEARCHABLE = /address$|^(miner|fee_recipient|pubkey|(block|parent|transaction)_hash|(block|parent)_root)$/;
 const PLACE = /^(slot|block_number|transaction_hash)$|_timestamp$/;
-const IN_WEI = /^value$|gas_price$|fee_per_(blob_)?gas$/;
-const IN_GWEI = /balance$/;
-const QUANTITY = /^(amount|gas|gas_limit)$|gas_used$/;
+const QUANTITY = /^(gas|gas_limit)$|gas_used$/;
 const FAR_FUTURE_EPOCH = "18446744073709551615";
 const LONGEST_HEX = 200;
+const LONGEST_BRIEF_NUMBER = 30;
 export const MOST_ROWS = 500;
 const DEEPEST_INDENT = 12;
 
@@ -26,7 +35,15 @@ const DEEPEST_INDENT = 12;
  */
 const BRIEF = {
   transactions: ["block_number", "transaction_index", "transaction_hash", "from_address", "to_address", "value"],
-  token_transfers: ["block_number", "transaction_hash", "token_address", "from_address", "to_address", "amount"],
+  token_transfers: [
+    "block_number",
+    "transaction_hash",
+    "token_address",
+    "from_address",
+    "to_address",
+    "amount",
+    "token_id",
+  ],
   native_transfers: ["block_number", "transaction_hash", "transfer_type", "from_address", "to_address", "value"],
   logs: ["block_number", "log_index", "transaction_hash", "address", "topic0", "topic1", "topic2", "topic3", "data"],
   blocks: ["slot", "slot_timestamp", "block_root", "transactions_count", "graffiti_text"],
@@ -37,10 +54,11 @@ const BRIEF = {
  * @param {Value | undefined} value
  * @returns {value is Row}
  */
-const isRow = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isRow = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** @type {(name: string, value: Value | undefined, isBrief: boolean) => Child} */
-function shown(name, value, isBrief) {
+/** @type {(name: string, row: Row, setting: Setting) => Child} */
+function shown(name, row, { table, coins, isBrief }) {
+  const value = row[name];
   if (value === null || value === undefined) return "–";
   if (typeof value === "boolean") return value ? "yes" : "no";
   const text = Array.isArray(value) ? value.join(", ") : String(value);
@@ -53,52 +71,37 @@ function shown(name, value, isBrief) {
     const cut = text.length > LONGEST_HEX ? `${text.slice(0, 66)}…` : text;
     return html("span", { class: "hex", title: text }, isBrief ? shortened(text) : cut);
   }
-  if (!/^\d+$/.test(text)) return text;
-  if (IN_WEI.test(name)) return `${grouped(BigInt(text))} wei`;
-  if (IN_GWEI.test(name)) return `${grouped(BigInt(text))} gwei`;
-  return QUANTITY.test(name) ? grouped(BigInt(text)) : text;
+  if (!/^-?\d+$/.test(text)) return text;
+  const coin = coinOf(table, name, row);
+  if (coin) return (isBrief ? amount : amountInFull)(BigInt(text), coins[coin]);
+  // The store does not know a token's decimals.
+  const unit = name === "amount" && row.standard === "erc20" ? " base units" : "";
+  if (isBrief && text.length > LONGEST_BRIEF_NUMBER) {
+    return html("span", { title: text }, `${shortened(text)}${unit} (${text.length} digits)`);
+  }
+  return QUANTITY.test(name) || name === "amount" ? grouped(BigInt(text)) + unit : text;
 }
 
-/** @type {(name: string, rows: Row[], owner?: Row) => Element} */
-function rowTable(name, rows, owner = {}) {
+/** @type {(name: string, rows: Row[], coins: Coins, owner?: Row) => Element} */
+export function rowTable(name, rows, coins, owner = {}) {
   /** @type {(column: string) => boolean} */
   const repeatsOwner = (column) => PLACE.test(column) && rows.every((row) => row[column] === owner[column]);
   const all = Object.keys(rows[0] ?? {}).filter((column) => !column.endsWith("_float") && !repeatsOwner(column));
-  const names = BRIEF[name]?.filter((column) => all.includes(column)) ?? all;
+  /** @type {(column: string) => boolean} */
+  const hasValues = (column) => all.includes(column) && rows.some((row) => row[column] !== null);
+  const names = BRIEF[name]?.filter(hasValues) ?? all;
+  const setting = { table: name, coins, isBrief: true };
   /** @type {Column<Row>[]} */
-  const columns = names.map((column) => [words(column), (row) => shown(column, row[column], true)]);
+  const columns = names.map((column) => [words(column), (row) => shown(column, row, setting)]);
   const rest = rows.length > MOST_ROWS && note(`The first ${MOST_ROWS} are shown.`);
   return html("div", {}, table(columns, rows.slice(0, MOST_ROWS)), rest);
 }
 
 /**
- * An empty page means nothing without the range that it is of.
- * @type {(name: string, page: Page, unit: string) => Element}
- */
-export const pageTable = (name, page, unit) =>
-  html("div", {}, page.data.length > 0 && rowTable(name, page.data), extent(page, unit));
-
-/** @type {(page: Page, unit: string) => Element} */
-export function extent({ data, range, gaps }, unit) {
-  const within = range ? `${data.length > 0 ? "From" : "None in"} ${described(unit, [range])}.` : "";
-  const except = gaps.length > 0 ? ` Not indexed: ${described(unit, gaps)}.` : "";
-  return note(within + except);
-}
-
-/** @type {(name: string, size: string, content: Element) => Element} */
-export const folded = (name, size, content) =>
-  html(
-    "details",
-    {},
-    html("summary", {}, `${capitalized(words(name))} `, html("span", { class: "quiet" }, size)),
-    content,
-  );
-
-/**
  * A transaction's frames, each indented by its depth.
- * @type {(page: Page) => Element}
+ * @type {(page: Page, coins: Coins) => Element}
  */
-export function callTree({ data, next_cursor }) {
+export function callTree({ data, next_cursor }, coins) {
   /** @type {(frame: Row) => Element} */
   const call = (frame) => {
     const depth = Array.isArray(frame.trace_address) ? frame.trace_address.length : 0;
@@ -109,7 +112,7 @@ export function callTree({ data, next_cursor }) {
   const outcome = ({ error, revert_reason, reverted }) =>
     html("bdi", {}, [error ?? (reverted ? "undone" : "done"), revert_reason].filter(Boolean).join(": "));
   /** @type {(name: string) => Column<Row>} */
-  const column = (name) => [words(name), (frame) => shown(name, frame[name], true)];
+  const column = (name) => [words(name), (frame) => shown(name, frame, { table: "traces", coins, isBrief: true })];
   const columns = ["from_address", "to_address", "value", "gas_used"].map(column);
   const content = html(
     "div",
@@ -120,23 +123,18 @@ export function callTree({ data, next_cursor }) {
   return folded("call tree", `${grouped(data.length)}${next_cursor ? " and more" : ""}`, content);
 }
 
-/** @type {(name: string, owner: Row) => Child} */
-function list(name, owner) {
+/** @type {(name: string, owner: Row, coins: Coins) => Child} */
+function list(name, owner, coins) {
   const value = owner[name];
-  if (Array.isArray(value)) {
-    const rows = value.filter(isRow);
-    return rows.length > 0 && folded(name, grouped(rows.length), rowTable(name, rows, owner));
-  }
-  if (!isRow(value)) return null;
-  const page = /** @type {Page} */ (/** @type {unknown} */ (value));
-  return folded(name, `${page.data.length}${page.next_cursor ? " newest" : ""}`, pageTable(name, page, "slot"));
+  const rows = Array.isArray(value) ? value.filter(isRow) : [];
+  return rows.length > 0 && folded(name, grouped(rows.length), rowTable(name, rows, coins, owner));
 }
 
 /**
  * The `leading` columns and `featured` come first, and the other columns and each list are folded away below them.
- * @type {(row: Row, leading: string[], featured: Child[]) => Child[]}
+ * @type {(row: Row, leading: string[], featured: Child[], coins: Coins) => Child[]}
  */
-export function record(row, leading, featured) {
+export function record(row, leading, featured, coins) {
   const plain = Object.entries(row)
     .filter(([name, value]) => value !== null && !name.endsWith("_float") && !isRow(value))
     .filter(([, value]) => !Array.isArray(value) || (value.length > 0 && !value.some(isRow)))
@@ -145,13 +143,13 @@ export function record(row, leading, featured) {
   const fields = (names) =>
     definitions(
       "fields",
-      names.map((name) => [words(name), shown(name, row[name], false)]),
+      names.map((name) => [words(name), shown(name, row, { table: "", coins, isBrief: false })]),
     );
   const others = plain.filter((name) => !leading.includes(name));
   return [
     fields(leading.filter((name) => plain.includes(name))),
     ...featured,
-    ...Object.keys(row).map((name) => list(name, row)),
+    ...Object.keys(row).map((name) => list(name, row, coins)),
     others.length > 0 && folded("other fields", String(others.length), fields(others)),
   ];
 }

@@ -1,23 +1,25 @@
-// Asks the API for all that a query could name, and shows each answer.
+// Asks the API for all that a query could name.
 
+/** @import { Answer } from "./answers.js" */
 /** @import { Child } from "./dom.js" */
-/** @import { Page, Row, Single } from "./types.js" */
-import { ApiError, get, hasCode, messageOf } from "./api.js";
+/** @import { Asking, Page, Row, Single } from "./types.js" */
+import { lookUpAddress } from "./address.js";
+import { refusal } from "./answers.js";
+import { get, hasCode, isFatal, messageOf } from "./api.js";
 import { books } from "./books.js";
 import { html } from "./dom.js";
-import { capitalized, described, shortened, words } from "./format.js";
-import { badge, note, searchUrl } from "./parts.js";
-import { callTree, MOST_ROWS, pageTable, record } from "./record.js";
-
-/** @typedef {{ title: string, verdict: Child, content: Child[], isFound: boolean }} Answer */
+import { feeOf } from "./fee.js";
+import { capitalized, shortened } from "./format.js";
+import { PAGE_ROWS, pagedFold, readPage } from "./paging.js";
+import { badge, note } from "./parts.js";
+import { callTree, isRow, MOST_ROWS, record, rowTable } from "./record.js";
 
 const NUMBER = /^\d+$|^0x[\da-f]{1,16}$/;
 const ADDRESS = /^0x[\da-f]{40}$/;
 const HASH = /^0x[\da-f]{64}$/;
 const KEY = /^0x[\da-f]{96}$/;
-const ADDRESS_ROWS = 10;
 
-const HELP =
+export const HELP =
   "Give a number, a hash or root (64 hex digits), an address (40) or a validator's key (96). " +
   "To ask for one kind only, write slot 12, block latest or validator 7.";
 
@@ -30,7 +32,7 @@ const KINDS = [
     ids: [NUMBER, HASH, /^latest$/],
     own: "slot",
     inner: "block",
-    leading: "slot_timestamp epoch fork proposer_index graffiti_text block_root parent_root",
+    leading: "slot_timestamp epoch fork block_number proposer_index graffiti_text block_root parent_root",
   },
   {
     name: "block",
@@ -38,7 +40,7 @@ const KINDS = [
     unit: "block",
     ids: [NUMBER, HASH, /^latest$/],
     own: "block_number",
-    leading: "block_timestamp block_hash parent_hash miner gas_used base_fee_per_gas verified unverified_reason",
+    leading: "block_timestamp slot block_hash parent_hash miner gas_used base_fee_per_gas verified unverified_reason",
   },
   {
     name: "transaction",
@@ -46,7 +48,8 @@ const KINDS = [
     unit: "block",
     ids: [HASH],
     own: "transaction_hash",
-    leading: "transaction_hash block_number block_timestamp from_address to_address contract_address value gas_used",
+    leading:
+      "transaction_hash block_number block_timestamp from_address to_address contract_address value fee gas_used",
   },
   {
     name: "validator",
@@ -59,35 +62,47 @@ const KINDS = [
   },
 ];
 
-/** @type {(title: string, unit: string, error: unknown) => Answer} */
-function refusal(title, unit, error) {
-  if (hasCode(error, "unauthorized")) throw error;
-  /** @type {(verdict: Element, text: string) => Answer} */
-  const answer = (verdict, text) => ({ title, verdict, content: [note(text)], isFound: false });
-  if (error instanceof ApiError && error.code === "not_found") {
-    return answer(badge("plain", "no such thing"), `There is none in ${described(unit, error.indexed)}.`);
-  }
-  const verdict = hasCode(error, "not_indexed") ? badge("plain", "not indexed") : badge("bad", "error");
-  return answer(verdict, `${capitalized(messageOf(error))}.`);
-}
-
-/** @type {(hash: string) => Promise<Child>} */
-async function callsOf(hash) {
+/** @type {(hash: string, asking: Asking) => Promise<Child>} */
+async function callsOf(hash, { coins }) {
   try {
-    return callTree(await get(`execution/transactions/${hash}/traces`, { limit: MOST_ROWS }));
+    return callTree(await get(`execution/transactions/${hash}/traces`, { limit: MOST_ROWS }), coins);
   } catch (error) {
+    if (isFatal(error)) throw error;
     // Most stores have no traces.
     return !hasCode(error, "not_indexed") && note(`The call tree cannot be read: ${messageOf(error)}.`);
   }
 }
 
-/** @type {(kind: typeof KINDS[number], id: string) => Promise<Answer>} */
-async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
+/**
+ * A validator's summary has the newest page of each of its lists.
+ * @type {(summary: Row, asking: Asking) => Promise<Child[]>}
+ */
+async function listsOf({ validator_index, state: _, days, payments, ...lists }, asking) {
+  const folds = Object.keys(lists)
+    .filter((name) => isRow(lists[name]))
+    .map(async (name) => {
+      const newest = /** @type {Page} */ (/** @type {unknown} */ (lists[name]));
+      const path = `consensus/validators/${validator_index}/${name}`;
+      const paged = await readPage(name, asking.parameters, async (cursor) =>
+        cursor ? get(path, { order: "desc", limit: PAGE_ROWS, cursor }) : newest,
+      );
+      return pagedFold(paged, rowTable(name, paged.page.data, asking.coins));
+    });
+  return (await Promise.all([books(Number(validator_index), days, payments, asking), ...folds])).flat();
+}
+
+/** @type {(kind: typeof KINDS[number], id: string, asking: Asking) => Promise<Answer>} */
+async function lookUp({ name, path, unit, own, inner = "", leading }, id, asking) {
   try {
     /** @type {Single} */
     const { data, finalized } = await get(`${path}/${id}`);
-    const { [inner]: held, days, payments, ...outer } = data;
+    const { [inner]: held, ...outer } = data;
+    /** @type {Row} */
     const row = { ...outer, .../** @type {Row | null | undefined} */ (held) };
+    const [payload] = Array.isArray(row.execution_payloads) ? row.execution_payloads : [];
+    if (isRow(payload)) row.block_number = payload.block_number;
+    if (name === "transaction") row.fee = (await feeOf(row)) ?? "unknown";
+
     const isMissed = row.status === "missed";
     const verdict = html(
       "span",
@@ -100,55 +115,31 @@ async function lookUp({ name, path, unit, own, inner = "", leading }, id) {
     const content = [
       isMissed && note("The chain has no block in this slot: those before and after it link to each other."),
       name === "validator" && !held && note("No stored snapshot has its state."),
-      ...record(row, leading.split(" "), days || payments ? await books(Number(row[own]), days, payments) : []),
-      name === "transaction" && (await callsOf(id)),
+      ...record(row, leading.split(" "), name === "validator" ? await listsOf(data, asking) : [], asking.coins),
+      name === "transaction" && (await callsOf(id, asking)),
     ];
-    return { title: `${capitalized(name)} ${shortened(String(row[own]))}`, verdict, content, isFound: true };
+    const title = `${capitalized(name)} ${shortened(String(row[own]))}`;
+    // Whatever is the latest changes with no reorg.
+    const branch = id === "latest" ? undefined : isMissed ? "missed" : (row.block_root ?? row.block_hash)?.toString();
+    return { kind: name, title, verdict, content, isFound: true, branch };
   } catch (error) {
-    return refusal(`${capitalized(name)} ${shortened(id)}`, unit, error);
+    return refusal({ kind: name, title: `${capitalized(name)} ${shortened(id)}`, unit }, error, asking);
   }
 }
 
-/** @type {(address: string, cursors: URLSearchParams) => Promise<Answer | null>[]} */
-function lookUpAddress(address, cursors) {
-  const lists = [
-    { name: "transactions", path: `execution/addresses/${address}/transactions` },
-    { name: "token_transfers", path: `execution/addresses/${address}/transfers` },
-    { name: "native_transfers", path: `execution/addresses/${address}/native-transfers` },
-    { name: "logs", path: "execution/logs", filter: { address } },
-  ];
-  return lists.map(async ({ name, path, filter }) => {
-    const title = `${capitalized(words(name))} of ${shortened(address)}`;
-    try {
-      /** @type {Page} */
-      const page = await get(path, { ...filter, order: "desc", limit: ADDRESS_ROWS, cursor: cursors.get(name) });
-      const older = page.next_cursor && html("a", { href: searchUrl(address, { [name]: page.next_cursor }) }, "Older");
-      return { title, verdict: null, content: [pageTable(name, page, "block"), older], isFound: true };
-    } catch (error) {
-      return name === "native_transfers" && hasCode(error, "not_indexed") ? null : refusal(title, "block", error);
-    }
-  });
-}
-
-/** @type {(answer: Answer) => Element} */
-const article = ({ title, verdict, content }) =>
-  html("article", {}, html("h3", {}, title), " ", verdict, html("div", {}, ...content));
-
 /**
- * @param {string} query
- * @param {URLSearchParams} cursors Where each of an address's lists goes on.
- * @returns {Promise<Element[]>}
+ * There is no answer to a query of no known form.
+ * @type {(query: string, asking: Asking) => Promise<Answer[]>}
  */
-export async function search(query, cursors) {
+export async function search(query, asking) {
   const parts = query.toLowerCase().replaceAll(",", "").trim().split(/\s+/);
   const id = (parts.pop() ?? "").replace(/^([\da-f]{40,})$/, "0x$1");
   const wanted = parts.join(" ");
   const kinds = KINDS.filter(({ name, ids }) => [name, ""].includes(wanted) && ids.some((form) => form.test(id)));
   const isAddress = ADDRESS.test(id) && ["address", ""].includes(wanted);
-  const asked = isAddress ? lookUpAddress(id, cursors) : kinds.map((kind) => lookUp(kind, id));
+  const asked = isAddress ? lookUpAddress(id, asking) : kinds.map((kind) => lookUp(kind, id, asking));
   const answers = (await Promise.all(asked)).filter((answer) => answer !== null);
-  if (answers.length === 0) return [note(HELP)];
   const found = answers.filter(({ isFound }) => isFound);
   // A hash names one thing, so once that is found, what it is not says nothing.
-  return (HASH.test(id) && found.length > 0 ? found : answers).map(article);
+  return HASH.test(id) && found.length > 0 ? found : answers;
 }

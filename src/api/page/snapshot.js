@@ -1,7 +1,7 @@
 // Reads all that the dashboard shows. A layer's tables are read again only when its log of changes has grown.
 
-/** @import { Activity, Layer, LayerStatus, Page, Row, Snapshot, Status } from "./types.js" */
-import { get, hasCode, messageOf } from "./api.js";
+/** @import { Activity, Layer, LayerStatus, Lists, Page, Row, Snapshot, Status } from "./types.js" */
+import { get, hasCode, isFatal, messageOf } from "./api.js";
 import { secondsOf } from "./format.js";
 import { firstTop } from "./history.js";
 
@@ -31,36 +31,41 @@ const SLOTS_SEARCHED_FOR_MISSES = 256;
 const MOST_REORGS = 5;
 
 /** @type {Activity} */
-const NO_ACTIVITY = { changes: [], timeline: [], blocks: [], reorgs: [], anchor: [] };
-
-/** @type {(path: string, parameters: Parameters<typeof get>[1]) => Promise<Row[]>} */
-async function newestRows(path, parameters) {
-  try {
-    return /** @type {Page} */ (await get(path, { order: "desc", ...parameters })).data;
-  } catch (error) {
-    if (hasCode(error, "not_indexed")) return [];
-    throw error;
-  }
-}
+const NO_ACTIVITY = { changes: [], timeline: [], blocks: [], reorgs: [], anchor: [], unknown: {} };
 
 /** @type {(known: Snapshot) => Promise<Snapshot>} */
 async function withActivity(known) {
   const { layer } = known;
+  /** @type {Activity["unknown"]} */
+  const unknown = {};
+  /** @type {(list: keyof Lists, path: string, parameters: Parameters<typeof get>[1]) => Promise<Row[]>} */
+  async function newestRows(list, path, parameters) {
+    try {
+      return /** @type {Page} */ (await get(path, { order: "desc", ...parameters })).data;
+    } catch (error) {
+      if (isFatal(error)) throw error;
+      // Coverage and findings matter most when a table cannot be read.
+      if (!hasCode(error, "not_indexed")) unknown[list] = messageOf(error);
+      return [];
+    }
+  }
+
   const after = known.changes[0] && Number(known.changes[0].change_id);
-  const added = await newestRows("changes", { layer: layer.name, after, limit: MOST_CHANGES });
-  if (added.length === 0) return known;
+  const added = await newestRows("changes", "changes", { layer: layer.name, after, limit: MOST_CHANGES });
+  const isInDoubt = Object.keys({ ...known.unknown, ...unknown }).length > 0 || known.status.unreadable;
+  if (added.length === 0 && !isInDoubt) return known;
 
   const changes = [...added, ...known.changes].slice(0, MOST_CHANGES);
-  /** @type {(table: string, limit: number, end?: number) => Promise<Row[]>} */
-  const rowsOf = (table, limit, end) => newestRows(`tables/${layer.name}/${table}`, { limit, end });
+  /** @type {(list: keyof Lists, table: string, limit: number, end?: number) => Promise<Row[]>} */
+  const rowsOf = (list, table, limit, end) => newestRows(list, `tables/${layer.name}/${table}`, { limit, end });
   const hasOnlyEvents = known.chain?.name === "events";
   const [blocks, slots, reorgs, anchor] = await Promise.all([
-    rowsOf(hasOnlyEvents ? "event_blocks" : "blocks", RECENT_ROWS),
-    layer.timeline === "slots" ? rowsOf("slots", SLOTS_SEARCHED_FOR_MISSES) : undefined,
-    rowsOf("reorgs", MOST_REORGS),
-    rowsOf(hasOnlyEvents ? "event_blocks" : layer.timeline, 1, firstTop({ ...known, changes }) + 1),
+    rowsOf("blocks", hasOnlyEvents ? "event_blocks" : "blocks", RECENT_ROWS),
+    layer.timeline === "slots" ? rowsOf("timeline", "slots", SLOTS_SEARCHED_FOR_MISSES) : undefined,
+    rowsOf("reorgs", "reorgs", MOST_REORGS),
+    rowsOf("anchor", hasOnlyEvents ? "event_blocks" : layer.timeline, 1, firstTop({ ...known, changes }) + 1),
   ]);
-  return { ...known, changes, timeline: slots ?? blocks, blocks, reorgs, anchor };
+  return { ...known, changes, timeline: slots ?? blocks, blocks, reorgs, anchor, unknown };
 }
 
 /** @type {(status: LayerStatus) => Snapshot["chain"]} */
@@ -71,28 +76,20 @@ function chainOf({ loaders }) {
 
 /**
  * One for each layer that the store has.
- * @type {(earlier: Snapshot[]) => Promise<Snapshot[]>}
+ * @type {(status: Status, earlier: Snapshot[]) => Promise<Snapshot[]>}
  */
-export async function readSnapshots(earlier) {
-  /** @type {Status} */
-  const { data, now } = await get("status");
+export function readSnapshots({ data, now }, earlier) {
   const reads = LAYERS.flatMap((layer) => {
     const status = data[layer.name];
     if (!status) return [];
     const chain = chainOf(status);
-    const known = {
+    return withActivity({
       ...(earlier.find((one) => one.layer === layer && one.chain?.name === chain?.name) ?? NO_ACTIVITY),
       layer,
       status,
       chain,
       finalized: chain?.checkpoint?.finalized ?? null,
       now: secondsOf(now),
-      trouble: undefined,
-    };
-    return withActivity(known).catch((error) => {
-      if (hasCode(error, "unreachable", "unauthorized")) throw error;
-      // Coverage and findings matter most when a table cannot be read.
-      return { ...known, trouble: messageOf(error) };
     });
   });
   return Promise.all(reads);

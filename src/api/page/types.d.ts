@@ -14,12 +14,16 @@ export interface Finding extends Range {
   command: string | null;
 }
 
+/** The last two are not due, and nor is what none of them has. */
+export type Covered = "done" | "in_progress" | "missing" | "unavailable" | "failed" | "left_out" | "expired";
+
 export interface LoaderStatus {
   name: string;
-  checkpoint: { start: number; next_raw: number; finalized: number | null } | null;
-  loaded: Range[];
+  checkpoint: { finalized: number | null } | null;
+  coverage: Record<Covered, Range[]>;
+  /** Null while nothing is due. */
+  percent: number | null;
   derived: Range[];
-  claimed: Range[];
   narrowed: Range[];
   findings: Finding[];
 }
@@ -27,11 +31,26 @@ export interface LoaderStatus {
 export interface LayerStatus {
   network: string;
   newest: { position: number; timestamp: string } | null;
-  head: number | null;
+  behind: number | null;
+  /** Why the table of blocks cannot be read. */
+  unreadable: string | null;
   loaders: LoaderStatus[];
 }
 
+export interface Verdict {
+  state: string;
+  title: string;
+  detail: string | null;
+  ok: boolean;
+  since: string | null;
+  stalled: boolean;
+  faults: number;
+  progress: { percent: number } | null;
+}
+
 export interface Status {
+  verdict: Verdict;
+  command_notes: string[];
   data: Record<Layer["name"], LayerStatus | null>;
   now: string;
 }
@@ -81,6 +100,10 @@ export interface Coin {
   name: string;
   /** How many of the API's units make one. */
   size: bigint;
+  /** What the API's unit is called. */
+  unit: string;
+  /** The units in which small amounts are shown, the largest first. */
+  fractions: { name: string; size: bigint }[];
 }
 
 /** Balances are in gwei of one coin, and payments in wei of another. */
@@ -100,16 +123,19 @@ export interface Layer {
   timeColumn: string;
 }
 
-/** Each list has its newest row first. */
-export interface Activity {
+/** Each has its newest row first. */
+export interface Lists {
   changes: Row[];
   timeline: Row[];
   blocks: Row[];
   reorgs: Row[];
   /** A row of the timeline from when `changes` began, by which to date the positions since. */
   anchor: Row[];
-  /** Why some of the above could not be read. */
-  trouble?: string;
+}
+
+export interface Activity extends Lists {
+  /** Why a list could not be read. */
+  unknown: Partial<Record<keyof Lists, string>>;
 }
 
 export interface Snapshot extends Activity {
@@ -120,4 +146,19 @@ export interface Snapshot extends Activity {
   finalized: number | null;
   /** By the server's clock, in seconds. */
   now: number;
+}
+
+/** All that one refresh has read. */
+export interface Reading {
+  status: Status;
+  snapshots: Snapshot[];
+  coins: Coins;
+}
+
+/** What a search is answered from. */
+export interface Asking {
+  /** Those of the URL's fragment: the query, and where each list is. */
+  parameters: URLSearchParams;
+  snapshots: Snapshot[];
+  coins: Coins;
 }

@@ -1,15 +1,15 @@
 // How the validators of `--validators` are doing.
 
+import { inColumn } from "./amounts.js";
 /** @import { Child } from "./dom.js" */
 /** @import { Column } from "./parts.js" */
-/** @import { Coin, Coins, Group, Watched } from "./types.js" */
+/** @import { Coin, Group, Watched } from "./types.js" */
 import { get, hasCode, messageOf } from "./api.js";
-import { inCoins, readCoins } from "./coins.js";
 import { html } from "./dom.js";
 import { counted, grouped } from "./format.js";
-import { badge, card, note, searchUrl, table } from "./parts.js";
+import { badge, card, note, rows, searchUrl, table } from "./parts.js";
 
-/** @typedef {{ unknown: string } | (Watched & { unknown: null, coins: Coins })} Watch */
+/** @typedef {{ unknown: string } | (Watched & { unknown: null })} Watch */
 
 const SHOWN_AT_FIRST = 10;
 /** The API lists no more than this many. */
@@ -21,15 +21,15 @@ export const unknownWatch = (error) => ({ unknown: messageOf(error) });
 
 /**
  * Nothing if no validator is watched.
- * @type {(earlier: Watch | undefined) => Promise<Watch | undefined>}
+ * @type {() => Promise<Watch | undefined>}
  */
-export async function readWatch(earlier) {
+export async function readWatch() {
   try {
     /** @type {{ data: Watched }} */
     const { data } = await get("consensus/watched");
     if (data.unknown) return { unknown: data.unknown };
     if (!data.watched) return undefined;
-    return { ...data, unknown: null, coins: earlier?.unknown === null ? earlier.coins : await readCoins() };
+    return { ...data, unknown: null };
   } catch (error) {
     if (hasCode(error, "unauthorized")) throw error;
     return unknownWatch(error);
@@ -65,7 +65,7 @@ const groupColumns = (coin) => [
   ["Offline", (group) => faults(group.offline, "bad"), "number"],
   [
     `Balance, ${coin.name}`,
-    ({ balance }) => (balance === null ? "–" : inCoins(BigInt(balance), coin, BALANCE_DECIMALS)),
+    ({ balance }) => (balance === null ? "–" : inColumn(BigInt(balance), coin, BALANCE_DECIMALS)),
     "number",
   ],
   ["Missed proposals", (group) => faults(group.missed_proposals, "warn"), "number optional"],
@@ -91,28 +91,29 @@ const troubledItem = (one) =>
     one.missed_proposals > 0 && badge("warn", counted(one.missed_proposals, "missed proposal")),
   );
 
-/** @type {(watch: Watch) => Element} */
-export function watchCard(watch) {
+/** @type {(watch: Watch, coin: Coin) => Element} */
+export function watchCard(watch, coin) {
   if (watch.unknown !== null) {
     const reason = html("p", {}, badge("warn", "unknown"), ` It cannot be told how they are doing: ${watch.unknown}.`);
     return card("watched", "Validators", null, reason);
   }
   const troubled = watch.troubled.toSorted((a, b) => b.offline - a.offline).map(troubledItem);
   const rest = troubled.slice(SHOWN_AT_FIRST);
+  const more =
+    rest.length > 0 &&
+    html(
+      "details",
+      {},
+      html("summary", {}, counted(rest.length, "more validator")),
+      ...rest,
+      troubled.length >= MOST_TROUBLED && note(`Only the first ${MOST_TROUBLED} by index are listed.`),
+    );
   return card(
     "watched",
     "Validators",
     `${grouped(watch.watched)} watched. Duties and blocks are of the last 24 hours.`,
-    table(groupColumns(watch.coins.staked), watch.labels),
+    table(groupColumns(coin), watch.labels),
     troubled.length > 0 && html("h3", {}, "In trouble"),
-    ...troubled.slice(0, SHOWN_AT_FIRST),
-    rest.length > 0 &&
-      html(
-        "details",
-        {},
-        html("summary", {}, counted(rest.length, "more validator")),
-        ...rest,
-        troubled.length >= MOST_TROUBLED && note(`Only the first ${MOST_TROUBLED} by index are listed.`),
-      ),
+    troubled.length > 0 && rows(...troubled.slice(0, SHOWN_AT_FIRST), more),
   );
 }
