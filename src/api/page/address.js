@@ -33,7 +33,7 @@ export function lookUpAddress(address, asking) {
       const { data, next_cursor } = paged.page;
       // Most addresses are no token.
       if (kind === "token" && data.length === 0 && !next_cursor && paged.trail.length === 0) return null;
-      const content = [pagedList(paged, rowTable(table, data, asking.coins), "block")];
+      const content = [pagedList(paged, rowTable(table, data, asking.coins, kind === "token" ? filter : {}), "block")];
       return { kind, title, verdict: null, content, isFound: true };
     } catch (error) {
       const isOptional = kind === "native_transfers" || kind === "token";

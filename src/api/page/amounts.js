@@ -37,7 +37,8 @@ export const amount = (units, coin) => html("span", { title: exactly(units, coin
 /** @type {(units: bigint, coin: Coin) => Element} */
 export function amountInFull(units, coin) {
   const [rough, exact] = [roughly(units, coin), exactly(units, coin)];
-  return html("span", {}, rough, units !== 0n && rough !== exact && html("span", { class: "quiet" }, ` (${exact})`));
+  if (units === 0n || rough === exact) return html("span", {}, rough);
+  return html("span", {}, `${rough} `, html("span", { class: "quiet exact" }, `(${exact})`));
 }
 
 /**

@@ -21,7 +21,8 @@ const ID_KINDS = {
 };
 
 const SEARCHABLE = /address$|^(miner|fee_recipient|pubkey|(block|parent|transaction)_hash|(block|parent)_root)$/;
-const PLACE = /^(slot|block_number|transaction_hash)$|_timestamp$/;
+const PLACE = /^(slot|block_number|transaction_hash|token_address|(validator|proposer)_index)$|_timestamp$/;
+const LEFT_OFF_PHONES = ["transaction_index", "slot_timestamp"];
 const QUANTITY = /^(gas|gas_limit)$|gas_used$/;
 const FAR_FUTURE_EPOCH = "18446744073709551615";
 const LONGEST_HEX = 200;
@@ -92,7 +93,11 @@ export function rowTable(name, rows, coins, owner = {}) {
   const names = BRIEF[name]?.filter(hasValues) ?? all;
   const setting = { table: name, coins, isBrief: true };
   /** @type {Column<Row>[]} */
-  const columns = names.map((column) => [words(column), (row) => shown(column, row, setting)]);
+  const columns = names.map((column) => [
+    words(column),
+    (row) => shown(column, row, setting),
+    LEFT_OFF_PHONES.includes(column) ? "optional" : "",
+  ]);
   const rest = rows.length > MOST_ROWS && note(`The first ${MOST_ROWS} are shown.`);
   return html("div", {}, table(columns, rows.slice(0, MOST_ROWS)), rest);
 }

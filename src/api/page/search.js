@@ -78,6 +78,7 @@ async function callsOf(hash, { coins }) {
  * @type {(summary: Row, asking: Asking) => Promise<Child[]>}
  */
 async function listsOf({ validator_index, state: _, days, payments, ...lists }, asking) {
+  const owner = { validator_index, proposer_index: validator_index };
   const folds = Object.keys(lists)
     .filter((name) => isRow(lists[name]))
     .map(async (name) => {
@@ -86,7 +87,7 @@ async function listsOf({ validator_index, state: _, days, payments, ...lists }, 
       const paged = await readPage(name, asking.parameters, async (cursor) =>
         cursor ? get(path, { order: "desc", limit: PAGE_ROWS, cursor }) : newest,
       );
-      return pagedFold(paged, rowTable(name, paged.page.data, asking.coins));
+      return pagedFold(paged, rowTable(name, paged.page.data, asking.coins, owner));
     });
   return (await Promise.all([books(Number(validator_index), days, payments, asking), ...folds])).flat();
 }
