@@ -1,70 +1,33 @@
 // The binary's own status page in a browser, and the same strips in a terminal.
 
+import "../../tools/devnet/preset.ts";
+
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
-import type { Page } from "playwright-core";
 import { getAddress } from "viem";
-import { startDevnet } from "../../tools/devnet/devnet.ts";
-import { blockNumberAt, fetchBlock, rpcClient } from "../../tools/devnet/json-rpc.ts";
-import { DROP, jsonReply, startProxy } from "../../tools/devnet/proxy.ts";
-import { startServer } from "./support/api/server.ts";
-import { assertShows, boxOf, IN_BROWSER, openTab, textsOf } from "./support/browser.ts";
+import { blockNumberAt, fetchBlock } from "../../tools/devnet/json-rpc.ts";
+import { DROP, jsonReply } from "../../tools/devnet/proxy.ts";
+import { assertShows, boxOf, IN_BROWSER, openTab, refresh, search, textsOf } from "./support/browser.ts";
 import { CHAINKEEP, runChainkeep } from "./support/chainkeep.ts";
-import { assertFailed, sync, trySync, within } from "./support/commands.ts";
-import { eventually } from "./support/follow-waiting.ts";
+import { testAmounts } from "./support/page/amount-tests.ts";
+import { testChanges } from "./support/page/change-tests.ts";
+import { testNavigation } from "./support/page/navigation-tests.ts";
+import { blockAt, devnet, HEAD, rpc, server, start, store } from "./support/page/site.ts";
+import { testVerdicts } from "./support/page/verdict-tests.ts";
 import { runProgram } from "./support/program.ts";
 import { hex } from "./support/rows.ts";
-import { block, when } from "./support/rules.ts";
 import { proxyTo } from "./support/servers.ts";
-import { readTable } from "./support/tables.ts";
 
-const HEAD = 55;
 const MISSED = 44;
 const SCRIPT = '<script>alert("gm")</script>';
 const SCRIPT_SLOT = 53;
 const MEND = "chainkeep maintain fix --start-slot 8 --end-slot 16 --loaders blocks";
-/** Past the page's next refresh. */
-const REFRESH_MS = 5000;
-
-const devnet = await startDevnet({ joined: true, headSlot: HEAD });
-after(() => devnet.close());
-const rpc = rpcClient(devnet.rpc);
-const blockAt = (slot: number) => devnet.chain.bySlot(slot) ?? assert.fail(`the devnet missed slot ${slot}`);
-
-// Slots 8 to 15 fail, and 24 to 31 are never asked for.
-const failing = await startProxy(
-  devnet.url,
-  when(block([12]), () => jsonReply(500, { message: "<b>disk</b> full" })),
-);
-const { store, ...firstRun } = await trySync(failing, { ...within([0, 24]), "chunk-size": 8 });
-await failing.close();
-assertFailed(firstRun, /slots 8 to 15 failed/);
-
-async function syncToHead(): Promise<void> {
-  const blocks = { rpc: devnet.rpc, "end-block": (await blockNumberAt(rpc, "latest")) + 1 };
-  const validators = { loaders: "blocks,validators", "validator-mode": "epoch" };
-  await sync(devnet, { store, ...within([32, devnet.headSlot + 1]), ...blocks, ...validators });
-}
-await syncToHead();
-
-async function start(...args: string[]) {
-  const server = await startServer(args);
-  after(() => server.stop());
-  return server;
-}
-const server = await start("serve", "--store", store);
-
-async function search(page: Page, query: string, ...expected: string[]): Promise<void> {
-  await page.getByRole("searchbox").fill(query);
-  await page.keyboard.press("Enter");
-  await assertShows(page.locator("#results"), ...expected);
-}
 
 test("status draws strips in a terminal, and not into a pipe", async () => {
   const command = '"$CHAINKEEP" status --store "$STORE"';
   const { stdout } = await runProgram("script", ["-qec", command, "/dev/null"], { CHAINKEEP, STORE: store });
-  const cells = [..."█X█·███"].map((cell) => cell.repeat(8)).join("");
+  const cells = [..."█X█-███"].map((cell) => cell.repeat(8)).join("");
   const strip = `${cells.slice(0, devnet.finalizedSlot + 1)}|${cells.slice(devnet.finalizedSlot + 1)}`;
   assert.ok(stripVTControlCharacters(stdout).includes(`${strip}  blocks`), stdout);
   assert.ok(stdout.includes("\x1b[31mX"), "a failure is not red");
@@ -78,17 +41,21 @@ test("it shows coverage, findings, recent blocks and missed slots, and chain tex
   const page = await openTab(t, server.url);
   const loader = page.locator("#consensus-blocks");
   await loader.locator("summary").click();
-  await assertShows(loader, "done slots 0 to 7, 16 to 23, 32 to 55", "missing slots 24 to 31", "failed slots 8 to 15");
+  await assertShows(loader, "done slots 0 to 7, 16 to 23, 32 to 55", "left out slots 24 to 31", "failed slots 8 to 15");
   const strip = await boxOf(loader.locator(".strip"));
   const slotsUnder = async (piece: string) => {
     const { x, width } = await boxOf(loader.locator(piece));
     return [x, x + width].map((edge) => Math.round(((edge - strip.x) / strip.width) * (HEAD + 1)));
   };
   assert.deepEqual(await slotsUnder(".failed"), [8, 16]);
-  assert.deepEqual(await slotsUnder(".missing"), [24, 32]);
+  assert.deepEqual(await slotsUnder(".done >> nth=1"), [16, 24]);
+  assert.deepEqual(await slotsUnder(".done >> nth=2"), [32, HEAD + 1]);
+  assert.equal(await loader.locator(".missing").count(), 0);
+  // Of the 48 slots that were asked for, 8 failed.
+  await assertShows(loader.locator("summary"), "83.3%");
   assert.equal((await slotsUnder(".finalized"))[0], devnet.finalizedSlot + 1);
   await assertShows(page.locator(".finding").first(), "failed consensus.blocks slots 8 to 15", "<b>disk</b>", MEND);
-  await assertShows(page.locator("#findings"), "gap consensus.blocks slots 24 to 31");
+  assert.doesNotMatch(await page.locator("#findings").innerText(), /24 to 31/);
 
   const slots = page.locator("#recent-slots tbody tr");
   await assertShows(slots.first(), `${HEAD} `, hex(blockAt(HEAD).root).slice(0, 8));
@@ -114,30 +81,16 @@ test("it searches for each kind of thing, and tells the ways of finding nothing 
   await page.locator("#results").getByRole("link", { name: from }).first().click();
   await assertShows(page.locator("#results"), `Transactions of ${from.slice(0, 8)}`);
   await search(page, key, "Validator 7", "active_ongoing");
-  await search(page, getAddress(from), `Transactions of ${from.slice(0, 8)}`, "Token transfers of");
+  await search(page, getAddress(from), `Transactions of ${from.slice(0, 8)}`, "Token transfers from or to");
   await search(page, "validator 7", key);
 
   await search(page, `slot ${MISSED}`, `Slot ${MISSED} missed slot`);
-  await search(page, "slot 26", "Slot 26 not indexed");
-  await search(page, "validator 9,999", "Validator 9999 no such thing");
-  await search(page, `0x${"ab".repeat(32)}`, "no such thing There is none in slots 0 to 7, 16 to 23, 32 to 55");
+  await search(page, "slot 26", "Slot 26 not indexed", "The store has slots 0 to 7, 16 to 23, 32 to 55");
+  await search(page, "block 9999", "Block 9999 not indexed", "The store has blocks 0 to ");
+  await search(page, "validator 9,999", "Validator 9999 not in the snapshot");
+  const outside = "not in the index There is none in slots 0 to 7, 16 to 23, 32 to 55. It may exist outside them.";
+  await search(page, hex(blockAt(26).root), outside);
   await search(page, "<img src=x>", "Give a number");
-});
-
-test("a validator's view lists what its blocks paid", IN_BROWSER, async (t) => {
-  const validators = blockAt(SCRIPT_SLOT).signed.message.proposerIndex;
-  const flags = { ...within([48, HEAD + 1]), rpc: devnet.rpc, loaders: "proposer_payments", validators };
-  const paid = await sync(devnet, flags);
-  const { slot, payment } = (await readTable(paid, "proposer_payments")).at(-1) ?? assert.fail("nothing was paid");
-  assert.ok(Number(payment) > 0);
-  const page = await openTab(t, (await start("serve", "--store", paid)).url);
-  await search(page, `validator ${validators}`, "Payments");
-  await page.locator("#results summary", { hasText: "Payments" }).click();
-  await assertShows(
-    page.locator("#results"),
-    "Payment, ETH",
-    `${slot} ${(Number(payment) / 1e18).toFixed(9)} own block`,
-  );
 });
 
 test("it fits a phone, in the dark too", IN_BROWSER, async (t) => {
@@ -156,12 +109,18 @@ test("it fits a phone, in the dark too", IN_BROWSER, async (t) => {
 test("one failed slot in ten million is visible, and the charts follow the commits", IN_BROWSER, async (t) => {
   const [size, now] = [10_000_000, Date.parse("2030-01-01T00:00:00Z")];
   const ago = (seconds: number) => new Date(now - seconds * 1000).toISOString();
-  const derived = [{ start: 0, end: size }];
-  const findings = [{ loader: "blocks", kind: "failed", start: 5_000_000, end: 5_000_001, cause: "", fault: true }];
-  const loaders = [{ name: "blocks", derived, loaded: derived, claimed: [], narrowed: [], findings }];
+  const failed = { start: 5_000_000, end: 5_000_001 };
+  const done = [
+    { start: 0, end: failed.start },
+    { start: failed.end, end: size },
+  ];
+  const status = await (await fetch(`${server.url}/v1/status`)).json();
+  const [blocks] = status.data.consensus.loaders;
+  const coverage = { ...blocks.coverage, done, failed: [failed] };
+  const loaders = [{ ...blocks, derived: [{ start: 0, end: size }], coverage, percent: 99.9 }];
   const commit = { loader_name: "blocks", stage: "transform", kind: "appended" };
   const replies: Record<string, unknown> = {
-    status: { consensus: { network: "large", newest: null, head: null, loaders } },
+    status: { consensus: { ...status.data.consensus, newest: null, loaders } },
     changes: [
       { ...commit, change_id: 9, start_slot: size - 5, end_slot: size - 1, changed_at: ago(10) },
       { ...commit, change_id: 8, start_slot: 100, end_slot: 799, changed_at: ago(30) },
@@ -171,7 +130,7 @@ test("one failed slot in ten million is visible, and the charts follow the commi
   };
   const mock = await proxyTo(server, ({ path }, forward) => {
     const route = path.match(/^\/v1\/([^?]+)/)?.[1];
-    return route ? jsonReply(200, { data: replies[route] ?? [], now: ago(0) }) : forward();
+    return route ? jsonReply(200, { ...status, data: replies[route] ?? [], now: ago(0) }) : forward();
   });
   const page = await openTab(t, mock.url, { viewport: { width: 360, height: 700 } });
   assert.ok((await boxOf(page.locator(".strip .failed"))).width >= 5);
@@ -194,10 +153,10 @@ test("behind a prefix, it asks for the token and says when the server is gone", 
   assert.deepEqual(await page.evaluate("[Object.values(sessionStorage), localStorage.length]"), [["open-sesame"], 0]);
 
   isDown = true;
-  await page.clock.fastForward(REFRESH_MS);
+  await refresh(page);
   await assertShows(page.locator("body"), "The server cannot be reached", "Coverage");
   isDown = false;
-  await page.clock.fastForward(REFRESH_MS);
+  await refresh(page);
   await page.getByRole("alert").waitFor({ state: "hidden" });
 });
 
@@ -209,30 +168,13 @@ test("it shows a store with nothing yet, and then with one layer", IN_BROWSER, a
   await assertShows(page.locator("main"), "Nothing is indexed yet");
   awake.resolve();
   const head = await blockNumberAt(rpc, "latest");
-  await assertShows(page.locator("body"), "no faults", `Newest block ${head}`, "Behind node 0 blocks", "100%");
+  await assertShows(page.locator("body"), "in sync", `Newest block ${head}`, "Behind node 0 blocks", "100%");
   assert.deepEqual(await textsOf(page.locator("#consensus, #missed")), []);
   await search(page, "2", "Slot 2 not indexed This store has no consensus layer", "Block 2");
 });
 
-// This one comes last, as it changes the chain.
-test("it refreshes to show a reorg, and keeps the search, the scroll and what is open", IN_BROWSER, async (t) => {
-  const page = await openTab(t, server.url);
-  await search(page, "slot 3", "Slot 3");
-  await page.getByRole("searchbox").fill("half typ");
-  await page.locator("#consensus-blocks summary").click();
-  await assertShows(page.locator("#reorgs"), "None seen");
-  await page.evaluate("scrollTo(0, 200)");
-
-  await devnet.reorg({ depth: 2, length: 2, missedSlots: 1 });
-  await syncToHead();
-  await page.clock.fastForward(REFRESH_MS);
-  await assertShows(page.locator("#reorgs"), `slots ${HEAD - 1} to ${HEAD}`, "blocks ");
-  await eventually(async () => {
-    const rows = (await textsOf(page.locator("#recent-slots tbody tr"))).slice(0, 3).join("\n");
-    assert.match(rows, /^56 .* branch 1\n55 .* branch 1\n54 .* missed$/);
-  });
-  await assertShows(page.locator("#consensus-blocks"), `32 to ${HEAD + 1}`);
-  await assertShows(page.locator("#results"), "Slot 3");
-  assert.equal(await page.getByRole("searchbox").inputValue(), "half typ");
-  assert.equal(await page.evaluate("scrollY"), 200);
-});
+testAmounts();
+testNavigation();
+testVerdicts();
+// These come last, as they change the chain and the store.
+testChanges();

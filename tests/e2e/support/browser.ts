@@ -4,10 +4,15 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after, type TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { eventually } from "./follow-waiting.ts";
 
 const WAIT_MS = 60_000;
+/** Each look at a page costs two processes some work. */
+const PAUSE_MS = 50;
+/** Past the page's next refresh. */
+const REFRESH_MS = 5000;
 
 const executablePath = (process.env.PATH ?? "")
   .split(delimiter)
@@ -57,6 +62,7 @@ export async function textsOf(elements: Locator): Promise<string[]> {
 export function assertShows(element: Locator, ...parts: string[]): Promise<void> {
   return eventually(async () => {
     const text = (await textsOf(element)).join(" ");
+    if (!parts.every((part) => text.includes(part))) await sleep(PAUSE_MS);
     for (const part of parts) assert.ok(text.includes(part), `'${part}' is not in '${text}'`);
   });
 }
@@ -64,4 +70,24 @@ export function assertShows(element: Locator, ...parts: string[]): Promise<void>
 /** A refresh may replace the element just as it is measured. */
 export function boxOf(element: Locator) {
   return eventually(async () => (await element.boundingBox()) ?? assert.fail(`${element} is not visible`));
+}
+
+/** Moves the page's clock on to its next refresh. */
+export function refresh(page: Page): Promise<void> {
+  return page.clock.fastForward(REFRESH_MS);
+}
+
+/** Types into the page's search box, and waits for a result that has all of `expected`. */
+export async function search(page: Page, query: string, ...expected: string[]): Promise<void> {
+  await page.getByRole("searchbox").fill(query);
+  await page.keyboard.press("Enter");
+  await assertShows(page.locator("#results"), ...expected);
+}
+
+/** Opens one of a result's folds, and gives it. */
+export async function unfold(page: Page, title: string): Promise<Locator> {
+  const summary = page.locator("summary", { hasText: new RegExp(`^${title} `) });
+  const fold = page.locator("#results details", { has: summary });
+  await fold.locator("summary").click();
+  return fold;
 }
