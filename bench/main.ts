@@ -5,4 +5,5 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 if (process.argv[2] === "scale") await import("./scale/main.ts");
 else if (process.argv[2] === "books") await import("./books/main.ts");
+else if (process.argv[2] === "estimate") await import("./estimate.ts");
 else await import("./against-peers.ts");

@@ -39,7 +39,7 @@ reached over HTTP by CLICKHOUSE_HOST, CLICKHOUSE_PORT, CLICKHOUSE_USER and CLICK
 CHAINKEEP and KERNELS name the programs to measure. The report goes to standard output, as Markdown. The exit code is 1
 if a run fails or row counts differ; a missed target is only shown.`;
 
-function findReplay(given?: string): string | undefined {
+export function findReplay(given?: string): string | undefined {
   const folder = resolve(given ?? resolve(import.meta.dirname, "../../shared/replay"));
   if (existsSync(resolve(folder, "replay.mjs"))) return folder;
   if (given) throw new Error(`there is no replay in ${given}`);

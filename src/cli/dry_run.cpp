@@ -9,6 +9,7 @@
 #include "engine/prune/retention.hpp"
 #include "engine/sync.hpp"
 #include "execution/loader.hpp"
+#include "net/traffic.hpp"
 #include "store/parquet/writer.hpp"
 
 namespace chainkeep::cli {
@@ -69,15 +70,20 @@ void DryRun::sample(Indexer& indexer, const Bounds& bounds, const RetryBudget& b
     Coverage coverage = coverage_of(real_.of(indexer.store.layer()));
     for (const Chosen& chosen : indexer.chosen) {
         const Loader& loader = chosen.loader;
-        record(request_for(indexer, chosen, bounds, range, coverage), coverage);
+        if (const Ask ask = request_for(indexer, chosen, bounds, range, coverage); !ask.range.empty())
+            record(ask, coverage);
         const RangeSet lacking = Goal(indexer, loader).lacking(coverage, range);
         if (&loader.info() == &execution::blocks_info()) blocks_at_hand_.add(lacking);
         try {
-            costs_.push_back(cost_of(indexer, loader, lacking, budget));
+            // The run will get to know its nodes and its range as this one has.
+            const uint64_t opening_calls = traffic::totals().calls - calls_accounted_;
+            LoaderCost& cost = costs_.emplace_back(cost_of(indexer, loader, lacking, budget));
+            if (cost.calls) *cost.calls += static_cast<double>(opening_calls);
         } catch (const GaveUp& error) {
             if (chosen.named) throw;
             log::info("leaving out {}, which the node cannot serve: {}", loader.name(), error.what());
         }
+        calls_accounted_ = traffic::totals().calls;
     }
 }
 

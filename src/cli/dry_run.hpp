@@ -50,6 +50,7 @@ class DryRun {
     std::mutex mutex_;
     /// The execution blocks that the store has or would get, whose logs cost no call.
     RangeSet blocks_at_hand_;
+    uint64_t calls_accounted_ = 0;
     std::vector<LoaderCost> costs_;
 };
 

@@ -145,7 +145,7 @@ TEST_F(Wanted, RepliesGoOnlyWhereTheyAreDerivedAndAreNotFetchedAgain) {
     auto process = start();
     process.sync();
     EXPECT_THAT(process.source.asked, IsEmpty());
-    expect_all({{0, 60}});
+    EXPECT_EQ(store.values("rewards"), states_in({{0, 60}}));
 
     start().sync({.start = 0});
     EXPECT_EQ(store.values("raw_rewards"), states_in({{0, 60}}));

@@ -48,15 +48,19 @@ std::string describe_with_dates(const Indexer& indexer, Range range, const std::
 Ask request_for(const Indexer& indexer, const Chosen& chosen, const Bounds& bounds, Range range,
                 const Coverage& coverage) {
     const Loader& loader = chosen.loader;
-    // Nothing is pending of a loader that may yet be dropped, or that only waits for others.
-    const bool is_sure = loader.info().kind() != LoaderKind::derived &&
-                         (chosen.named || coverage.end_of(loader.name(), Stage::load) > 0);
-    const Position sure_end = back_from(indexer.source->view().settled_end(), loader.reach() + loader.unit() - 1);
-    return {.loader = loader.name(),
-            .range = loader.info().is_chain() ? range : loader.units_of(with_margins(indexer, loader, range)),
-            .sure_end = is_sure ? std::min(sure_end, bounds.safe_end(indexer.source->view())) : 0,
-            .revives = revival_by(indexer, bounds),
-            .skipped = bounds.has_start() ? RangeSet() : coverage.unwanted(indexer.chain().name()).clip(range)};
+    const Ask::Revives revives = revival_by(indexer, bounds);
+    const Range wanted = loader.info().is_chain() ? range : loader.units_of(with_margins(indexer, loader, range));
+    // A derived loader is wanted wherever it has its inputs, unless it has expired.
+    if (loader.info().kind() == LoaderKind::derived)
+        return {
+            .loader = loader.name(), .range = coverage.unwanted(loader.name()).clip(wanted).hull(), .revives = revives};
+    // One that nobody named may yet be dropped.
+    const bool is_sure = chosen.named || coverage.end_of(loader.name(), Stage::load) > 0;
+    const ChainView view = indexer.source->view();
+    const Position sure_end =
+        back_from(std::min(view.settled_end(), bounds.safe_end(view)), loader.reach() + loader.unit() - 1);
+    return {loader.name(), wanted, is_sure ? sure_end : 0, revives,
+            bounds.has_start() ? RangeSet() : coverage.unwanted(indexer.chain().name()).clip(range)};
 }
 
 void record_request(Indexer& indexer, const Bounds& bounds, Range range, Range blocks) {

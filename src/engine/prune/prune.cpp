@@ -70,10 +70,13 @@ class Floors {
     void keep_inputs(const Loader& loader, Limit& limit) const {
         if (const auto* chain = loader.as<ChainLoader>())
             limit.lower_to(chain->sequential_from(), "a factory's children are known only from its whole history");
+        const Position asked = cell_of(limit.floor, store_.chunk_size()).begin;
         for (const Loader* reader : catalogue_.loaders()) {
             const auto checkpoint = checkpoint_of(reader->name(), checkpoints_);
             if (!checkpoint || !reader->reads(loader.info())) continue;
-            const Position first = first_to_make(*reader, *checkpoint);
+            // The first rows that keep their inputs must also keep what they look back to, or they could not be
+            // verified.
+            const Position first = std::min(first_to_make(*reader, *checkpoint), reader->looks_back() ? asked : no_end);
             const Range units = reader->units_of({first, no_end});
             if (units.empty()) continue;
             limit.lower_to(reader->inputs_of({units.begin, units.begin + reader->unit()}, coverage_).begin,
@@ -84,8 +87,7 @@ class Floors {
     /// The first position whose rows the reader may yet have to make.
     Position first_to_make(const Loader& reader, const Checkpoint& checkpoint) const {
         const Position floor = std::max(checkpoint.start, floors_.contains(&reader) ? floors_.at(&reader) : 0);
-        // It makes its rows again whenever any input is added before them.
-        if (reader.looks_back()) return floor;
+
         RangeSet lacking = reader.with_inputs(coverage_, catalogue_.chain().name());
         lacking.add({coverage_.end_of(reader.name(), Stage::load), no_end});
         lacking.remove(coverage_.completed(reader.name(), Stage::load));

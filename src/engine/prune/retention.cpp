@@ -36,9 +36,9 @@ void Retention::enforce(Position settled_end, const RetryBudget& budget) {
         try {
             apply(rule, settled_end, budget);
         } catch (const GaveUp& error) {
-            log::warning("cannot tell what is old enough to drop: {}", error.what());
+            log::warning("cannot drop what is old yet: {}", error.what());
         } catch (const Retryable& error) {
-            log::warning("cannot tell what is old enough to drop: {}", error.what());
+            log::warning("cannot drop what is old yet: {}", error.what());
         }
     }
 }
