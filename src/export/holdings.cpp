@@ -1,6 +1,7 @@
 #include "export/holdings.hpp"
 
 #include "engine/repair/rework.hpp"
+#include "execution/events/loader.hpp"
 #include "store/state_tables.hpp"
 
 namespace chainkeep::exporting {
@@ -21,8 +22,8 @@ std::string_view cause_of(Gap::Why why) {
 }  // namespace
 
 std::string Gap::describe() const {
-    return fmt::format("{} lacks {}{}: {}", table, since || until ? "about " : "", chainkeep::describe(layer, range),
-                       cause_of(why));
+    return fmt::format("{} lacks {}{}{}: {}", table, since || until ? "about " : "", chainkeep::describe(layer, range),
+                       is_open ? " and all after it" : "", cause_of(why));
 }
 
 Holdings::Holdings(const Subject& subject) : subject_(subject) {
@@ -56,23 +57,34 @@ Range Holdings::range_of(const Wanted& wanted) const {
     return range;
 }
 
-/// Where the table would have its rows if the loader had done everything. A contract is watched only in some blocks.
-RangeSet Holdings::possible() const {
-    Coverage everything;
-    const Scope scope{.derived = true, .options = loader_->options_at(Stage::transform, {})};
-    everything.add({subject_.loader, Stage::transform, loader_->supported(), Status::completed, scope});
-    return is_raw_ ? RangeSet(loader_->supported()) : loader_->derived(subject_.table, everything);
+RangeSet Holdings::possible(Contracts contracts) const {
+    const auto* events = loader_->as<execution::EventsLoader>();
+    if (events == nullptr) return RangeSet(loader_->supported());
+    const std::string& table = subject_.table.name;
+    const bool is_shared = std::ranges::contains(execution::events_info().tables(), table, &Table::name);
+    RangeSet watched;
+    for (const execution::Watch& watch : events->definitions().watches) {
+        if (!is_shared && !std::ranges::contains(watch.events, table, &execution::WatchedEvent::table)) continue;
+        watched.add(watch.blocks);
+        if (contracts == Contracts::from_their_earliest && !watch.is_on_factory())
+            watched.add({watch.earliest, watch.blocks.end});
+    }
+    return watched;
 }
 
 bool Holdings::would_have_rows(Range gap) const {
-    if (const uint64_t silence = loader_->longest_silence(); silence > 0 && gap.size() > silence) return true;
-    return loader_->describe_gap(gap, stretches_of(coverage_, *loader_, gap).front().scope.options).has_value();
+    const uint64_t silence = loader_->longest_silence();
+    return silence == 0 || gap.size() > silence ||
+           loader_->describe_gap(gap, stretches_of(coverage_, *loader_, gap).front().scope.options).has_value();
 }
 
 /// The first that has a position is why it is lacking.
 std::vector<std::pair<Gap::Why, RangeSet>> Holdings::causes() const {
     const std::string& loader = subject_.loader;
+    RangeSet unwatched(all_positions);
+    unwatched.remove(possible(Contracts::as_watched));
     return {{Gap::Why::expired, coverage_.planned(loader, Status::expired)},
+            {Gap::Why::outside, unwatched},
             {Gap::Why::left_out, coverage_.planned(loader, Status::left_out)},
             {Gap::Why::raw_not_kept, unwanted},
             {Gap::Why::unavailable, coverage_.with_status(loader, Stage::load, Status::unavailable)},
@@ -82,18 +94,20 @@ std::vector<std::pair<Gap::Why, RangeSet>> Holdings::causes() const {
 
 std::vector<Gap> Holdings::gaps(const Wanted& wanted, const RangeSet& elsewhere) const {
     const Range range = range_of(wanted);
-    RangeSet lacking = possible().clip(range);
+    RangeSet lacking = possible(wanted.start ? Contracts::from_their_earliest : Contracts::as_watched).clip(range);
     lacking.remove(stored);
     lacking.remove(elsewhere);
     if (!wanted.is_explicit()) lacking.remove(unwanted);
+    const bool is_estimate = subject_.layer() == Layer::execution;
+    const bool is_open = wanted.start && !wanted.end && stored.hull().end <= range.begin;
     std::vector<Gap> found;
     for (const auto& [why, ranges] : causes()) {
         for (const Range gap : lacking.clip(ranges).ranges()) {
             if (!would_have_rows(gap)) continue;
-            const bool is_estimate = subject_.layer() == Layer::execution;
             found.emplace_back(subject_.name(), subject_.layer(), subject_.loader, is_raw_, gap, why,
                                is_estimate && gap.begin == range.begin ? wanted.since : std::nullopt,
-                               is_estimate && gap.end == range.end ? wanted.until : std::nullopt);
+                               is_estimate && gap.end == range.end ? wanted.until : std::nullopt,
+                               is_open && why == Gap::Why::outside);
         }
         lacking.remove(ranges);
     }

@@ -36,6 +36,8 @@ struct Gap {
     /// The times that the user gave, where an end of `range` is only an estimate of one.
     std::optional<Timestamp> since;
     std::optional<Timestamp> until;
+    /// The user gave only a start, after which nothing is stored, so `range` has only that.
+    bool is_open = false;
 
     /// It was left out or dropped on purpose, so waiting will not fill it.
     bool is_on_purpose() const { return why >= Why::left_out; }
@@ -69,7 +71,11 @@ class Holdings {
     Position final_end = 0;
 
   private:
-    RangeSet possible() const;
+    /// A contract with no `start_block` is watched from where a run began, and may have logged before that.
+    enum class Contracts : uint8_t { as_watched, from_their_earliest };
+
+    /// Where the table can have rows.
+    RangeSet possible(Contracts contracts) const;
     bool would_have_rows(Range gap) const;
     std::vector<std::pair<Gap::Why, RangeSet>> causes() const;
 

@@ -46,8 +46,8 @@ LakeFolder::LakeFolder(Destination& destination, const Subject& subject)
 
 void LakeFolder::check_fits(const Manifest& wanted) const {
     if (manifest.table != wanted.table || manifest.network != wanted.network)
-        throw Error("{} has {} of the network {}, and the store is of {}; give another --to", where(),
-                    excerpt(manifest.table), excerpt(manifest.network), wanted.network);
+        throw Error("{} has {} of {}, and the store is of {}; give another --to", where(), excerpt(manifest.table),
+                    excerpt(manifest.network), wanted.network);
     if (manifest.columns == wanted.columns) return;
     const auto name_in = [](const std::string& column) { return excerpt(column.substr(0, column.find(' '))); };
     throw Error("{} has other columns: {}; give the same --columns, or another --to", where(),

@@ -121,9 +121,9 @@ class Output {
 void require_whole(const Request& request, const Holdings& holdings, const RangeSet& elsewhere) {
     const Subject& subject = request.subject;
     if (auto gaps = holdings.gaps(request.wanted, elsewhere); !gaps.empty()) throw Incomplete(std::move(gaps));
-    if (!request.wanted.is_explicit() && holdings.stored.empty() && elsewhere.empty())
-        throw Error("the store has nothing of {}, which chainkeep sync fills with the loader {}", subject.name(),
-                    subject.loader);
+    if (holdings.stored.empty() && elsewhere.empty())
+        throw Error("the store has nothing of {}, which chainkeep sync fills with the loader {}{}", subject.name(),
+                    subject.loader, subject.table.name.starts_with("raw_") ? " and --raw" : "");
 }
 
 void export_to_stdout(const Request& request, Format format, const std::stop_token& stop) {

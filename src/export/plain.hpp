@@ -20,7 +20,7 @@ void export_to_stdout(const Request& request, Format format, const std::stop_tok
 void export_to_folder(const std::vector<Request>& requests, Format format, const std::string& folder,
                       const std::stop_token& stop);
 
-/// Throws Incomplete if the range has a gap, and Error if nothing was asked for and nothing is stored.
+/// Throws Incomplete if the range has a gap, and Error if there is nothing of the table at all.
 void require_whole(const Request& request, const Holdings& holdings, const RangeSet& elsewhere = {});
 
 }  // namespace chainkeep::exporting

@@ -45,8 +45,6 @@ void check_flags(const Options& options) {
         options.check_bounds(layer);
         if (options.follow && options.bounds(layer).has_end())
             throw UsageError("--follow has no end; leave out --until, --end-slot and --end-block");
-        if (options.bounds(layer).start >= no_end || options.bounds(layer).end > no_end)
-            throw UsageError("no {} has so high a number", unit_of(layer));
     }
     if (options.export_to.contains("://") && !is_bucket(options))
         throw UsageError("--to takes a folder, or a bucket of S3");
@@ -121,17 +119,19 @@ std::string command_for(const Gap& gap, const Options& options, const Stores& st
     if (gap.why == Gap::Why::missing) return "chainkeep maintain fix " + exact;
     if (gap.why == Gap::Why::unavailable)
         return fmt::format("chainkeep maintain reset --status unavailable {0} && chainkeep maintain fix {0}", exact);
-    return fmt::format(
-        "chainkeep sync {} {}{}{}{}",
-        gap.since ? "--since " + to_iso(*gap.since) : fmt::format("--start-{} {}", unit, gap.range.begin),
-        gap.until ? "--until " + to_iso(*gap.until) : fmt::format("--end-{} {}", unit, gap.range.end),
-        loader_flags(gap, stores.of(gap.layer)), gap.is_raw ? " --raw" : "", store);
+    const std::string start =
+        gap.since ? " --since " + to_iso(*gap.since) : fmt::format(" --start-{} {}", unit, gap.range.begin);
+    const std::string end =
+        gap.until ? " --until " + to_iso(*gap.until) : fmt::format(" --end-{} {}", unit, gap.range.end);
+    return fmt::format("chainkeep sync{}{}{}{}{}", start, gap.is_open ? "" : end,
+                       loader_flags(gap, stores.of(gap.layer)), gap.is_raw ? " --raw" : "", store);
 }
 
 std::string explain(const Gap& gap, const Options& options, const Stores& stores) {
-    return fmt::format("{}. With a node in {}, run:\n    {}", gap.describe(),
+    const std::string command = command_for(gap, options, stores);
+    return fmt::format("{}. With a node in {}{}, run:\n    {}", gap.describe(),
                        gap.layer == Layer::consensus ? "BEACON_NODE_URL or --beacon" : "ETH_RPC_URL or --rpc",
-                       command_for(gap, options, stores));
+                       command.contains("$STORE") ? ", and your --store in STORE" : "", command);
 }
 
 int run(const Options& options, const Stores& stores, const std::stop_token& stop) {
