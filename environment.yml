@@ -41,6 +41,7 @@ dependencies:
   - pandas=3.0
   - postgresql=18.6
   - pyarrow=25.0
+  - seaweedfs=4.18 # an S3 server
   # Lint
   - biome=2.4
   - clang-22=22.1 # the built-in headers that clang-tidy needs, and the fuzzers' compiler
