@@ -1,6 +1,7 @@
 #include "api/http/turns.hpp"
 
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include "base/error.hpp"
@@ -35,6 +36,15 @@ TEST(Turns, ACrowdIsAllServedAndNeverMoreAtOnce) {
         }
     }
     EXPECT_EQ(served, 1600);
+}
+
+TEST(Turns, CallersThatComeOneAfterAnotherShareAThread) {
+    Turns turns(3);
+    std::set<std::thread::id> threads;
+    const auto ask = [&] { turns.run(60, [&] { threads.insert(std::this_thread::get_id()); }); };
+    ask();
+    std::jthread(ask).join();
+    EXPECT_EQ(threads.size(), 1U);
 }
 
 }  // namespace

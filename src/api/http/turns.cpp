@@ -22,7 +22,7 @@ bool Turns::run(double patience_seconds, const std::function<void()>& work) {
         place->wait_for(lock, std::chrono::duration<double>(patience_seconds), [&] { return has_turn(place); });
     lock.unlock();
     try {
-        if (came) work();
+        if (came) workers_.run(work);
     } catch (...) {
         leave(place);
         throw;

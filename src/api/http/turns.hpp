@@ -5,6 +5,8 @@
 #include <list>
 #include <mutex>
 
+#include "api/http/workers.hpp"
+
 namespace chainkeep::api {
 
 /// Lets a few threads work at once, in the order that they came. A semaphore would let newcomers pass, and under load
@@ -25,6 +27,7 @@ class Turns {
     size_t at_once_;
     std::mutex mutex_;
     Line line_;
+    Workers workers_;
 };
 
 }  // namespace chainkeep::api
