@@ -24,7 +24,8 @@ Intent intent_of(const Wiring& wiring, const Indexer& indexer, Range range) {
     Intent intent{.range = range,
                   .fetches = indexer.source != nullptr || wiring.purpose == Purpose::importing,
                   .derives = indexer.scope.derived,
-                  .follows = indexer.is_following};
+                  .follows = indexer.is_following,
+                  .options = indexer.scope.options};
     const auto add = [&](const Loader* loader) { intent.loaders.emplace_back(loader->name()); };
     if (wiring.purpose == Purpose::filling) {
         for (const Chosen& chosen : indexer.chosen) add(&chosen.loader);

@@ -41,20 +41,26 @@ NodeStatus node_in(Json json) {
 }
 
 JsonObject intent_json(const Intent& intent) {
+    JsonObject options;
+    for (const auto& [name, value] : intent.options) options.add(name, value);
     return JsonObject()
         .add("range", intent.range)
         .add("loaders", intent.loaders)
         .add("fetches", intent.fetches)
         .add("derives", intent.derives)
-        .add("follows", intent.follows);
+        .add("follows", intent.follows)
+        .add("options", options);
 }
 
 Intent intent_in(Json json) {
+    LoaderOptions options;
+    for (const Json option : json["options"].members()) options.emplace(option.key(), option.text());
     return {{number_in(json["range"]["start"]), number_in(json["range"]["end"])},
             {std::from_range, json["loaders"].items() | std::views::transform(text_in)},
             json["fetches"].boolean(),
             json["derives"].boolean(),
-            json["follows"].boolean()};
+            json["follows"].boolean(),
+            std::move(options)};
 }
 
 JsonObject headway_json(const Headway& headway) {

@@ -3,6 +3,7 @@
 #include "base/range.hpp"
 #include "monitor/health.hpp"
 #include "monitor/node_status.hpp"
+#include "table/scope.hpp"
 
 namespace chainkeep {
 
@@ -14,6 +15,7 @@ struct Intent {
     bool derives = false;
     /// It stays, and takes up whatever becomes due.
     bool follows = false;
+    LoaderOptions options;
 };
 
 /// How far a writer is with the work in hand.

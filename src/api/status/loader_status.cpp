@@ -84,7 +84,7 @@ RangeSet Assessor::ahead_of(const Loader& loader, const Intent& intent) const {
     lacking.remove(report_.coverage.unwanted(loader.name()));
     RangeSet found;
     for (const Range gap : lacking.ranges()) {
-        if (describe_gap(loader, gap)) found.add(gap);
+        if (loader.describe_gap(gap, loader.options_at(Stage::load, intent.options))) found.add(gap);
     }
     return found;
 }
@@ -105,6 +105,16 @@ RangeSet Assessor::in_progress(const Loader& loader, RangeSet taken_up) const {
     return taken_up;
 }
 
+void Assessor::add_to_plan(const Loader& loader, const RangeSet& ranges) {
+    for (const Notice* writer : writers_of(loader)) {
+        const Scope scope{.options = loader.options_at(Stage::transform, writer->intent.options)};
+        for (const Range range : ranges.clip(writer->intent.range).ranges()) {
+            for (const Stage stage : stages)
+                planned_.add({std::string(loader.name()), stage, range, Status::completed, scope});
+        }
+    }
+}
+
 LoaderStatus Assessor::assess(const Loader& loader, const std::vector<Finding>& findings) {
     const LoaderReport& report = report_.of(loader.name());
     LoaderStatus status{.report = report, .raw_expired = report_.coverage.planned(loader.name(), Status::raw_expired)};
@@ -122,11 +132,7 @@ LoaderStatus Assessor::assess(const Loader& loader, const std::vector<Finding>& 
     tally.expired = report.below_floor;
     make_disjoint(tally, bounds_);
 
-    for (const Range range : tally.in_progress.ranges()) {
-        const Scope scope = stretches_of(report_.coverage, loader, range).front().scope;
-        for (const Stage stage : stages)
-            planned_.add({std::string(loader.name()), stage, range, Status::completed, scope});
-    }
+    add_to_plan(loader, tally.in_progress);
     return status;
 }
 

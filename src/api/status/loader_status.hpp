@@ -53,6 +53,7 @@ class Assessor {
     void add_finding(LoaderStatus& status, const Loader& loader, const Finding& finding) const;
     RangeSet ahead_of(const Loader& loader, const Intent& intent) const;
     RangeSet in_progress(const Loader& loader, RangeSet taken_up) const;
+    void add_to_plan(const Loader& loader, const RangeSet& ranges);
 
     const Catalogue& catalogue_;
     const LayerReport& report_;
