@@ -39,6 +39,7 @@ test("status draws strips in a terminal, and not into a pipe", async () => {
 
 test("it shows coverage, findings, recent blocks and missed slots, and chain text as text", IN_BROWSER, async (t) => {
   const page = await openTab(t, server.url);
+  await assertShows(page.locator("#verdict .bad"), "1 fault");
   const loader = page.locator("#consensus-blocks");
   await loader.locator("summary").click();
   await assertShows(loader, "done slots 0 to 7, 16 to 23, 32 to 55", "left out slots 24 to 31", "failed slots 8 to 15");

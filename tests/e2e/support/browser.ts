@@ -26,7 +26,7 @@ let browser: Promise<Browser> | undefined;
 after(async () => (await browser)?.close());
 
 export async function newPage(options: BrowserContextOptions = {}): Promise<Page> {
-  browser ??= chromium.launch({ executablePath, args: ["--disable-background-networking"] });
+  browser ??= chromium.launch({ executablePath, args: ["--disable-background-networking", "--disable-gpu"] });
   return (await browser).newPage(options);
 }
 

@@ -27,34 +27,36 @@ async function openOn(t: TestContext, id: number, entry: Entry, header = {}): Pr
 }
 
 export function testAmounts(): void {
-  test("a transaction has its value, price and fee with their units and exact figures", IN_BROWSER, async (t) => {
-    const { receipts } = await fetchBlock(rpc, 3);
-    const { transactionHash, gasUsed, effectiveGasPrice } = receipts[0] ?? assert.fail("the block is empty");
-    const fee = BigInt(gasUsed) * BigInt(effectiveGasPrice);
+  test("on Ethereum", IN_BROWSER, async (t) => {
     const page = await openTab(t, server.url);
-    const value = "value 123.456789 ETH (123,456,789,000,000,000,000 wei)";
-    await search(page, transactionHash, value, `fee ${formatEther(fee)} ETH (${grouped(fee)} wei)`);
-    const price = `effective gas price ${formatGwei(BigInt(effectiveGasPrice))} gwei`;
-    await assertShows(await unfold(page, "Other fields"), price);
 
-    await search(page, `slot ${blockAt(40).slot}`, "Slot 40");
-    const cell = (await unfold(page, "Transactions")).getByText("123.456789 ETH");
-    assert.equal(await cell.getAttribute("title"), "123,456,789,000,000,000,000 wei");
-  });
+    await t.test("a transaction has its value, price and fee with their units and exact figures", async () => {
+      const { receipts } = await fetchBlock(rpc, 3);
+      const { transactionHash, gasUsed, effectiveGasPrice } = receipts[0] ?? assert.fail("the block is empty");
+      const fee = BigInt(gasUsed) * BigInt(effectiveGasPrice);
+      const value = "value 123.456789 ETH (123,456,789,000,000,000,000 wei)";
+      await search(page, transactionHash, value, `fee ${formatEther(fee)} ETH (${grouped(fee)} wei)`);
+      const price = `effective gas price ${formatGwei(BigInt(effectiveGasPrice))} gwei`;
+      await assertShows(await unfold(page, "Other fields"), price);
 
-  test("a withdrawal has its unit, in its slot and in its block", IN_BROWSER, async (t) => {
-    const payloads = devnet.blocks.flatMap(({ slot, signed: { message } }) =>
-      "executionPayload" in message.body && "withdrawals" in message.body.executionPayload
-        ? message.body.executionPayload.withdrawals.map(({ amount }) => ({ slot, amount }))
-        : [],
-    );
-    const { slot, amount } = payloads.find(({ amount }) => amount > 100_000n) ?? assert.fail("none was withdrawn");
-    const page = await openTab(t, server.url);
-    await search(page, `slot ${slot}`, `Slot ${slot}`);
-    await assertShows(await unfold(page, "Withdrawals"), ` ${formatEther(amount * GWEI)} ETH`);
-    await page.locator("#results .fields > div", { hasText: "block number" }).getByRole("link").click();
-    await page.locator("#answer-block").waitFor();
-    await assertShows(await unfold(page, "Withdrawals"), ` ${formatEther(amount * GWEI)} ETH`);
+      await search(page, `slot ${blockAt(40).slot}`, "Slot 40");
+      const cell = (await unfold(page, "Transactions")).getByText("123.456789 ETH");
+      assert.equal(await cell.getAttribute("title"), "123,456,789,000,000,000,000 wei");
+    });
+
+    await t.test("a withdrawal has its unit, in its slot and in its block", async () => {
+      const payloads = devnet.blocks.flatMap(({ slot, signed: { message } }) =>
+        "executionPayload" in message.body && "withdrawals" in message.body.executionPayload
+          ? message.body.executionPayload.withdrawals.map(({ amount }) => ({ slot, amount }))
+          : [],
+      );
+      const { slot, amount } = payloads.find(({ amount }) => amount > 100_000n) ?? assert.fail("none was withdrawn");
+      await search(page, `slot ${slot}`, `Slot ${slot}`);
+      await assertShows(await unfold(page, "Withdrawals"), ` ${formatEther(amount * GWEI)} ETH`);
+      await page.locator("#results .fields > div", { hasText: "block number" }).getByRole("link").click();
+      await page.locator("#answer-block").waitFor();
+      await assertShows(await unfold(page, "Withdrawals"), ` ${formatEther(amount * GWEI)} ETH`);
+    });
   });
 
   test("a validator's view has its rewards and payments with their units, in pages", IN_BROWSER, async (t) => {

@@ -31,40 +31,49 @@ function assertOnPage(list: Locator, hashes: Hex[], page: number): Promise<void>
 }
 
 export function testNavigation(): void {
-  test("a block links to its slot, and one from before the merge has none", IN_BROWSER, async (t) => {
-    const { body } = blockAt(45).signed.message;
-    const number = "executionPayload" in body ? body.executionPayload.blockNumber : assert.fail("it has no payload");
-    const page = await openTab(t, `${server.url}/#q=block+${number}`);
-    const field = page.locator("#answer-block .fields > div", { has: page.getByText("slot", { exact: true }) });
-    await field.getByRole("link").click();
-    await assertShows(page.locator("#results"), "Slot 45", `block number ${number}`);
-    await search(page, "block 0", "Block 0");
-    assert.equal(await field.count(), 0);
-  });
+  test("in a result", IN_BROWSER, async (t) => {
+    const page = await openTab(t, server.url);
 
-  test("a token's address shows its transfers, and its lists page both ways and apart", IN_BROWSER, async (t) => {
-    // Each call of it logs a single transfer, a batch of three and an empty batch.
-    const calls = (await receiptsNewestFirst()).filter(({ to }) => to === ERC1155);
-    const times = (count: number): Hex[] => calls.flatMap(({ transactionHash }) => Array(count).fill(transactionHash));
-    const page = await openTab(t, `${server.url}/#q=${ERC20}`);
-    const [transfers, events] = [page.locator("#answer-token"), page.locator("#answer-logs")];
-    await assertShows(transfers, `Transfers of the token ${ERC20.slice(0, 8)}`, "7,000,000,000,000,000,001 base units");
-    await search(page, ERC1155, `Transfers of the token ${ERC1155.slice(0, 8)}`);
-    const turn = async (list: Locator, name: string, ofTransfers: number, ofEvents: number): Promise<void> => {
-      await list.getByRole("link", { name, exact: true }).press("Enter");
-      await assertOnPage(transfers, times(4), ofTransfers);
-      await assertOnPage(events, times(3), ofEvents);
-      assert.deepEqual(await textsOf(list.locator(":focus")), [name]);
-    };
-    await turn(transfers, "Older", 1, 0);
-    await turn(events, "Older", 1, 1);
-    await turn(transfers, "Older", 2, 1);
-    await page.reload();
-    await turn(transfers, "Newer", 1, 1);
-    await turn(events, "Newest", 1, 0);
+    await t.test("a block links to its slot, and one from before the merge has none", async () => {
+      const { body } = blockAt(45).signed.message;
+      const number = "executionPayload" in body ? body.executionPayload.blockNumber : assert.fail("it has no payload");
+      await search(page, `block ${number}`, `Block ${number}`);
+      const field = page.locator("#answer-block .fields > div", { has: page.getByText("slot", { exact: true }) });
+      await field.getByRole("link").click();
+      await assertShows(page.locator("#results"), "Slot 45", `block number ${number}`);
+      await search(page, "block 0", "Block 0");
+      assert.equal(await field.count(), 0);
+    });
 
-    await search(page, SENDERS[0]?.address ?? "", "Transactions of", "Logs of");
-    await transfers.waitFor({ state: "detached" });
+    await t.test("a token's address shows its transfers, and its lists page both ways and apart", async () => {
+      // Each call of it logs a single transfer, a batch of three and an empty batch.
+      const calls = (await receiptsNewestFirst()).filter(({ to }) => to === ERC1155);
+      const times = (count: number): Hex[] =>
+        calls.flatMap(({ transactionHash }) => Array(count).fill(transactionHash));
+      await search(page, ERC20);
+      const [transfers, events] = [page.locator("#answer-token"), page.locator("#answer-logs")];
+      await assertShows(
+        transfers,
+        `Transfers of the token ${ERC20.slice(0, 8)}`,
+        "7,000,000,000,000,000,001 base units",
+      );
+      await search(page, ERC1155, `Transfers of the token ${ERC1155.slice(0, 8)}`);
+      const turn = async (list: Locator, name: string, ofTransfers: number, ofEvents: number): Promise<void> => {
+        await list.getByRole("link", { name, exact: true }).press("Enter");
+        await assertOnPage(transfers, times(4), ofTransfers);
+        await assertOnPage(events, times(3), ofEvents);
+        assert.deepEqual(await textsOf(list.locator(":focus")), [name]);
+      };
+      await turn(transfers, "Older", 1, 0);
+      await turn(events, "Older", 1, 1);
+      await turn(transfers, "Older", 2, 1);
+      await page.reload();
+      await turn(transfers, "Newer", 1, 1);
+      await turn(events, "Newest", 1, 0);
+
+      await search(page, SENDERS[0]?.address ?? "", "Transactions of", "Logs of");
+      await transfers.waitFor({ state: "detached" });
+    });
   });
 
   test("the focus moves to a result, and Back finds it as it was left", IN_BROWSER, async (t) => {

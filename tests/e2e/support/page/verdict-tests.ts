@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { after, describe, test } from "node:test";
+import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { DROP, HANG, type Rule, startProxy } from "../../../../tools/devnet/proxy.ts";
+import { DROP, HANG, type Rule } from "../../../../tools/devnet/proxy.ts";
 import { assertShows, IN_BROWSER, openTab, refresh, search, textsOf } from "../browser.ts";
 import { fetchArguments } from "../commands.ts";
 import { syncing } from "../endpoints/faults.ts";
@@ -15,7 +15,7 @@ import { anyBlock, subjectOf, when } from "../rules.ts";
 import { scratchDirectory } from "../scratch.ts";
 import { proxyTo } from "../servers.ts";
 import { filesOf } from "../store-files.ts";
-import { devnet, HEAD, server, start, store, untilVerdict, type Verdict } from "./site.ts";
+import { devnet, HEAD, start, store, untilVerdict, type Verdict } from "./site.ts";
 
 /** Blocks from that slot on are not served until `released`. */
 function holding(from: number, released: Promise<void>, otherwise = HONEST): Rule {
@@ -38,21 +38,21 @@ function assertSince(page: Page, { since }: Verdict): Promise<void> {
 
 export function testVerdicts(): void {
   // Each test goes on from where the one before left the follower.
-  describe("a follower's page", IN_BROWSER, async () => {
+  test("a follower's page", IN_BROWSER, async (t) => {
     const [some, rest] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     let rule = holding(24, rest.promise, holding(8, some.promise));
-    const node = await startProxy(devnet.url, (request, forward) => rule(request, forward));
-    after(() => node.close());
+    const node = await proxyTo(devnet, (request, forward) => rule(request, forward));
     const followed = scratchDirectory();
     const loaders = "blocks,rewards,proposer_duties,validators";
     const flags = { store: followed, loaders, "start-slot": 0, "chunk-size": 8, "poll-ms": 200, "retry-for": 600 };
     // The requests that are held must leave room for the others.
     const args = fetchArguments(node, { ...flags, "max-in-flight": 64 });
     const follower = await start("sync", "--follow", "--serve", ...args);
+    const page = await openTab(t, follower.url);
 
-    test("says that it is catching up, how far and for how long, and names no fault", async (t) => {
+    await t.test("says that it is catching up, how far and for how long, and names no fault", async () => {
       await untilVerdict(follower, ({ progress }) => Number(progress?.percent) > 0);
-      const page = await openTab(t, follower.url);
+      await refresh(page);
       await assertVerdict(page, "catching up", "busy");
       // The time left comes from a rate, so it must be seen to move.
       some.resolve();
@@ -66,11 +66,11 @@ export function testVerdicts(): void {
       assert.equal(await page.locator("#findings code, .strip .missing").count(), 0);
     });
 
-    test("says in sync, with each loader complete though none has every slot of the scale", async (t) => {
+    await t.test("says in sync, with each loader complete though none has every slot of the scale", async () => {
       some.resolve();
       rest.resolve();
       await untilVerdict(follower, ({ state }) => state === "in_sync");
-      const page = await openTab(t, follower.url);
+      await refresh(page);
       await assertVerdict(page, "in sync", "good");
       await assertShows(page.locator("#consensus"), `Newest slot ${HEAD}`, "Behind node 0 slots");
       // Rewards begin with Altair, and a snapshot is due only once a day.
@@ -79,36 +79,37 @@ export function testVerdicts(): void {
       assert.equal(await page.locator(".strip .missing, progress").count(), 0);
     });
 
-    test("says since when its node is syncing", async (t) => {
+    await t.test("says since when its node is syncing", async () => {
       rule = syncing(CONSENSUS, HEAD, 500);
       const verdict = await untilVerdict(follower, ({ state }) => state === "node_syncing");
-      const page = await openTab(t, follower.url);
+      await refresh(page);
       await assertVerdict(page, "node syncing", "warn");
       await assertSince(page, verdict);
     });
 
-    test("says since when its node is unreachable, and not that it is 0 behind, until the node is back", async (t) => {
-      rule = () => DROP;
-      const verdict = await untilVerdict(follower, ({ state }) => state === "node_unreachable");
-      const page = await openTab(t, follower.url);
-      await assertVerdict(page, "node unreachable", "bad");
-      await assertSince(page, verdict);
-      await assertShows(page.locator("#consensus"), "Behind node unknown");
+    await t.test(
+      "says since when its node is unreachable, and not that it is 0 behind, until the node is back",
+      async () => {
+        rule = () => DROP;
+        const verdict = await untilVerdict(follower, ({ state }) => state === "node_unreachable");
+        await refresh(page);
+        await assertVerdict(page, "node unreachable", "bad");
+        await assertSince(page, verdict);
+        await assertShows(page.locator("#consensus"), "Behind node unknown");
 
-      rule = HONEST;
-      await untilVerdict(follower, ({ state }) => state === "in_sync");
-      await refresh(page);
-      await assertVerdict(page, "in sync", "good");
-    });
+        rule = HONEST;
+        await untilVerdict(follower, ({ state }) => state === "in_sync");
+        await refresh(page);
+        await assertVerdict(page, "in sync", "good");
+      },
+    );
 
-    test("goes stale within ten seconds while the server hangs, and recovers", async (t) => {
-      const page = await openTab(t, follower.url);
+    await t.test("goes stale within ten seconds while the server hangs, and recovers", async () => {
       await search(page, "slot 3", "Slot 3");
       await assertVerdict(page, "in sync", "good");
-      await page.clock.pauseAt(Number(await page.evaluate("Date.now()")) + 1000);
       process.kill(follower.pid, "SIGSTOP");
       try {
-        await page.clock.runFor(9000);
+        await page.clock.pauseAt(Number(await page.evaluate("Date.now()")) + 10_000);
         await assertShows(page.getByRole("alert"), "The server has not answered. What is shown is from 20");
         await assertVerdict(page, "unknown", "plain");
         for (const id of ["dashboard", "results"]) {
@@ -121,11 +122,11 @@ export function testVerdicts(): void {
       assert.equal(await page.locator(".stale").count(), 0);
     });
 
-    test("says no writer, and in no green, once the follower has stopped", async (t) => {
+    await t.test("says no writer, and in no green, once the follower has stopped", async () => {
       await follower.stop();
-      const page = await openTab(t, (await start("serve", "--store", followed)).url);
-      await assertVerdict(page, "no writer", "plain");
-      await assertShows(page.locator("#consensus"), "Behind node unknown");
+      const served = await openTab(t, (await start("serve", "--store", followed)).url);
+      await assertVerdict(served, "no writer", "plain");
+      await assertShows(served.locator("#consensus"), "Behind node unknown");
     });
   });
 
@@ -151,10 +152,6 @@ export function testVerdicts(): void {
     await refresh(page);
     await page.locator("#consensus-blocks .missing").first().waitFor();
     await assertShows(page.locator("#findings"), "gap consensus.blocks slots ", `--store ${flags.store}`);
-  });
-
-  test("it counts a failed range as a fault", IN_BROWSER, async (t) => {
-    await assertVerdict(await openTab(t, server.url), "1 fault", "bad");
   });
 
   test("what an unreadable table would tell is unknown, and the rest is still told", IN_BROWSER, async (t) => {
