@@ -171,6 +171,6 @@ test("a follower of events alone has streams, finality, a status, metrics and a 
     await assertShows(page.locator("#execution"), "Newest block 10", `Finalized ${await anvil.finalizedNumber()}`);
     await assertShows(page.locator("#recent-blocks"), "Events", "10 ");
     await assertShows(page.locator("#reorgs"), "block 9");
-    await assertShows(page.locator("#verdict"), "no faults");
+    await assertShows(page.locator("#verdict"), "in sync");
   });
 });
