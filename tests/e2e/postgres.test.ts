@@ -81,7 +81,7 @@ test("a listener on chainkeep_changes is told each row of changes, in order", as
   );
 });
 
-test("blocks either side of a million go into two partitions, each with the documented key and indexes", async () => {
+test("blocks either side of a bound go into two partitions, each with the documented key and indexes", async () => {
   const chain = await makeChain(CHAIN_IDS.mainnet, [19_999_997, 20_000_003]);
   const store = await syncRpc(await serveExecution(chain), { store: newStoreIn(postgres), "start-block": 19_999_997 });
   await assertHoldsChain(store, chain);
@@ -92,8 +92,8 @@ test("blocks either side of a million go into two partitions, each with the docu
      GROUP BY 1 ORDER BY 1`,
   );
   assert.deepEqual(partitions, [
-    { relname: "blocks_19m", count: 3 },
-    { relname: "blocks_20m", count: 3 },
+    { relname: "blocks_p19998000", count: 3 },
+    { relname: "blocks_p20000000", count: 3 },
   ]);
 
   const indexes = await select(
@@ -105,7 +105,9 @@ test("blocks either side of a million go into two partitions, each with the docu
   for (const table of EXECUTION_TABLES) {
     const { key, indexed } = documented("execution", table);
     const expected = [key.join(", "), ...indexed.map((column) => `${column}, block_number`)].sort();
-    const relations = ["blocks", "transactions"].includes(table) ? [table, `${table}_19m`, `${table}_20m`] : [table];
+    const relations = ["blocks", "transactions"].includes(table)
+      ? [table, `${table}_p19998000`, `${table}_p20000000`]
+      : [table];
     for (const relation of relations) assert.deepEqual(indexesOf(relation).sort(), expected, relation);
   }
 });

@@ -33,7 +33,7 @@ test("under seeded faults a store stays whole, and the same command converges", 
   const failures: string[] = [];
   const tally = await simulate(SEEDS, JOBS, ({ log, failure }) => failure && failures.push(`${log}\n${failure}`));
   assert.ok(failures.length === 0, failures.join("\n\n"));
-  for (const group of ["crashes", "power losses", "I/O errors", "node faults"]) {
+  for (const group of ["crashes", "power losses", "I/O errors", "node faults", "crashes of a prune"]) {
     context.diagnostic(`${group}: ${tally.total(group)}`);
     assert.ok(tally.total(group) > 0, `the seeds have had no ${group}`);
   }

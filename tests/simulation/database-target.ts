@@ -18,8 +18,11 @@ const DIALECTS = {
     commit: /COMMIT\0/,
     /** About how many messages a commit takes, and the creation of a store. */
     messages: { commit: 60, creation: 80 },
+    /** The first message of a prune, and about how many come before its commit and after it. */
+    prune: { start: /pruning/, messages: [50, 8] },
     steps: {
       COMMIT: /COMMIT\0/,
+      "a partition's end": /DETACH |DROP |COMMENT ON TABLE [^;]*expired/,
       "CREATE or ALTER": /CREATE |ALTER /,
       "BEGIN and DELETE": /BEGIN/,
       "a lease": /chainkeep_leases/,
@@ -39,6 +42,7 @@ const DIALECTS = {
     engine: CLICKHOUSE,
     commit: /^POST \S*INSERT\S*ledger/,
     messages: { commit: 16, creation: 40 },
+    prune: { start: /create_table_query/, messages: [8, 50] },
     steps: {
       CREATE: /CREATE/,
       "a lease": /leases/,
@@ -60,11 +64,15 @@ const DIALECTS = {
 type Dialect = (typeof DIALECTS)[keyof typeof DIALECTS];
 
 /** Sees each message, and says what befalls the one that the dice choose. */
-function strikerOf({ commit, messages, steps }: Dialect, dice: Dice) {
-  let commitsLeft = dice.pick("commits", [0, 0, 1, 1, 2, 2, 3, 3, 4, 5]);
+function strikerOf({ commit, messages, prune, steps }: Dialect, dice: Dice, isPrune = false) {
+  let commitsLeft = dice.pick("commits", isPrune ? [0, 1] : [0, 0, 1, 1, 2, 2, 3, 3, 4, 5]);
   const atCommit = dice.chance("at the commit", 25);
-  let messagesLeft = atCommit ? 1 : dice.between("count", 1, commitsLeft === 0 ? messages.creation : messages.commit);
+  const most = isPrune ? prune.messages[commitsLeft] : commitsLeft === 0 ? messages.creation : messages.commit;
+  let messagesLeft = atCommit ? 1 : dice.between("count", 1, most);
+  let hasBegun = !isPrune;
   return (sent: string) => {
+    hasBegun ||= prune.start.test(sent);
+    if (!hasBegun) return undefined;
     const counts = commitsLeft <= 0 && (!atCommit || commit.test(sent));
     if (commit.test(sent)) commitsLeft--;
     if (!counts || --messagesLeft !== 0) return undefined;
@@ -105,6 +113,15 @@ async function startRelay(store: string, watch: Watch): Promise<{ store: string;
   };
 }
 
+async function partitionsBelow(store: string, name: string, floor: number): Promise<string[]> {
+  const names = await psql(
+    store,
+    `SELECT relname FROM pg_class WHERE relnamespace = '${name}'::regnamespace AND relkind = 'r' AND (relname ~ 'expired'
+       OR relname ~ '^raw_blocks_' AND substring(pg_get_expr(relpartbound, oid) FROM 'TO \\(''(\\d+)')::int <= ${floor})`,
+  );
+  return names.split("\n").filter(Boolean);
+}
+
 export async function databaseTarget(database: Database, schema: Schema): Promise<Target> {
   const store = newStoreIn(database);
   const name = schemaName(store, schema);
@@ -112,8 +129,8 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
 
   let isCreated = false;
   return {
-    async run(args, { strikes, stop }): Promise<Outcome> {
-      const striker = strikes && strikerOf(dialect, strikes);
+    async run(args, { strikes, isPrune, stop }): Promise<Outcome> {
+      const striker = strikes && strikerOf(dialect, strikes, isPrune);
       let strike: Outcome["strike"];
       const relay = await startRelay(store, (sent) => {
         const now = striker?.(sent);
@@ -148,6 +165,8 @@ export async function databaseTarget(database: Database, schema: Schema): Promis
         ]);
       });
     },
+    // ClickHouse keeps the rows while any other seed has a query running.
+    leftovers: kindOf(store) === "postgres" ? (floor) => partitionsBelow(store, name, floor) : undefined,
     close: async () => void (await dialect.drop(store, name)),
   };
 }

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { slotsIn } from "../e2e/support/commands.ts";
+import { type PlanStatus, plannedAs } from "../e2e/support/coverage.ts";
 import {
   assertEventsComplete,
   assertEventsWhole,
@@ -10,7 +11,8 @@ import {
   type EventsCoverage,
 } from "./events-whole.ts";
 import type { Command, Plan } from "./plan.ts";
-import type { Target } from "./target.ts";
+import { type Prune, PruneCheck } from "./pruning.ts";
+import type { Tables, Target } from "./target.ts";
 import { assertComplete, assertWhole, type Coverage, coverageOf, selectionOf } from "./whole.ts";
 import { FORK, type Loader, type World } from "./world.ts";
 
@@ -22,11 +24,14 @@ export class Inspector {
   readonly #target: Target;
   readonly #progressMayLag: boolean;
   readonly #log: string[];
-  /** Both are of the last look. */
+  /** These three are of the last look. */
+  #tables: Tables | undefined;
   #coverages = new Map<string, Coverage>();
   #events: EventsCoverage | undefined;
   /** Positions that nothing may take away any more, by chain and stage. */
   readonly #kept = new Map<string, number[]>();
+  #wasPruned = false;
+  #pruning: PruneCheck | undefined;
 
   constructor(world: World, plan: Plan, target: Target, progressMayLag: boolean, log: string[]) {
     this.#world = world;
@@ -41,9 +46,13 @@ export class Inspector {
   }
 
   /** The store must be whole, and have lost nothing. */
-  async look(): Promise<void> {
+  async look({ wasCutShort = false } = {}): Promise<void> {
     const [world, plan] = [this.#world, this.#plan];
-    const tables = await this.#target.read({ ...selectionOf(world, plan), ...(plan.events && EVENTS_SELECTION) });
+    const tables = await this.#read(this.#pruning ? ["changes"] : []);
+    this.#tables = tables;
+    if (this.#pruning) this.#pruning.look(tables ?? assert.fail("the store is gone"));
+    if (!this.#wasPruned) this.#assertNoneIs("expired", "raw_expired");
+    if (tables && this.#pruning && wasCutShort && this.#progressMayLag) this.#dropLaggingProgress(tables);
     this.#coverages = tables ? assertWhole(world, plan, tables, this.#progressMayLag) : new Map();
     this.#events = undefined;
     if (tables && plan.events) {
@@ -53,6 +62,21 @@ export class Inspector {
     for (const [name, { loaded, derived, orphaned }] of this.#coverages) {
       this.#log.push(`  ${name}: loaded ${loaded}; derived ${derived}; orphaned ${orphaned}`);
     }
+    if (!this.#pruning) for (const chain of ["blocks", "events"]) this.#assertNothingLost(chain);
+  }
+
+  /** From now on the store may lose what this prune asks for, until `endPrune`. */
+  async beginPrune(prune: Prune): Promise<PruneCheck> {
+    this.#wasPruned = true;
+    // Its own check takes the place of this one, and covers every loader.
+    this.#kept.clear();
+    const tables = (await this.#read(["changes"])) ?? assert.fail("the store was not created");
+    this.#pruning = new PruneCheck(this.#world.layer, prune, tables);
+    return this.#pruning;
+  }
+
+  endPrune(): void {
+    this.#pruning = undefined;
     for (const chain of ["blocks", "events"]) this.#assertNothingLost(chain);
   }
 
@@ -78,8 +102,28 @@ export class Inspector {
   assertComplete(achieved: Command["achieves"]): void {
     const { events, range } = this.#plan;
     assertComplete(this.#plan, this.#coverages, achieved);
+    this.#assertNoneIs("pending", "raw_expired");
     if (!events || achieved === "load") return;
     assertEventsComplete(events, range[1], this.#events ?? assert.fail("the store was not created"));
+  }
+
+  #read(more: string[]): Promise<Tables | undefined> {
+    const [world, plan] = [this.#world, this.#plan];
+    return this.#target.read({ ...selectionOf(world, plan, more), ...(plan.events && EVENTS_SELECTION) });
+  }
+
+  #assertNoneIs(...statuses: PlanStatus[]): void {
+    const found = this.#tables?.coverage.filter((row) => statuses.some((status) => status === row.status));
+    assert.deepEqual(found ?? [], [], `nothing should be ${statuses.join(" or ")}`);
+  }
+
+  /** After a kill, ClickHouse's `transformer_progress` may still have what has expired, until the next start. */
+  #dropLaggingProgress(tables: Tables): void {
+    const { layer } = this.#world;
+    tables.transformer_progress = tables.transformer_progress.filter((row) => {
+      const expired = plannedAs(layer, tables, String(row.raw_table_name).replace(/^raw_/, ""), "expired");
+      return !expired.includes(Number(row[`end_${layer.unit}`]));
+    });
   }
 
   #assertNothingLost(chain: string): void {

@@ -1,7 +1,16 @@
 // A Parquet store on a modelled disk, where any call to the file system may be the last, or fail.
 
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { constants } from "node:os";
 import { join, relative } from "node:path";
 import { scratchDirectory } from "../e2e/support/scratch.ts";
@@ -42,11 +51,11 @@ const PLACES = Object.entries({
   "the store's folder": /^/,
 });
 
-function strikeOf(dice: Dice) {
+function strikeOf(dice: Dice, isPrune = false) {
   const effect = dice.pick("effect", ["crash", "crash", "crash", "EIO", "ENOSPC"] as const);
   const [call, most] = dice.pick("call", STEPS);
   // The first swap is the trial of the file system.
-  const swaps = dice.pick("swaps", [0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 11, 15]);
+  const swaps = dice.pick("swaps", isPrune ? [1, 1, 2, 2, 3, 5, 8] : [0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 11, 15]);
   const strike = [effect === "crash" ? effect : constants.errno[effect], swaps, call, dice.between("count", 1, most)];
   return { effect, settings: { DISK_STRIKE: strike.join(" "), DISK_LASTING: dice.pick("lasting", ["", "1"]) } };
 }
@@ -85,8 +94,8 @@ export function parquetTarget(schema: Schema, reader: ParquetReader, launcher: L
   }
 
   return {
-    async run(args, { strikes, stop }): Promise<Outcome> {
-      const strike = strikes && strikeOf(strikes);
+    async run(args, { strikes, isPrune, stop }): Promise<Outcome> {
+      const strike = strikes && strikeOf(strikes, isPrune);
       const journal = join(scratch, `journal ${runs++}`);
       writeFileSync(journal, "");
       const env = { ...QUIET, ...withDiskFaults(root, { DISK_JOURNAL: journal, ...strike?.settings }) };
@@ -99,6 +108,11 @@ export function parquetTarget(schema: Schema, reader: ParquetReader, launcher: L
     isDurable: () => disk?.isDurable(live) ?? true,
     read: async (selection) =>
       existsSync(live) && readdirSync(live).length > 0 ? reader.read(store, schema, selection) : undefined,
+    async leftovers(floor) {
+      const paths = readdirSync(store, { recursive: true, encoding: "utf8" });
+      const isBelow = (path: string) => Number(/\/raw_blocks[.\d]*\/(\d+)-/.exec(path)?.[1]) < floor;
+      return paths.filter((path) => isBelow(path) && statSync(join(store, path)).size > 0);
+    },
     close: async () => rmSync(scratch, { recursive: true }),
   };
 }

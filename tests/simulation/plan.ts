@@ -18,6 +18,7 @@ export interface Command {
 export interface Plan {
   story: string;
   range: Range;
+  chunkSize: number;
   /** Without that of the contracts. */
   loaders: Loader[];
   events?: EventsPlan;
@@ -88,7 +89,7 @@ function planWithoutContracts(seed: number, { layer, datasets }: World): Plan {
   });
 
   const filled = { command: command("sync", fetching), moment: "final" } as const;
-  const basics = { story, range: [start, end] as Range, loaders, endpoints };
+  const basics = { story, range: [start, end] as Range, chunkSize, loaders, endpoints };
   if (story === "reprocess" || story === "repair") {
     const verb = story === "repair" ? "maintain fix --force" : "transform reprocess";
     return { ...basics, prelude: filled, commands: [command(verb, { ...shared, ...upTo(end) })], firstMoment: "final" };

@@ -7,6 +7,7 @@ import { Dice } from "./dice.ts";
 import { Endpoints } from "./endpoints.ts";
 import { Inspector } from "./inspector.ts";
 import { type Command, type Plan, planOf, processesOf, storeKindOf } from "./plan.ts";
+import { isPruned, pruneOf } from "./pruning.ts";
 import type { Tally } from "./tally.ts";
 import type { Hazards, Outcome, Target } from "./target.ts";
 import type { World } from "./world.ts";
@@ -29,6 +30,7 @@ export class SeedRun {
   readonly #clock: Clock;
   readonly #endpoints: Endpoints;
   readonly #inspector: Inspector;
+  #powerLosses = 0;
 
   constructor(seed: number, world: World, target: Target, tally: Tally) {
     this.#seed = seed;
@@ -56,12 +58,52 @@ export class SeedRun {
       }
       this.#clock.moment = firstMoment;
       for (const command of commands) await this.#converge(command, this.#dice.for(command.verb.join()));
-      // It holds the raw replies, which the oracle does not know, against their hashes and the derived rows.
-      const { code, stdout } = await this.#run(["verify"], {});
-      assert.equal(code, 0, `verify finds fault:\n${stdout}`);
+      await this.#verify();
+      if (isPruned(this.#seed)) await this.#prune();
     } finally {
       await this.#endpoints.close();
     }
+  }
+
+  /** It holds the raw replies, which the oracle does not know, against their hashes and the derived rows. */
+  async #verify(): Promise<void> {
+    const { code, stdout } = await this.#run(["verify"], {});
+    assert.equal(code, 0, `verify finds fault:\n${stdout}`);
+  }
+
+  async #prune(): Promise<void> {
+    const [plan, kind, dice] = [this.#plan, storeKindOf(this.#seed), this.#dice.for("prune")];
+    const prune = pruneOf(this.#seed, plan, this.#world.layer);
+    const check = await this.#inspector.beginPrune(prune);
+    const hasLanded = () => Math.max(...check.floors.values()) > 0;
+    const powerLosses = this.#powerLosses;
+    for (let run = 0, isDone = false; run < 3 && !isDone; run++) {
+      const haste = { "retry-for": dice.pick(`retry for ${run}`, [0, 3]) };
+      const hazardsOf = (process: number) => ({ strikes: dice.for(`strike ${run} ${process}`), isPrune: true });
+      const outcomes = await this.#runAtOnce(prune.command, haste, hazardsOf);
+      for (const outcome of outcomes) this.#takeIn(outcome, dice.for(run));
+      isDone = outcomes.every(({ code }) => code === 0);
+      await this.#inspector.look({ wasCutShort: !isDone });
+      if (outcomes.some(({ strike }) => strike?.kills))
+        this.#tally.add("crashes of a prune", `${kind}, ${hasLanded() ? "after" : "before"} its commit`);
+    }
+
+    await this.#runCleanly(prune.command);
+    assert.ok(this.#target.isDurable(), "the prune succeeded, and a power loss could still undo it");
+    await this.#inspector.look();
+    if (plan.loaders.length === 1 && !plan.events) check.assertBlocksAreCut(plan.chunkSize);
+    // A power loss may bring back a hidden file, which then goes with its retired folder.
+    if (this.#target.leftovers && powerLosses === this.#powerLosses)
+      assert.deepEqual(await this.#target.leftovers(check.floors.get("blocks") ?? 0), [], "the room is not freed");
+    this.#inspector.endPrune();
+    this.#tally.add("prunes", `${kind}, ${hasLanded() ? (prune.rawOnly ? "of replies" : "of rows") : "of nothing"}`);
+    await this.#verify();
+    if (!prune.isUndone) return;
+
+    this.#tally.add("prunes that a start has undone", kind);
+    const wasFilledFirst = plan.story === "reprocess" || plan.story === "repair";
+    for (const command of wasFilledFirst && plan.prelude ? [plan.prelude.command] : plan.commands)
+      await this.#converge(command, dice.for(command.verb.join()));
   }
 
   async #converge(command: Command, dice: Dice): Promise<void> {
@@ -123,6 +165,7 @@ export class SeedRun {
     }
     if (strike && this.#target.losePower && dice.chance("power loss", 50)) {
       this.log.push("power loss");
+      this.#powerLosses++;
       this.#tally.add("power losses", strike.kills ? "at a crash" : "after an I/O error");
       this.#target.losePower(dice.for("power loss"));
     }

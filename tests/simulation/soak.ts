@@ -3,6 +3,7 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { hasContracts, storeKindOf } from "./plan.ts";
+import { isPruned } from "./pruning.ts";
 import { simulate } from "./simulation.ts";
 
 const USAGE = `usage: ./dev soak [OPTIONS]
@@ -11,6 +12,7 @@ const USAGE = `usage: ./dev soak [OPTIONS]
   --first N     the first of them (default 1)
   --store KIND  only those of parquet, postgres or clickhouse
   --contracts   only those that index contracts
+  --pruned      only those that end with a prune
   --seed N      play this one, and print each of its runs
   --jobs N      seeds at once (default 3 a core)`;
 
@@ -26,6 +28,7 @@ const { values } = parseArgs({
     seed: text,
     jobs: text,
     contracts: flag,
+    pruned: flag,
     help: { ...flag, short: "h" },
   },
 });
@@ -33,7 +36,10 @@ const first = Number(values.seed ?? values.first ?? 1);
 const count = values.seed ? 1 : Number(values.seeds ?? 2000);
 const jobs = Number(values.jobs ?? 3 * availableParallelism());
 const seeds = Array.from({ length: count }, (_, offset) => first + offset).filter(
-  (seed) => (values.store ?? storeKindOf(seed)) === storeKindOf(seed) && (!values.contracts || hasContracts(seed)),
+  (seed) =>
+    (values.store ?? storeKindOf(seed)) === storeKindOf(seed) &&
+    (!values.contracts || hasContracts(seed)) &&
+    (!values.pruned || isPruned(seed)),
 );
 if (values.help || seeds.length === 0 || ![first, jobs].every((number) => Number.isInteger(number) && number > 0)) {
   console.error(USAGE);

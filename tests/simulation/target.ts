@@ -25,6 +25,8 @@ export interface Outcome extends RunResult {
 export interface Hazards {
   /** A crash or an error strikes at the step that they choose, if the run gets there. */
   strikes?: Dice;
+  /** The run is a prune, which makes one commit and then frees the room. */
+  isPrune?: boolean;
   /** Sends SIGTERM. */
   stop?: AbortSignal;
 }
@@ -36,6 +38,8 @@ export interface Target {
   isDurable(): boolean;
   /** Nothing, if the store is not yet created. */
   read(selection: Selection): Promise<Tables | undefined>;
+  /** The hidden files or partitions that still take room for `raw_blocks` below a floor. */
+  leftovers?(floor: number): Promise<string[]>;
   close(): Promise<void>;
 }
 

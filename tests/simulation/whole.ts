@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { slotsIn } from "../e2e/support/commands.ts";
-import { assertRunsOfChunks, STAGES } from "../e2e/support/coverage.ts";
+import { assertPlanFitsLoad, assertRunsOfChunks, STAGES } from "../e2e/support/coverage.ts";
 import type { Layer } from "../e2e/support/follow-layers.ts";
 import type { Row } from "../e2e/support/rows.ts";
 import { documented } from "../e2e/support/schema-page.ts";
@@ -22,7 +22,8 @@ export interface Coverage {
   orphaned: number[];
 }
 
-export function selectionOf({ layer }: World, { loaders }: Plan): Selection {
+/** `more` are other tables to read whole. */
+export function selectionOf({ layer }: World, { loaders }: Plan, more: string[] = []): Selection {
   const whole = (table: string) => [table, documented(layer.schema, table).columns.map(({ name }) => name)];
   const bounds = [`start_${layer.unit}`, `end_${layer.unit}`];
   const columnsByTable: Record<string, string[]> = Object.fromEntries([
@@ -33,6 +34,7 @@ export function selectionOf({ layer }: World, { loaders }: Plan): Selection {
     ["transformer_progress", ["raw_table_name", ...bounds, ...STAGES.transform.columns]],
     whole("coverage"),
     whole("checkpoints"),
+    ...more.map(whole),
   ]);
   const readings = Object.entries(columnsByTable).map(([table, columns]) => {
     const { key } = documented(layer.schema, table);
@@ -123,6 +125,7 @@ export function coverageOf(world: World, loader: Loader, tables: Tables, progres
 export function assertWhole(world: World, plan: Plan, tables: Tables, progressMayLag: boolean): Map<string, Coverage> {
   assertRunsOfChunks(world.layer, "load", tables);
   if (!progressMayLag) assertRunsOfChunks(world.layer, "transform", tables);
+  assertPlanFitsLoad(world.layer, tables);
   const blocks = new Map<number, Branch[]>();
   const shared = (some: Branch[], others = some) => some.filter((branch) => others.includes(branch));
   const coverages = new Map<string, Coverage>();

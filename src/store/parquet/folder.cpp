@@ -132,6 +132,8 @@ void Folder::Lock::promise_room() const {
 }
 
 void Folder::Lock::free_room() const {
+    // Another prune may have died with the old files still in the twin.
+    if (!folder_.twin_.is_level()) publish({});
     folder_.twin_.retired().hollow_out_all();
     os::remove(os::join(folder_.private_, promise_name));
 }

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
+import { slotsIn } from "./commands.ts";
 import type { Layer } from "./follow-layers.ts";
 import type { Row } from "./rows.ts";
 
@@ -19,6 +20,10 @@ export const STAGES = {
 
 export type Stage = keyof typeof STAGES;
 
+const PLAN_STATUSES = ["pending", "left_out", "expired", "raw_expired"] as const;
+
+export type PlanStatus = (typeof PLAN_STATUSES)[number];
+
 interface Run {
   loader: string;
   first: number;
@@ -27,12 +32,13 @@ interface Run {
 }
 
 /** In the order of loader and position. */
-function asRuns({ unit }: Layer, stage: Stage, rows: Row[]): Run[] {
+function asRuns({ unit }: Layer, stage: Stage | "plan", rows: Row[]): Run[] {
+  const columns = stage === "plan" ? ["status"] : STAGES[stage].columns;
   const runs = rows.map((row) => ({
     loader: String(row.loader_name ?? String(row.raw_table_name).replace(/^raw_/, "")),
     first: Number(row[`start_${unit}`]),
     last: Number(row[`end_${unit}`]),
-    state: Object.fromEntries(STAGES[stage].columns.map((column) => [column, row[column]])),
+    state: Object.fromEntries(columns.map((column) => [column, row[column]])),
   }));
   return runs.sort((a, b) => a.loader.localeCompare(b.loader) || a.first - b.first);
 }
@@ -57,8 +63,49 @@ export function assertRunsOfChunks(layer: Layer, stage: Stage, tables: Record<st
   );
 }
 
-/** As `assertRunsOfChunks`, for both stages of a store that nothing is writing. */
+function runsOfStage(layer: Layer, stage: Stage | "plan", { coverage }: Record<string, Row[]>): Run[] {
+  return asRuns(
+    layer,
+    stage,
+    coverage.filter((row) => row.stage === stage),
+  );
+}
+
+/** The positions of a loader that have this status in the stage `plan`. */
+export function plannedAs(layer: Layer, tables: Record<string, Row[]>, loader: string, status: PlanStatus): number[] {
+  const runs = runsOfStage(layer, "plan", tables).filter((run) => run.loader === loader && run.state.status === status);
+  return runs.flatMap(({ first, last }) => slotsIn([first, last + 1]));
+}
+
+/** Whether a run of the stage `load` belies each status. */
+const BELIES: Record<PlanStatus, (load: Row) => unknown> = {
+  pending: () => true,
+  left_out: ({ status }) => status === "completed",
+  expired: ({ status }) => status === "completed",
+  raw_expired: ({ status, raw_kept }) => status === "completed" && raw_kept,
+};
+
+/** The rows of the stage `plan` are maximal runs too, and none says that what is stored is not. */
+export function assertPlanFitsLoad(layer: Layer, tables: Record<string, Row[]>): void {
+  const [plans, loads] = [runsOfStage(layer, "plan", tables), runsOfStage(layer, "load", tables)];
+  assert.deepEqual(plans, joined(structuredClone(plans)), "rows of the plan are not joined");
+  for (const plan of plans) {
+    const status =
+      PLAN_STATUSES.find((name) => name === plan.state.status) ?? assert.fail(`a plan is ${plan.state.status}`);
+    const overlaps = (run: Run) =>
+      run !== plan && run.loader === plan.loader && run.first <= plan.last && plan.first <= run.last;
+    const against = [...plans, ...loads.filter(({ state }) => BELIES[status](state))].filter(overlaps);
+    assert.deepEqual(
+      against,
+      [],
+      `${plan.loader} is ${status} from ${plan.first} to ${plan.last}, and also something else`,
+    );
+  }
+}
+
+/** As `assertRunsOfChunks` and `assertPlanFitsLoad`, for all stages of a store that nothing is writing. */
 export async function assertCoverageFitsChunks(layer: Layer, store: string): Promise<void> {
   const tables = await layer.read(store, ["coverage", STAGES.load.table, STAGES.transform.table]);
   for (const stage of ["load", "transform"] as const) assertRunsOfChunks(layer, stage, tables);
+  assertPlanFitsLoad(layer, tables);
 }
