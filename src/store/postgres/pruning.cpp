@@ -105,8 +105,8 @@ bool Pruning::Target::detaches(const Partition& partition) const {
 }
 
 Pruning::Pruning(Connection& connection, const Schema& schema, State& state, const Commit& commit)
-    : connection_(connection), schema_(schema), state_(state) {
-    for (const Clear& step : expiry_steps(commit)) {
+    : connection_(connection), schema_(schema), state_(state), steps_(expiry_steps(commit)) {
+    for (const Clear& step : steps_) {
         for (const Table* table : step.tables()) targets_.push_back({step, table});
     }
 }
@@ -120,6 +120,7 @@ void Pruning::prepare(double patience_seconds, const std::stop_token& stop) {
     if (targets_.empty()) return;
     connection_.run(schema_.lock("pruning"));
     last_change_ = state_.last_change();
+    for (const Clear& step : steps_) state_.expire_whole_chunks(step);
     std::vector<std::string> spent;
     bool detaches = false;
     for (Target& target : targets_) {

@@ -35,6 +35,7 @@ class Pruning {
     Connection& connection_;
     const Schema& schema_;
     State& state_;
+    std::vector<Clear> steps_;
     std::vector<Target> targets_;
     uint64_t last_change_ = 0;
 };

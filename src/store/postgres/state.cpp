@@ -53,22 +53,27 @@ void State::lock() const {
     check_format(parse_uint64(format.empty() ? "0" : format.front().at(0)));
 }
 
-void State::expire_spans(const Bookkeeping& books) const {
-    for (const ExpiredChunks& chunks : expired_chunks(books, chunk_size_)) {
-        const auto among = [&](Stage stage) {
-            return fmt::format("{} AND {}", is_of(chunks.loader, stage), in_range(tables_.start_column, chunks.range));
-        };
-        if (chunks.why == Clear::Why::expired) {
-            for (const Stage stage : stages) erase(tables_.spans(stage), among(stage));
-            continue;
-        }
-        connection_.run(fmt::format("UPDATE {} SET raw_kept = false WHERE {} AND raw_kept AND status = 'completed'",
-                                    schema_.qualified(tables_.load_state.name), among(Stage::load)));
+void State::expire_spans(std::string_view loader, Clear::Why why, Range chunks) const {
+    const auto among = [&](Stage stage) {
+        return fmt::format("{} AND {}", is_of(loader, stage), in_range(tables_.start_column, chunks));
+    };
+    if (why == Clear::Why::expired) {
+        for (const Stage stage : stages) erase(tables_.spans(stage), among(stage));
+        return;
     }
+    connection_.run(fmt::format("UPDATE {} SET raw_kept = false WHERE {} AND raw_kept AND status = 'completed'",
+                                schema_.qualified(tables_.load_state.name), among(Stage::load)));
+}
+
+void State::expire_whole_chunks(const Clear& step) const {
+    const uint64_t size = step.loader->chunk_size(chunk_size_);
+    expire_spans(step.loader->name, step.why,
+                 {cell_of(step.range.begin + size - 1, size).begin, cell_of(step.range.end, size).begin});
 }
 
 void State::record(const Bookkeeping& books) const {
-    expire_spans(books);
+    for (const ExpiredChunks& chunks : expired_chunks(books, chunk_size_))
+        expire_spans(chunks.loader, chunks.why, chunks.range);
     for (const auto& [window, stage] : std::views::cartesian_product(books.windows, stages)) {
         erase(tables_.spans(stage),
               fmt::format("{} AND {}", is_of(window.loader, stage), in_range(tables_.start_column, window.range)));

@@ -27,13 +27,15 @@ class State : public StateReader {
     /// Keeps other commits out until the caller's transaction ends. Throws unless the layer has the format that we
     /// write.
     void lock() const;
+    /// Does ahead of `record`, and so before any lock, the bulk of what an expiry does to the chunk rows.
+    void expire_whole_chunks(const Clear& step) const;
     /// Writes what a commit changes in these tables, in the caller's transaction.
     void record(const Bookkeeping& books) const;
 
   private:
     std::string is_of(std::string_view loader, Stage stage) const;
     void erase(const Table& table, std::string_view condition) const;
-    void expire_spans(const Bookkeeping& books) const;
+    void expire_spans(std::string_view loader, Clear::Why why, Range chunks) const;
     /// Numbers the entries and adds them. Gives the first number.
     template <class Entry>
     uint64_t extend_log(const TableOf<Entry>& table, std::vector<Entry> entries) const;
