@@ -19,7 +19,7 @@ export interface Prune {
 }
 
 export function isPruned(seed: number): boolean {
-  return new Dice(seed).chance("pruned", 35);
+  return new Dice(seed).chance("pruned", 20);
 }
 
 export function pruneOf(seed: number, { range: [start, end] }: Plan, { unit }: Layer): Prune {
