@@ -39,7 +39,10 @@ std::stop_token stop_on_signal() {
 }
 
 int fail(const std::exception& error, int exit_code) {
-    const std::string message = without_url_secrets(error.what());
+    // A command that we print has no secret in its --store, and needs all of it. A usage error may quote anything.
+    const std::string whole = error.what();
+    const size_t command = std::min(exit_code == 1 ? whole.find(" --store ") : whole.size(), whole.size());
+    const std::string message = without_url_secrets(whole.substr(0, command)) + whole.substr(command);
     log::has_format() ? log::write(log::Level::error, message)
                       : void(std::fputs(("chainkeep: " + message + "\n").c_str(), stderr));
     return exit_code;

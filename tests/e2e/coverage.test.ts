@@ -39,11 +39,13 @@ describe("a range is exact", () => {
   });
 });
 
-test("a sync with no start fetches only the gaps between and after disjoint ranges", async () => {
+test("a sync with no start fetches only what follows disjoint ranges, and one with a start what lies between", async () => {
   const store = await sync(devnet, within([30, 43]));
   await assertHolds(await sync(devnet, { ...within([70, 100]), store }), [30, 43], [70, 100]);
   const node = await proxyTo(devnet);
-  await assertHolds(await sync(node, { store }), [30, finalizedRange[1]]);
+  await assertHolds(await sync(node, { store }), [30, 43], [70, finalizedRange[1]]);
+  assert.deepEqual(slotsAskedOf(node), slotsIn([100, finalizedRange[1]]));
+  await assertHolds(await sync(node, { store, "start-slot": 30 }), [30, finalizedRange[1]]);
   assert.deepEqual(slotsAskedOf(node), slotsIn([43, 70], [100, finalizedRange[1]]));
 });
 

@@ -68,12 +68,16 @@ test("maintain fix --force replaces an event table's file that is gone", async (
   await assertSound(store);
 });
 
-test("maintain check finds the gap between two runs, and maintain fix fills it", async () => {
+test("given both ends, maintain check finds what two runs have left out, and maintain fix fills it", async () => {
   const [node, contracts] = [await serveLogs(chain, HEAD), { token: MARKET.token }];
   const { store } = await syncEvents(node, contracts, { "end-block": 130 });
   await syncEvents(node, undefined, { store, "start-block": 270 });
-  assert.deepEqual((await runOn(store, "maintain check")).findings, ["execution.events, blocks 130 to 269: gap"]);
-  await succeedOn(store, "maintain fix", { rpc: node.url });
+  assert.deepEqual((await runOn(store, "maintain check")).findings, []);
+  const whole = { "start-block": 0, "end-block": HEAD + 1 };
+  assert.deepEqual((await runOn(store, "maintain check", whole)).findings, [
+    "execution.events, blocks 130 to 269: gap",
+  ]);
+  await succeedOn(store, "maintain fix", { ...whole, rpc: node.url });
   await assertEvents(store, expectedEvents(chain, contracts, [0, HEAD + 1]));
   await assertSound(store);
 });

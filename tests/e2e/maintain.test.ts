@@ -10,7 +10,14 @@ import { beaconChainOf } from "./support/follow-chains.ts";
 import { follow } from "./support/follow-process.ts";
 import { eventually } from "./support/follow-waiting.ts";
 import { psql } from "./support/postgres.ts";
-import { damage, damageCoverage, loadRowOf, progressRowOf, setLoaderVersion } from "./support/repair/damage.ts";
+import {
+  damage,
+  damageCoverage,
+  forgetRequests,
+  loadRowOf,
+  progressRowOf,
+  setLoaderVersion,
+} from "./support/repair/damage.ts";
 import { assertFinds, runOn, runPrinted, succeedOn } from "./support/repair/findings.ts";
 import { copyOf } from "./support/repair/testbed.ts";
 import { block, changingSpec, hiding, idsOf, slotsAskedOf, when } from "./support/rules.ts";
@@ -38,6 +45,7 @@ describe("with bounds that cut through chunks,", () => {
   test("check and fix are exact", async () => {
     const store = await sync(devnet, { ...IN_CHUNKS, "end-slot": 10 });
     await sync(devnet, { ...within([30, 32]), store });
+    await forgetRequests(store);
     await assertFinds(store, "maintain check", ["consensus.blocks, slots 10 to 29: gap"]);
     await assertFinds(store, "maintain check", ["consensus.blocks, slots 13 to 18: gap"], within([13, 19]));
     await assertFinds(store, "maintain check", [], within([8, 10]));
@@ -92,6 +100,7 @@ test("a day with no snapshot of the validators is a gap, and slots that have non
   const store = await sync(devnet, { ...within([80, 112]), "chunk-size": 8 });
   for (const start of [80, 90, 104])
     await sync(devnet, { ...within([start, start + 4]), loaders: "validators", store });
+  await forgetRequests(store);
   const report = await assertFinds(store, "maintain check", ["consensus.validators, slots 94 to 103: gap"]);
   assert.match(report.stdout, /it lacks the snapshot of slot 99 \(2025-01-01T23:59:54Z\)/);
   await runPrinted(store, report, devnet);

@@ -168,7 +168,7 @@ test("docs/schema.md is the output of chainkeep schema", async () => {
 
 test("a terminal gets a progress bar with rate and time left, and a pipe gets none", async () => {
   const transcript = join(scratchDirectory(), "transcript");
-  const bar = /\[=*> *\] [1-9]\d*\/24 slots, \d+\/s, \w+ left/;
+  const bar = /\[=*> *\] [1-9]\d*\/24 slots, [\d.]+\/s, \w+ left/;
   // No job holds all the chunks, so some are done while the last block waits for the bar.
   const untilDrawn = () => eventually(() => assert.match(readFileSync(transcript, "utf8"), bar));
   const node = await proxyTo(

@@ -153,5 +153,6 @@ test("with no --loaders, --validators turns on the rewards and duties", async ()
   const { store } = await syncWithNoLoaders(devnet, "--validators", String(first));
   const options = { validators: [first] };
   const tables = [...NARROWED, "rewards", "proposer_duties", "attestation_duties"] as const;
-  await assertStakingRows(devnet, store, tables, RANGE, options);
+  // The first day with books begins at slot 100, and needs the two epochs before that one.
+  await assertStakingRows(devnet, store, tables, [80, RANGE[1]], options);
 });

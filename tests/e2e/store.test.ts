@@ -65,7 +65,13 @@ test("coverage has a row for each run of chunks that are alike", async () => {
   const rows = await readTable(store, "coverage");
   assert.deepEqual(
     rows.map((row) => [row.loader_name, row.stage, row.start_slot, row.end_slot, row.status]),
-    [run("load", [3, 15]), run("load", [20, 22]), run("transform", [3, 12]), run("transform", [20, 22])],
+    [
+      run("load", [3, 15]),
+      run("load", [20, 22]),
+      ["blocks", "plan", 15, 19, "left_out"],
+      run("transform", [3, 12]),
+      run("transform", [20, 22]),
+    ],
   );
   await assertCoverageFitsChunks(CONSENSUS, store);
 });

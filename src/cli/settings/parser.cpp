@@ -82,7 +82,7 @@ void Settings::add(const Name& name, const std::string& kind, const std::string&
 }
 
 void Settings::add_each(const Name& name, const std::string& kind, const std::string& help, const Reader& read) const {
-    add_option(verb_, topic_, name, kind, help, read)->take_all();
+    add_option(verb_, topic_, name, kind, help, read)->take_all()->allow_extra_args(!name.flag.starts_with('-'));
 }
 
 void Settings::flag(const std::string& name, const std::string& help, bool& value) const {

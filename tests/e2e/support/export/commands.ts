@@ -6,7 +6,7 @@ import { FAILURE, type Flags, fetchArguments } from "../commands.ts";
 import { type Nodes, runPrinted } from "../repair/findings.ts";
 
 export function exportArguments(store: string, tables: string, flags: Flags = {}): string[] {
-  const names = tables ? [tables.replaceAll(" ", ",")] : [];
+  const names = tables ? tables.split(" ") : [];
   return ["export", ...names, ...fetchArguments([], { loaders: undefined, ...flags, store })];
 }
 

@@ -66,6 +66,10 @@ export async function damage(store: string, ...damages: Damage[]): Promise<void>
   }
 }
 
+/** Makes a gap of all that lies between a layer's stored ranges, as it is in a store of format 1. */
+export const forgetRequests = (store: string, schema: Schema = "consensus"): Promise<void> =>
+  damage(store, { table: `${schema}.coverage`, where: "stage = 'plan'" });
+
 const startOf = (schema: Schema) => (schema === "consensus" ? "start_slot" : "start_block");
 
 /** Drops the row that says that the chunk at `start` is loaded. */
