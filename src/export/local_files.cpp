@@ -21,8 +21,12 @@ os::File create_hidden(const std::string& folder, std::string_view name) {
 
 void visit_bytes(const os::File& file, const std::function<void(std::string_view)>& visit) {
     std::string buffer(size_t{1} << 18, '\0');
-    for (uint64_t offset = 0; const size_t count = file.read_at(offset, buffer); offset += count)
+    for (uint64_t offset = 0;;) {
+        const size_t count = file.read_at(offset, buffer);
+        if (count == 0) return;
         visit(std::string_view(buffer).substr(0, count));
+        offset += count;
+    }
 }
 
 NewFile::NewFile(const std::string& folder, std::string_view name)

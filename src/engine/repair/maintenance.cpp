@@ -14,6 +14,16 @@ Position fetchable_end(Store& store, const LoaderInfo& loader, const ChainView& 
     return span && span->range.end > view.end() ? span->range.begin : view.end();
 }
 
+RangeSet ranges_to_mend(const Indexer& indexer, const LayerReport& report, const Loader& loader, const Bounds& bounds,
+                        Mend what) {
+    RangeSet ranges(what == Mend::everything ? stored_within(report.of(loader.name()), bounds) : Range{});
+    if (!bounds.start || !bounds.end) ranges.remove(report.coverage.unwanted(loader.name()));
+    for (const Finding& finding : find_problems(indexer.store, indexer.catalogue, report, loader, bounds)) {
+        if (finding.is_fault()) ranges.add(finding.range);
+    }
+    return ranges;
+}
+
 /// Where the user has named both ends of a range, what was left out of it is wanted after all.
 void ask_again_for(Store& store, const Coverage& coverage, const Loader& loader, const RangeSet& ranges) {
     for (const Range range : coverage.unwanted(loader.name()).clip(ranges).ranges())
@@ -50,11 +60,7 @@ void fix(Indexer& indexer, const Target& target, Mend what, const RetryBudget& b
     for (const Loader* loader : target.loaders) {
         // Each is looked at only now, as mending its inputs may have made more of it possible.
         const LayerReport report(store, indexer.catalogue);
-        RangeSet ranges(is_forced ? stored_within(report.of(loader->name()), target.bounds) : Range{});
-        if (!target.bounds.start || !target.bounds.end) ranges.remove(report.coverage.unwanted(loader->name()));
-        for (const Finding& finding : find_problems(store, indexer.catalogue, report, *loader, target.bounds)) {
-            if (finding.is_fault()) ranges.add(finding.range);
-        }
+        const RangeSet ranges = ranges_to_mend(indexer, report, *loader, target.bounds, what);
         const Position end = view ? fetchable_end(store, loader->info(), *view) : no_end;
         if (is_forced && !report.of(loader->name()).loaded.clip({end, no_end}).clip(ranges).empty()) {
             failures.add(fmt::format("the node is behind the store, so {} is kept as it is from {} {} on",

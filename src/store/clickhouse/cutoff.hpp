@@ -20,7 +20,7 @@ struct Cutoff {
         raw_kept,
     };
 
-    Kind kind{};
+    Kind kind = Kind::rows;
     /// The `subject_of` that table or loader.
     uint64_t subject = 0;
     Range range;
