@@ -15,8 +15,10 @@ import { findReplay } from "./options.ts";
 const BLOCKS = 1000;
 const TRACED = 500;
 const WEEK = 50_400;
-/** Anvil keeps no older states than these to trace. */
+
 const ON_DEVNET = 400;
+/** The devnet keeps only its newest states to trace. */
+const TRACED_ON_DEVNET = 200;
 
 const eventsOf = (address: string): string[] => ["--contract", `token=${address}`, "--event", TRANSFER];
 
@@ -55,7 +57,8 @@ try {
   const devnet = { url: anvil.url, start: 1 };
   await compare("Blocks, devnet", devnet, ON_DEVNET, []);
   await compare("Events, devnet", devnet, ON_DEVNET, eventsOf("any"));
-  await compare("Blocks and traces, devnet", devnet, ON_DEVNET, ["--loaders", "traces"]);
+  const newest = { url: anvil.url, start: 1 + ON_DEVNET - TRACED_ON_DEVNET };
+  await compare("Blocks and traces, devnet", newest, TRACED_ON_DEVNET, ["--loaders", "traces"]);
 } finally {
   await anvil.close();
 }
