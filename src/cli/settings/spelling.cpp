@@ -24,7 +24,8 @@ bool is_within(std::string_view one, std::string_view other, size_t slips) {
 std::optional<std::string> nearest_word(std::string_view typed, const std::vector<std::string>& words) {
     constexpr size_t short_word = 6;
     const std::string lower = to_lower(typed);
-    for (size_t slips = 0; slips <= (typed.size() <= short_word ? 1 : 2); ++slips) {
+    const size_t most_slips = typed.size() <= short_word ? 1 : 2;
+    for (size_t slips = 0; slips <= most_slips; ++slips) {
         const auto near = std::ranges::find_if(
             words, [&](const std::string& word) { return word != typed && is_within(lower, word, slips); });
         if (near != words.end()) return *near;

@@ -32,7 +32,9 @@ Position DayInputs::slot_of_requests(Position slot) const {
 }
 
 Position DayInputs::slot_of_withdrawals(Position slot) const {
-    for (auto block = blocks_.lower_bound(slot); block != blocks_.begin() && (--block)->second;) slot = block->first;
+    for (auto block = std::reverse_iterator(blocks_.lower_bound(slot)); block != blocks_.rend() && block->second;
+         ++block)
+        slot = block->first;
     return slot;
 }
 
