@@ -160,7 +160,7 @@ Edges ChainSource::fetch(Range range, Tie tie, size_t attempt, const RecordVisit
         if (has_any && is_still_on_chain(route)) std::throw_with_nested(CutShort());
         throw;
     } catch (const GaveUp&) {
-        // It cannot be asked any more, so it must do that no other node can have taken its place.
+        // The node cannot confirm its chain now. With no outage since the survey, it is taken to be the same node.
         if (has_any && route.endpoint().is_out_of_quota() && route.endpoint().outages() == route.node().outages)
             std::throw_with_nested(CutShort());
         throw;
