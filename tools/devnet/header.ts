@@ -54,7 +54,7 @@ export function headerItems(block: Header): Hex[] {
     block.requestsHash,
     block.blockAccessListHash,
     optionalScalar(block.slotNumber),
-  ].filter((item) => item !== undefined);
+  ].filter((item) => item !== undefined && item !== null);
 }
 
 export function withdrawalItems({ index, validatorIndex, address, amount }: Withdrawal): Hex[] {
