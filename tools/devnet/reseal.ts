@@ -4,8 +4,7 @@ import { fromRlp, type Hex, keccak256, size, toHex, toRlp } from "viem";
 import type { ConsensusFields } from "./consensus-fields.ts";
 import { headerItems, listRoot, withdrawalItems, withdrawalsRoot } from "./header.ts";
 import type { BlockJson, BlockWithReceipts } from "./json-rpc.ts";
-
-type RlpItem = Hex | RlpItem[];
+import type { RlpItem } from "./rlp-blocks.ts";
 
 /** In a block's body a legacy transaction is a list, and a typed one is a string. */
 function bodyItem(transaction: Hex): RlpItem {

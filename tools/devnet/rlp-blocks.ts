@@ -110,3 +110,16 @@ export function rlpOf({ block, receipts }: BlockWithReceipts, uncles: readonly H
     receiptList: toRlp(receiptItems),
   };
 }
+
+export const RAW_BLOCK = "debug_getRawBlock";
+export const RAW_RECEIPTS = "debug_getRawReceipts";
+
+const encoded = new WeakMap<BlockWithReceipts, RlpBlock>();
+
+/** The result of either raw method. For a block that it lacks, geth gives no bytes, and null for the receipts. */
+export function rawResult(method: string, found?: BlockWithReceipts, uncles?: readonly Header[]): Hex | Hex[] | null {
+  if (!found) return method === RAW_BLOCK ? "0x" : null;
+  const rlp = encoded.get(found) ?? rlpOf(found, uncles);
+  encoded.set(found, rlp);
+  return method === RAW_BLOCK ? rlp.block : rlp.receipts;
+}

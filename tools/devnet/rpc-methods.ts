@@ -6,6 +6,7 @@ import type { Chain, ChainBlock } from "./chain.ts";
 import type { JoinedLayer } from "./joined.ts";
 import type { BlockWithReceipts } from "./json-rpc.ts";
 import { CHAIN_ID } from "./network.ts";
+import { RAW_BLOCK, RAW_RECEIPTS, rawResult } from "./rlp-blocks.ts";
 import { InvalidParams, type RpcMethods } from "./rpc-server.ts";
 
 function hashParam(value: unknown): Hex {
@@ -34,6 +35,7 @@ export function createRpcMethods(chain: Chain, { genesis, blocksByHash }: Joined
     throw new InvalidParams(`invalid block number ${JSON.stringify(id)}`);
   };
   const byHash = (hash: unknown): BlockWithReceipts | undefined => blocksByHash.get(hashParam(hash));
+  const byEither = (id: unknown): BlockWithReceipts | undefined => (isHash(String(id)) ? byHash(id) : byNumber(id));
 
   return {
     eth_chainId: () => toHex(CHAIN_ID),
@@ -41,7 +43,9 @@ export function createRpcMethods(chain: Chain, { genesis, blocksByHash }: Joined
     eth_blockNumber: () => byNumber("latest")?.block.number,
     eth_getBlockByNumber: (id, withTransactions) => blockReply(byNumber(id), withTransactions),
     eth_getBlockByHash: (hash, withTransactions) => blockReply(byHash(hash), withTransactions),
-    eth_getBlockReceipts: (id) => (isHash(String(id)) ? byHash(id) : byNumber(id))?.receipts,
+    eth_getBlockReceipts: (id) => byEither(id)?.receipts,
+    [RAW_BLOCK]: (id) => rawResult(RAW_BLOCK, byEither(id)),
+    [RAW_RECEIPTS]: (id) => rawResult(RAW_RECEIPTS, byEither(id)),
     eth_getTransactionReceipt: (hash) => {
       const wanted = hashParam(hash);
       const receipts = canonical().flatMap((block) => block.receipts);
