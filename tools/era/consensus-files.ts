@@ -15,10 +15,11 @@ export interface EraGroup {
   root: Uint8Array;
 }
 
-export interface EraOptions {
-  /** The index gives an empty slot the file's start, as Nimbus and Lodestar write it, and not the spec's 0. */
-  emptySlotsAtFileStart?: boolean;
-}
+/** Where the spec gives an empty slot the offset 0, both clients point at the start of the file. */
+export type IndexStyle = "spec" | "nimbus" | "lodestar";
+
+/** Lodestar leaves the top two bytes of an offset zero, even if it is negative. */
+const LODESTAR_OFFSET_BITS = 48;
 
 function eraRoot(state: BeaconState, era: number): Uint8Array {
   if (era === 0) return state.genesisValidatorsRoot;
@@ -47,15 +48,15 @@ export function devnetEra(chain: Chain, era: number): EraGroup {
 }
 
 /** Of consecutive eras. */
-export function eraFile(network: string, groups: readonly EraGroup[], options: EraOptions = {}): EraFile {
+export function eraFile(network: string, groups: readonly EraGroup[], style: IndexStyle = "nimbus"): EraFile {
   const [first, last] = [groups[0], groups.at(-1)];
   if (!first || !last) throw new RangeError("a file holds at least one era");
-  const file = new EntryWriter();
+  const file = new EntryWriter(style === "lodestar" ? LODESTAR_OFFSET_BITS : undefined);
   for (const { era, blocks, state } of groups) {
     const end = era * SLOTS_PER_HISTORICAL_ROOT;
     const start = end - SLOTS_PER_HISTORICAL_ROOT;
     const offsets = new Array<number | undefined>(SLOTS_PER_HISTORICAL_ROOT);
-    offsets.fill(options.emptySlotsAtFileStart ? 0 : undefined);
+    offsets.fill(style === "spec" ? undefined : 0);
     file.add("version");
     for (const block of blocks) offsets[block.slot - start] = file.add("beaconBlock", framed(block.ssz));
     const stateOffset = file.add("beaconState", framed(state));

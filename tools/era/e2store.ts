@@ -57,7 +57,12 @@ export function fileName(network: string, era: number, root: Uint8Array, ending:
 
 export class EntryWriter {
   readonly #parts: Uint8Array[] = [];
+  readonly #offsetBits: number;
   #size = 0;
+
+  constructor(offsetBits = 64) {
+    this.#offsetBits = offsetBits;
+  }
 
   /** Gives the entry's offset. */
   add(type: EntryType, data: Uint8Array = new Uint8Array()): number {
@@ -72,7 +77,9 @@ export class EntryWriter {
 
   /** Offsets are written relative to the index's own, and an absent one as 0. */
   addIndex(type: EntryType, start: number, offsets: (number | undefined)[], counts: number[]): void {
-    const relative = offsets.map((offset) => (offset === undefined ? 0 : offset - this.#size));
+    const relative = offsets.map((offset = this.#size) =>
+      BigInt.asUintN(this.#offsetBits, BigInt(offset - this.#size)),
+    );
     this.add(type, new Uint8Array(BigInt64Array.from([start, ...relative, ...counts], BigInt).buffer));
   }
 

@@ -3,7 +3,9 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import type { RpcTransactionReceipt } from "viem";
 import { CHAIN_ID } from "../devnet/network.ts";
+import { type RlpBlock, rlpOf } from "../devnet/rlp-blocks.ts";
 import { abiSeeds } from "./abi-seeds.ts";
 import { traceSeeds } from "./trace-seeds.ts";
 
@@ -14,6 +16,8 @@ export const TARGETS = [
   "beacon_json",
   "datasets",
   "execution",
+  "execution_rlp",
+  "era",
   "rlp",
   "json",
   "rpc",
@@ -59,6 +63,10 @@ const RPC_REPLIES = [
 function joined(...parts: Part[]): Buffer {
   const texts = parts.map((part) => (Buffer.isBuffer(part) ? part.toString("latin1") : String(part)));
   return Buffer.from(texts.join("\n~~\n"), "latin1");
+}
+
+function rlpSeed(chainId: number, { block, receiptList }: RlpBlock): Buffer {
+  return joined(chainId, ...[block, receiptList].map((hex) => Buffer.from(hex.slice(2), "hex")));
 }
 
 /** Empty unless the node has it. */
@@ -116,19 +124,25 @@ async function addConsensus(seeds: Seeds, url: string, slots: number[]): Promise
 async function addDevnets(seeds: Seeds): Promise<void> {
   const { startDevnet } = await import("../devnet/devnet.ts");
   const { fetchBlock, blockNumberAt, rpcClient } = await import("../devnet/json-rpc.ts");
+  const { consensusEraSeeds, executionEraSeeds } = await import("./era-seeds.ts");
   for (const options of [{ gloas: true }, { joined: true, headSlot: 104 }]) {
     const devnet = await startDevnet(options);
     await using _running = { [Symbol.asyncDispose]: devnet.close };
     const slots = devnet.blocks.map((block) => block.slot).filter((slot) => options.gloas || slot >= 88);
     await addConsensus(seeds, devnet.url, slots);
+    if (options.gloas) seeds.era.push(...consensusEraSeeds(devnet.chain));
     if (!devnet.rpc) continue;
 
     const rpc = rpcClient(devnet.rpc);
     const head = await blockNumberAt(rpc, "latest");
+    const encodedBlocks: RlpBlock[] = [];
     for (let number = 0; number <= head; number++) {
       const { block, receipts } = await fetchBlock(rpc, number);
       seeds.execution.push(joined(CHAIN_ID, JSON.stringify(block), JSON.stringify(receipts)));
+      encodedBlocks.push(rlpOf({ block, receipts }));
     }
+    seeds.execution_rlp.push(...encodedBlocks.map((rlp) => rlpSeed(CHAIN_ID, rlp)));
+    seeds.era.push(...executionEraSeeds(encodedBlocks));
     for (const slot of slots) {
       const { body } = JSON.parse(String(await get(`${devnet.url}/eth/v2/beacon/blocks/${slot}`))).data.message;
       const encoded = (body.execution_payload.transactions as string[]).map((hex) => Buffer.from(hex.slice(2), "hex"));
@@ -143,9 +157,13 @@ function addRecordings(seeds: Seeds): void {
   const ends = <Item>(items: Item[]): Item[] => (items.length > 4 ? [...items.slice(0, 2), ...items.slice(-2)] : items);
   for (const file of globSync("*/*.block.json.gz", { cwd: RECORDINGS })) {
     const block = read(file);
-    const receipts = ends(read(file.replace(".block.", ".receipts.")));
+    const receipts = ends<RpcTransactionReceipt>(read(file.replace(".block.", ".receipts.")));
     const short = JSON.stringify({ ...block, transactions: ends(block.transactions) });
-    seeds.execution.push(joined(CHAIN_IDS[file.split("/")[0] ?? ""] ?? 0, short, JSON.stringify(receipts)));
+    const network = file.split("/")[0] ?? "";
+    const chainId = CHAIN_IDS[network] ?? 0;
+    seeds.execution.push(joined(chainId, short, JSON.stringify(receipts)));
+    if (["mainnet", "ropsten", "gnosis"].includes(network))
+      seeds.execution_rlp.push(rlpSeed(chainId, rlpOf({ block: JSON.parse(short), receipts })));
   }
 }
 
@@ -153,7 +171,16 @@ export async function makeSeeds(): Promise<Seeds> {
   const of = (texts: string[]): Buffer[] => texts.map((text) => Buffer.from(text));
   const abi = abiSeeds().map((parts) => joined(...parts));
   const written = { abi, json: of(JSON_TEXTS), rpc: of(RPC_REPLIES), text: of(TEXTS), traces: traceSeeds() };
-  const seeds: Seeds = { beacon_ssz: [], beacon_json: [], datasets: [], execution: [], rlp: [], ...written };
+  const seeds: Seeds = {
+    beacon_ssz: [],
+    beacon_json: [],
+    datasets: [],
+    execution: [],
+    execution_rlp: [],
+    era: [],
+    rlp: [],
+    ...written,
+  };
   await addDevnets(seeds);
   if (existsSync(RECORDINGS)) addRecordings(seeds);
   for (const target of TARGETS) seeds[target] = seeds[target].filter((seed) => seed.length <= LONGEST_SEED);
