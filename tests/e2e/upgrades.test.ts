@@ -9,7 +9,13 @@ import { suite, test } from "node:test";
 import { askClickHouse } from "../../tools/databases/clickhouse-client.ts";
 import { withDiskFaults } from "../simulation/disk-faults.ts";
 import { setFormatVersion } from "./support/administration.ts";
-import { type RunningChainkeep, runChainkeep, runSuccessfully, startChainkeep } from "./support/chainkeep.ts";
+import {
+  type RunningChainkeep,
+  type RunResult,
+  runChainkeep,
+  runSuccessfully,
+  startChainkeep,
+} from "./support/chainkeep.ts";
 import { afterTest } from "./support/cleanup.ts";
 import { assertFailed, assertRefused } from "./support/commands.ts";
 import { assertCoverageFitsChunks } from "./support/coverage.ts";
@@ -24,11 +30,13 @@ import { startWorkload } from "./support/operating/workload.ts";
 import { psql } from "./support/postgres.ts";
 import { relayTo } from "./support/relay.ts";
 import { documented, typeIn } from "./support/schema-page.ts";
-import { SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
+import { FULL_SIZE, SIDE_BY_SIDE, startStores } from "./support/store-servers.ts";
 import { kindOf, schemaName, storeArguments } from "./support/stores.ts";
 import { readColumns, readLayer, select, sourceOf } from "./support/tables.ts";
 
 const { stores } = await startStores();
+
+const IF_FULL_SIZE = { skip: !FULL_SIZE && "it needs a store for each kill; set CHAINKEEP_TEST_FULL_SIZE" };
 
 const nameOf = (store: string) => schemaName(store, "execution");
 const run = (store: string, ...verb: string[]) => runSuccessfully([...verb, ...storeArguments(store)]);
@@ -51,6 +59,8 @@ async function settingsOf(store: string): Promise<Record<string, unknown>> {
   const { store_info } = await readLayer(store, "execution", ["store_info"]);
   return Object.fromEntries(store_info.map(({ name, value }) => [name, value]));
 }
+
+const stepsDone = async (store: string) => (await eventually(() => settingsOf(store))).upgrade_steps_done;
 
 async function assertUpgraded(store: string): Promise<void> {
   const settings = await settingsOf(store);
@@ -97,36 +107,94 @@ const CHANGES = {
   clickhouse: /^POST \S*INSERT\S*ledger|ADD CONSTRAINT|ALTER TABLE \S+`logs`|REPLACE VIEW \S+`checkpoints`/,
 };
 
-/** Runs `migrate`, and kills it at the change of this number, counted from 0. False if it has fewer. */
+function wasKilled({ signal, code, stderr }: RunResult): boolean {
+  assert.ok(signal === "SIGKILL" || code === 0, stderr);
+  return signal === "SIGKILL";
+}
+
+/** Runs `migrate`, and kills it at the change of this number, counted from 0. False if it has fewer, and succeeds. */
 async function killUpgrade(store: string, change: number): Promise<boolean> {
   const kind = kindOf(store);
   if (kind === "parquet") {
     // Just before each swap of folders, and just after.
     const strike = change % 2 === 0 ? `${change / 2} exchange` : `${(change + 1) / 2} any`;
     const env = withDiskFaults(realpathSync(store), { DISK_STRIKE: `crash ${strike} 1` });
-    return (await runChainkeep(["migrate", "--store", realpathSync(store)], { env })).signal === "SIGKILL";
+    return wasKilled(await runChainkeep(["migrate", "--store", realpathSync(store)], { env }));
   }
   let seen = 0;
   const relayed = await relayTo(store, (sent) => {
-    if (CHANGES[kind].test(sent) && seen++ === change) running.child.kill("SIGKILL");
+    // The next request shows that the server has made the change, so no test reads the store too early.
+    if (seen > change && (kind === "postgres" || sent.startsWith("POST "))) running.child.kill("SIGKILL");
+    if (CHANGES[kind].test(sent)) seen++;
     return undefined;
   });
   const running: RunningChainkeep = startChainkeep(["migrate", ...storeArguments(relayed)]);
-  return (await running.finished).signal === "SIGKILL";
+  return wasKilled(await running.finished);
+}
+
+/** Kills one upgrade after another, each a change further on, until one ends. Gives the steps that each had done. */
+async function killUpgradesInTurn(store: string): Promise<unknown[]> {
+  const left: unknown[] = [];
+  for (let change = 0; await killUpgrade(store, change); ) {
+    const done = await stepsDone(store);
+    // A run starts at the first step that is not done, and counts its changes from there.
+    change = done === left.at(-1) ? change + 1 : 0;
+    left.push(done);
+  }
+  return left;
+}
+
+function assertKilledInEachStep(left: unknown[]): void {
+  assert.ok(left.includes("0") && left.includes("1"), `no kill fell in each step: ${left}`);
+}
+
+async function assertOnlyRead(store: string): Promise<void> {
+  assert.match((await run(store, "status")).stdout, /^execution\.blocks +[\d.]+% +blocks \d+ to /m);
+  assert.match((await run(store, "doctor")).stdout, /upgrade .*chainkeep migrate --store /);
+  for (const verb of [["verify"], ["serve", "--listen", "0"]]) {
+    const result = await runChainkeep([...verb, ...storeArguments(store)], { timeoutMs: 60_000 });
+    assertRefused(result, /must first be upgraded to format 2; run: chainkeep migrate --store /);
+  }
+  assert.equal((await settingsOf(store)).format_version, "1");
+}
+
+function commitAsFormat1(store: string): Promise<string> {
+  const name = nameOf(store);
+  return kindOf(store) === "postgres"
+    ? psql(store, `INSERT INTO ${name}.changes VALUES (9, 'blocks', 'load', 'appended', 54, 54, now())`)
+    : askClickHouse(store, `INSERT INTO ${name}_data.ledger (entry, sequence, deadline) VALUES ('head', 99, 1e10)`);
 }
 
 suite("a store of format 1", SIDE_BY_SIDE, () => {
   for (const { kind, newStore } of stores) {
-    test(`${kind}: verbs that only read change nothing, and work or name the command that upgrades it`, async () => {
+    test(`${kind}: before, during and after its upgrade`, async (context) => {
       const store = newStore();
-      await restoreOldStore(store);
-      assert.match((await run(store, "status")).stdout, /^execution\.blocks +[\d.]+% +blocks \d+ to /m);
-      assert.match((await run(store, "doctor")).stdout, /upgrade .*chainkeep migrate --store /);
-      for (const verb of [["verify"], ["serve", "--listen", "0"]]) {
-        const result = await runChainkeep([...verb, ...storeArguments(store)], { timeoutMs: 60_000 });
-        assertRefused(result, /must first be upgraded to format 2; run: chainkeep migrate --store /);
-      }
-      assert.equal((await settingsOf(store)).format_version, "1");
+      const { assertKept } = await restoreOldStore(store);
+      const migrate = ["migrate", ...storeArguments(store)];
+
+      await context.test("verbs that only read change nothing, and work or name the command that upgrades it", () =>
+        assertOnlyRead(store),
+      );
+
+      const release = await holdClaim(store);
+      await context.test("an upgrade refuses a worker that stays", async () => {
+        assertFailed(await runChainkeep(migrate), /another chainkeep is at work.*stop it/);
+        assert.equal((await settingsOf(store)).format_version, "1");
+      });
+
+      await context.test("two upgrades at once wait for a worker that leaves, and both succeed", async () => {
+        await using one = startWorkload(migrate);
+        await using other = startWorkload(migrate);
+        for (const { log } of [one, other]) await eventually(() => assert.match(log(), /waiting for other workers/));
+        await release();
+        for (const { finished, log } of [one, other]) assert.equal((await finished).code, 0, log());
+        await Promise.all([assertKept(), assertUpgraded(store)]);
+      });
+
+      if (kind === "parquet") return;
+      await context.test("the server then refuses a commit as format 1 makes it", () =>
+        assert.rejects(commitAsFormat1(store), /upgrade.chainkeep/),
+      );
     });
 
     test(`${kind}: a verb that writes upgrades it, and adds a table that it lacks`, async () => {
@@ -144,38 +212,24 @@ suite("a store of format 1", SIDE_BY_SIDE, () => {
       if (kind === "parquet") assert.match(readFileSync(join(store, "views.sql"), "utf8"), /execution\."withdrawals"/);
     });
 
-    test(`${kind}: two upgrades at once both succeed`, async () => {
+    test(`${kind}: an upgrade that is killed at each of its steps in turn is finished in the end`, async () => {
       const store = newStore();
       const { assertKept } = await restoreOldStore(store);
-      await Promise.all([run(store, "migrate"), run(store, "migrate")]);
+      assertKilledInEachStep(await killUpgradesInTurn(store));
       await Promise.all([assertKept(), assertUpgraded(store)]);
     });
 
-    test(`${kind}: an upgrade refuses a worker that stays, and waits for one that leaves`, async () => {
-      const store = newStore();
-      await restoreOldStore(store);
-      const release = await holdClaim(store);
-      assertFailed(await runChainkeep(["migrate", ...storeArguments(store)]), /another chainkeep is at work.*stop it/);
-      assert.equal((await settingsOf(store)).format_version, "1");
-
-      await using waiting = startWorkload(["migrate", ...storeArguments(store)]);
-      await eventually(() => assert.match(waiting.log(), /waiting for other workers/));
-      await release();
-      assert.equal((await waiting.finished).code, 0, waiting.log());
-      await assertUpgraded(store);
-    });
-
-    test(`${kind}: an upgrade that is killed at any of its steps is finished by the next run`, async () => {
-      const left = new Set<unknown>();
+    test(`${kind}: an upgrade that is killed at any one step is finished by the next run`, IF_FULL_SIZE, async () => {
+      const left: unknown[] = [];
       for (let change = 0; ; change++) {
         const store = newStore();
         const { assertKept } = await restoreOldStore(store);
         if (!(await killUpgrade(store, change))) break;
-        left.add((await eventually(() => settingsOf(store))).upgrade_steps_done);
+        left.push(await stepsDone(store));
         await run(store, "migrate");
         await Promise.all([assertKept(), assertUpgraded(store)]);
       }
-      assert.ok(left.has("0") && left.has("1"), `no kill fell in each step: ${[...left]}`);
+      assertKilledInEachStep(left);
     });
 
     test(`${kind}: a follower stops at its next commit once a later version has upgraded the store`, async (context) => {
@@ -190,22 +244,6 @@ suite("a store of format 1", SIDE_BY_SIDE, () => {
       await eventually(async () => assert.ok(follower.log().includes("format 3") || (await blocks()) > 3));
       assert.equal(await blocks(), 3);
       assertFailed(await follower.finished, /has format 3.*upgrade chainkeep/);
-    });
-
-    if (kind === "parquet") continue;
-    test(`${kind}: after the upgrade, the server refuses a commit as format 1 makes it`, async () => {
-      const store = newStore();
-      await restoreOldStore(store);
-      await run(store, "migrate");
-      const name = nameOf(store);
-      const committing =
-        kind === "postgres"
-          ? psql(store, `INSERT INTO ${name}.changes VALUES (9, 'blocks', 'load', 'appended', 54, 54, now())`)
-          : askClickHouse(
-              store,
-              `INSERT INTO ${name}_data.ledger (entry, sequence, deadline) VALUES ('head', 99, 1e10)`,
-            );
-      await assert.rejects(committing, /upgrade.chainkeep/);
     });
   }
 });
