@@ -7,12 +7,13 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { startPostgres } from "../../tools/databases/postgres.ts";
 import { SHORT_HEAD_SLOT } from "../../tools/devnet/devnet.ts";
-import { runChainkeep } from "./support/chainkeep.ts";
+import { runChainkeep, startChainkeep } from "./support/chainkeep.ts";
 import { assertRefused, sync, trySync } from "./support/commands.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
-import { syncRpc } from "./support/execution/commands.ts";
+import { rpcArguments, syncRpc } from "./support/execution/commands.ts";
 import { CHAIN_IDS, makeChain } from "./support/execution/made-up-chain.ts";
 import { serveExecution } from "./support/execution/node.ts";
+import { eventually } from "./support/follow-waiting.ts";
 import { psql } from "./support/postgres.ts";
 import { EXECUTION_TABLES } from "./support/rows.ts";
 import { documented } from "./support/schema-page.ts";
@@ -31,6 +32,28 @@ const [{ devnet, finalizedRange, assertHolds }, postgres] = await Promise.all([
 async function asNewRole(store: string): Promise<string> {
   await psql(store, `CREATE ROLE ${schemaName(store)} LOGIN PASSWORD $$${SPECIAL_PASSWORD}$$`);
   return reachedBy(store, { username: schemaName(store), password: encodeURIComponent(SPECIAL_PASSWORD) });
+}
+
+/** Gives the columns of each index of a relation in the execution layer. */
+async function indexesIn(store: string): Promise<(relation: string) => unknown[]> {
+  const indexes = await select(
+    store,
+    `SELECT tablename, substring(indexdef FROM '\\((.*?)\\)') AS columns FROM pg_indexes
+     WHERE schemaname = '${schemaName(store, "execution")}'`,
+  );
+  return (relation) => indexes.flatMap((row) => (row.tablename === relation ? [row.columns] : [])).sort();
+}
+
+/** Each table has the documented key, and each that made-up blocks fill has these partitions, with all indexes. */
+async function assertIndexed(store: string, ...partitions: number[]): Promise<void> {
+  const indexesOf = await indexesIn(store);
+  for (const table of EXECUTION_TABLES) {
+    const { key, indexed } = documented("execution", table);
+    assert.deepEqual(indexesOf(table), [key.join(", ")], table);
+    if (!["blocks", "transactions", "withdrawals", "logs", "token_transfers"].includes(table)) continue;
+    const expected = [key.join(", "), ...indexed.map((column) => `${column}, block_number`)].sort();
+    for (const first of partitions) assert.deepEqual(indexesOf(`${table}_p${first}`), expected, `${table}_p${first}`);
+  }
 }
 
 test("a role with no right to create the schema gets one sentence, without its password", async () => {
@@ -96,18 +119,30 @@ test("blocks either side of a bound go into two partitions, each with the docume
     { relname: "blocks_p20000000", count: 3 },
   ]);
 
-  const indexes = await select(
-    store,
-    `SELECT tablename, substring(indexdef FROM '\\((.*?)\\)') AS columns FROM pg_indexes
-     WHERE schemaname = '${schemaName(store, "execution")}'`,
-  );
-  const indexesOf = (table: string) => indexes.filter((row) => row.tablename === table).map((row) => row.columns);
-  for (const table of EXECUTION_TABLES) {
-    const { key, indexed } = documented("execution", table);
-    const expected = [key.join(", "), ...indexed.map((column) => `${column}, block_number`)].sort();
-    const relations = ["blocks", "transactions"].includes(table)
-      ? [table, `${table}_p19998000`, `${table}_p20000000`]
-      : [table];
-    for (const relation of relations) assert.deepEqual(indexesOf(relation).sort(), expected, relation);
-  }
+  await assertIndexed(store, 19_998_000, 20_000_000);
+});
+
+test("a backfill that is killed before it has built its indexes gets them from the same command", async (context) => {
+  const [start, end] = [20_000_000, 20_001_000];
+  const chain = await makeChain(CHAIN_IDS.mainnet, [start, end], (number) => (number === start ? {} : { entries: [] }));
+  const node = await serveExecution(chain);
+  const store = newStoreIn(postgres);
+  const flags = { store, "start-block": start };
+  const schema = schemaName(store, "execution");
+
+  // A build waits for a prune, which this session stands in for.
+  const pruner = spawn("psql", ["--no-psqlrc", postgres.url]);
+  context.after(() => pruner.kill());
+  pruner.stdin.write(`SELECT pg_advisory_lock(hashtextextended('chainkeep ${schema} pruning', 0));\n`);
+  await once(pruner.stdout, "readable");
+  const run = startChainkeep(["sync", ...rpcArguments(node, flags)]);
+  context.after(() => run.child.kill("SIGKILL"));
+  await eventually(async () => assert.equal(await psql(store, `SELECT count(*) FROM ${schema}.blocks`), "1000\n"));
+  run.child.kill("SIGKILL");
+  assert.equal((await run.finished).signal, "SIGKILL");
+  assert.deepEqual((await indexesIn(store))(`blocks_p${start}`), ["block_number"]);
+  pruner.stdin.end();
+
+  await syncRpc(node, flags);
+  await assertIndexed(store, start);
 });

@@ -5,7 +5,9 @@
 #include <cstdlib>
 
 #include <libpq-fe.h>
+#include <poll.h>
 
+#include "base/stop.hpp"
 #include "codec/text.hpp"
 #include "store/postgres/password_guard.hpp"
 #include "store/text_row.hpp"
@@ -112,6 +114,23 @@ std::vector<std::vector<std::string>> Connection::run(const std::string& sql) {
             rows[row].emplace_back(PQgetvalue(result.get(), row, column));
     }
     return rows;
+}
+
+void Connection::await(const std::string& sql, const std::stop_token& stop) {
+    constexpr int poll_ms = 100;
+    throw_if_stopped(stop);
+    if (PQsendQuery(connection_.get(), sql.c_str()) == 0) fail(nullptr);
+    while (true) {
+        while (PQisBusy(connection_.get()) != 0) {
+            throw_if_stopped(stop);
+            pollfd socket{.fd = PQsocket(connection_.get()), .events = POLLIN};
+            ::poll(&socket, 1, poll_ms);
+            if (PQconsumeInput(connection_.get()) == 0) fail(nullptr);
+        }
+        PGresult* next = PQgetResult(connection_.get());
+        if (next == nullptr) return;
+        checked(next);
+    }
 }
 
 void Connection::select(const std::string& sql, const Table& table, const RowVisitor& visit) {

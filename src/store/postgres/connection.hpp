@@ -25,6 +25,8 @@ class Connection {
 
     /// `sql` may be several statements, which then succeed or fail as one. Gives the rows of the last.
     std::vector<std::vector<std::string>> run(const std::string& sql);
+    /// For statements that may take long. Throws Interrupted soon after `stop` is requested.
+    void await(const std::string& sql, const std::stop_token& stop);
     /// Streams the rows of a query that has the columns of `table`.
     void select(const std::string& sql, const Table& table, const RowVisitor& visit);
     /// Runs a binary COPY of the rows that `send` passes to its argument.

@@ -18,21 +18,29 @@ std::vector<Partition> partitions_of(Connection& connection, const Schema& schem
 /// that, so a table that is pruned keeps a few small partitions, and one that grows for ever gets larger ones.
 uint64_t partition_size(uint64_t span, uint64_t chunk_size);
 
+/// What is about to be stored in a table.
+struct Outlook {
+    /// How many positions its loader has yet to store.
+    uint64_t pending = 0;
+    /// A partition that lies mostly in this range is cut down to it, and its indexes are put off.
+    Range backfill;
+};
+
 /// Makes the partitions that commits need, and remembers which there are.
 class Partitions {
   public:
     explicit Partitions(const Schema& schema) : schema_(schema) {}
 
-    /// Makes sure that `table` can take rows in `range`, without blocking its readers. `pending` tells how many
-    /// positions its loader has yet to store.
+    /// Makes sure that `table` can take rows in `range`, without blocking its readers.
     void add(Connection& connection, const Table& table, Range range, uint64_t chunk_size,
-             const std::function<uint64_t()>& pending);
+             const std::function<Outlook()>& look_ahead);
     /// For when a prune has dropped one.
     void forget();
 
   private:
     RangeSet covered(Connection& connection, const Table& table) const;
-    void create(Connection& connection, const Table& table, Range range) const;
+    /// Gives the range that it has made a partition for: `filled` if the indexes are put off, and else `range`.
+    Range create(Connection& connection, const Table& table, Range range, std::optional<Range> filled) const;
 
     const Schema& schema_;
     std::mutex mutex_;

@@ -3,6 +3,7 @@
 #include "store/expiry.hpp"
 #include "store/linux.hpp"
 #include "store/postgres/copy_format.hpp"
+#include "store/postgres/indexes.hpp"
 #include "store/postgres/leases.hpp"
 #include "store/postgres/pruning.hpp"
 #include "store/upgrade.hpp"
@@ -12,6 +13,29 @@ namespace {
 
 using postgres::begin_transaction;
 using postgres::Connection;
+
+Stage stage_that_fills(const LoaderInfo& loader, const Table* table) {
+    return loader.is_raw(table) ? Stage::load : Stage::transform;
+}
+
+postgres::Outlook outlook_of(const Table* table, const Replace& replace, const Coverage& coverage) {
+    const LoaderInfo& loader = *replace.loader;
+    // A store that has later blocks is likely in use, and a search by hash would have to scan what has no index.
+    const bool is_backfill = replace.part_of.end != no_end &&
+                             coverage.end_of(loader.name, stage_that_fills(loader, table)) <= replace.part_of.end;
+    return {coverage.planned(loader.name, Status::pending).size(), is_backfill ? replace.part_of : Range{}};
+}
+
+/// What has failed is not waited for.
+RangeSet still_to_come(const postgres::DeferredIndex& index, const LoaderInfo& loader, const Coverage& coverage) {
+    const Stage stage = stage_that_fills(loader, index.table);
+    RangeSet rest(index.range);
+    rest.remove(coverage.where(loader.name, [&](const Run& run) {
+        return run.stage == stage || run.status == Status::failed || run.status == Status::unavailable;
+    }));
+    rest.remove(coverage.unwanted(loader.name));
+    return rest;
+}
 
 class PostgresStore : public Store, private Upgradable {
   public:
@@ -79,6 +103,26 @@ class PostgresStore : public Store, private Upgradable {
     }
 
     std::unique_ptr<Draft> draft() override { return std::make_unique<Spooled>(*this); }
+
+    /// Builds the indexes that backfills have put off, ours or those of a process that was killed.
+    void pack(const LoaderInfo& loader, Range /*range*/, Packing why, const std::stop_token& stop) override {
+        // One worker builds, and the others go on storing.
+        const std::unique_lock lock(packing_, std::try_to_lock);
+        const bool is_now = why.when == Packing::When::now;
+        if (!lock && !is_now) return;
+        const bool is_between_pieces = why.rows == Packing::Rows::history && !is_now;
+        pool_.with([&](Connection& connection) {
+            const auto deferred = postgres::deferred_indexes(connection, schema_, loader.tables());
+            if (deferred.empty()) return;
+            const Coverage coverage = state(connection).coverage();
+            const RangeSet at_work =
+                is_between_pieces ? RangeSet(all_positions) : leased_ranges(connection, schema_, loader.name).live;
+            for (const postgres::DeferredIndex& index : deferred) {
+                if (still_to_come(index, loader, coverage).clip(at_work).empty())
+                    postgres::build_deferred(connection, schema_, index, stop);
+            }
+        });
+    }
 
     void check_writable(const Tables& /*tables*/) override {
         pool_.with([&](Connection& connection) { schema_.check_rights(connection, location()); });
@@ -211,9 +255,10 @@ class PostgresStore : public Store, private Upgradable {
                   uint64_t grid) {
         const Replace* replace = commit.replacement();
         postgres::State stored = state(connection, grid);
-        const auto pending = [&] { return stored.coverage().planned(replace->loader->name, Status::pending).size(); };
-        for (const auto& [table, spool] : spools)
-            partitions_.add(connection, *table, replace->written(), grid, pending);
+        for (const auto& [table, spool] : spools) {
+            partitions_.add(connection, *table, replace->written(), grid,
+                            [&] { return outlook_of(table, *replace, stored.coverage()); });
+        }
         connection.run(begin_transaction() + (replace != nullptr ? deletion(replace->tables(), replace->range) : ""));
         for (const auto& [table, spool] : spools) {
             connection.copy(schema_.copy_target(*table), [&](const auto& put) {
@@ -242,6 +287,7 @@ class PostgresStore : public Store, private Upgradable {
     postgres::Pool pool_;
     postgres::Schema schema_;
     postgres::Partitions partitions_{schema_};
+    std::mutex packing_;
     std::atomic<bool> created_ = false;
     std::once_flag leasing_;
     std::optional<postgres::Leases> leases_;

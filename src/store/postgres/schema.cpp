@@ -44,6 +44,13 @@ std::string readable(const Column& column) {
 
 }  // namespace
 
+std::string create_index(const Table& table, const std::string& lookup, std::string_view relation,
+                         std::string_view name) {
+    const bool nullable = table.columns[table.index_of(lookup)].nullable;
+    return fmt::format("CREATE INDEX {} ON {} ({}){};", name, relation, quoted({lookup, table.key.front()}),
+                       nullable ? fmt::format(R"( WHERE "{}" IS NOT NULL)", lookup) : "");
+}
+
 std::string begin_transaction() {
     return fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'; ",
                        lease_seconds);
@@ -128,10 +135,8 @@ std::string Schema::create_table(Connection& connection, const Table& table) con
         rest +=
             fmt::format(R"(COMMENT ON COLUMN {}."{}" IS {};)", name, column.name, connection.literal(column.meaning));
     }
-    for (const std::string& lookup : table.lookups) {
-        const bool nullable = table.columns[table.index_of(lookup)].nullable;
-        rest += fmt::format("CREATE INDEX ON {} ({}){};", name, quoted({lookup, table.key.front()}),
-                            nullable ? fmt::format(R"( WHERE "{}" IS NOT NULL)", lookup) : "");
+    if (!table.by_position) {
+        for (const std::string& lookup : table.lookups) rest += create_index(table, lookup, name);
     }
     const std::string partitioning =
         table.by_position ? fmt::format(R"( PARTITION BY RANGE ("{}"))", table.key.front()) : "";

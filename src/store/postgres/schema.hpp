@@ -44,6 +44,17 @@ class Schema {
     std::string name_;
 };
 
+/// The server cuts a longer name short.
+inline constexpr size_t longest_name = 63;
+
+/// For a FROM list that has a partition's row of `pg_class` as `c`. Its range is `bounds[1]` to `bounds[2]`.
+inline constexpr std::string_view partition_bounds =
+    "regexp_match(pg_get_expr(c.relpartbound, 0), '([0-9]+)[^0-9]+([0-9]+)') AS bounds";
+
+/// A statement that indexes `relation`, which is `table` or a partition of it. With no `name`, the server chooses one.
+std::string create_index(const Table& table, const std::string& lookup, std::string_view relation,
+                         std::string_view name = "");
+
 /// Statements that begin a transaction, which the server ends if its client stalls.
 std::string begin_transaction();
 
