@@ -64,7 +64,7 @@ void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
 
 std::vector<Hash> keccak256_each(std::span<const ByteView> messages) {
     std::vector<Hash> digests(messages.size());
-    if (!messages.empty() && vector_kernels().keccak256_each != nullptr) {
+    if (messages.size() >= vector_kernels().fewest_for_keccak256 && vector_kernels().keccak256_each != nullptr) {
         vector_kernels().keccak256_each(messages, digests);
     } else {
         std::ranges::transform(messages, digests.begin(), [](ByteView message) { return keccak256(message); });

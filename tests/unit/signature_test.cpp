@@ -59,6 +59,14 @@ void expect_same_signers(const Batch& batch) {
     const auto signers = recover_signers(batch);
     ASSERT_EQ(signers.size(), batch.size());
     for (size_t i = 0; i < batch.size(); ++i) ASSERT_EQ(signers[i], expected_signer(batch[i])) << describe(batch[i]);
+
+    // A processor with wider lanes did not use those of AVX2 above.
+    const auto recover_keys = kernels_up_to(InstructionSet::avx2).recover_keys;
+    if (recover_keys == vector_kernels().recover_keys) return;
+    const auto keys = recover_keys(batch);
+    for (size_t i = 0; i < batch.size(); ++i) {
+        ASSERT_TRUE(!keys[i] || keys[i] == expected_key(batch[i])) << describe(batch[i]);
+    }
 }
 
 Uint256 times(Uint256 a, const Uint256& b) {
@@ -224,7 +232,7 @@ TEST_F(Signatures, MayMeetSpecialCasesOnTheWayWhenRIsASmallMultipleOfG) {
 }
 
 TEST_F(Signatures, ThatAreOrdinaryNeverLeaveTheLanesWhateverTheirNeighbours) {
-    if (vector_kernels().recover_keys == nullptr) GTEST_SKIP() << "this processor has no AVX-512 IFMA";
+    if (vector_kernels().recover_keys == nullptr) GTEST_SKIP() << "this processor has no lanes for signatures";
     const std::array declined{
         SignedDigest{},
         SignedDigest{{}, {0, Uint256::of(5), one_}},
@@ -237,9 +245,12 @@ TEST_F(Signatures, ThatAreOrdinaryNeverLeaveTheLanesWhateverTheirNeighbours) {
     for (size_t i = 0; i < batch.size(); ++i) {
         batch[i] = i % stride == 0 ? declined[i / stride % declined.size()] : ordinary();
     }
-    const auto keys = vector_kernels().recover_keys(batch);
+    const auto best_keys = vector_kernels().recover_keys(batch);
+    const auto avx2_keys = kernels_up_to(InstructionSet::avx2).recover_keys(batch);
     for (size_t i = 0; i < batch.size(); ++i) {
-        ASSERT_EQ(keys[i], i % stride == 0 ? std::nullopt : expected_key(batch[i])) << describe(batch[i]);
+        const auto expected = i % stride == 0 ? std::nullopt : expected_key(batch[i]);
+        ASSERT_EQ(best_keys[i], expected) << describe(batch[i]);
+        ASSERT_EQ(avx2_keys[i], expected) << describe(batch[i]);
     }
 }
 

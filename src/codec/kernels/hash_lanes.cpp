@@ -1,5 +1,6 @@
-#include "codec/kernels/hash_lanes.hpp"
+#include "codec/kernels/lanes.hpp"
 
+#ifdef __x86_64__
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -7,39 +8,35 @@
 #include <utility>
 #include <vector>
 
-#ifdef __x86_64__
+#define AVX2 [[gnu::target("avx2")]]
 #define AVX512 [[gnu::target("avx512f,avx512bw,avx512vl")]]
-#else
-#define AVX512
-#endif
+// For code that takes the instruction set of the function that it is inlined in. It takes vectors by reference, as the
+// instruction set decides how they are passed by value.
+#define ANY_WIDTH [[gnu::always_inline]] inline
 #define UNROLLED _Pragma("GCC unroll 64")
 
 namespace chainkeep::lanes {
 namespace {
 
-using Words32 [[gnu::vector_size(64)]] = uint32_t;
-using Words64 [[gnu::vector_size(64)]] = uint64_t;
+constexpr size_t sha256_width = VectorKernels::sha256_width;
 
-template <class Words>
-AVX512 inline Words rotate_left(Words words, int bits) {
-    return words << bits | words >> (8 * sizeof words[0] - bits);
-}
+using Words32 [[gnu::vector_size(4 * sha256_width)]] = uint32_t;
 
 /// Interleaves the first halves of two vectors, or their second halves.
 template <size_t Half, class Words, size_t... Lane>
-AVX512 inline Words zip(Words one, Words other, std::index_sequence<Lane...> /*lanes*/) {
+ANY_WIDTH void zip(Words& zipped, const Words& one, const Words& other, std::index_sequence<Lane...> /*lanes*/) {
     constexpr size_t width = sizeof...(Lane);
-    return __builtin_shufflevector(one, other, (Half * width / 2 + Lane / 2 + Lane % 2 * width)...);
+    zipped = __builtin_shufflevector(one, other, (Half * width / 2 + Lane / 2 + Lane % 2 * width)...);
 }
 
 /// Turns a vector for each message into a vector for each of their words, or back.
 template <class Words, size_t Width>
-AVX512 inline void transpose(std::array<Words, Width>& rows) {
+ANY_WIDTH void transpose(std::array<Words, Width>& rows) {
     UNROLLED for (size_t step = 1; step < Width; step *= 2) {
         const std::array before = rows;
         UNROLLED for (size_t i = 0; i < Width / 2; ++i) {
-            rows[2 * i] = zip<0>(before[i], before[i + Width / 2], std::make_index_sequence<Width>());
-            rows[2 * i + 1] = zip<1>(before[i], before[i + Width / 2], std::make_index_sequence<Width>());
+            zip<0>(rows[2 * i], before[i], before[i + Width / 2], std::make_index_sequence<Width>());
+            zip<1>(rows[2 * i + 1], before[i], before[i + Width / 2], std::make_index_sequence<Width>());
         }
     }
 }
@@ -84,11 +81,11 @@ constexpr auto padding_schedule = [] {
 using Sha256State = std::array<Words32, 8>;
 
 AVX512 inline Words32 rotate_right(Words32 words, int bits) {
-    return rotate_left(words, 32 - bits);
+    return words >> bits | words << (32 - bits);
 }
 
 AVX512 inline Words32 swap_bytes(Words32 words) {
-    return (rotate_left(words, 8) & 0x00ff00ff) | (rotate_right(words, 8) & 0xff00ff00);
+    return (rotate_right(words, 24) & 0x00ff00ff) | (rotate_right(words, 8) & 0xff00ff00);
 }
 
 AVX512 inline void sha256_round(Sha256State& state, Words32 input) {
@@ -148,17 +145,21 @@ constexpr auto keccak_rotations = [] {
     return rotations;
 }();
 
-using KeccakState = std::array<Words64, 25>;
+template <class Words>
+using KeccakState = std::array<Words, 25>;
 
-AVX512 void keccak_permute(KeccakState& state) {
-    KeccakState a = state;
+template <class Words>
+ANY_WIDTH void keccak_permute(KeccakState<Words>& state) {
+    KeccakState<Words> a = state;
     for (const uint64_t constant : keccak_constants) {
-        std::array<Words64, 5> parity;
+        std::array<Words, 5> parity;
         UNROLLED for (size_t x = 0; x < 5; ++x) parity[x] = a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20];
-        KeccakState b;
+        KeccakState<Words> b;
         UNROLLED for (size_t i = 0; i < 25; ++i) {
-            const Words64 mixed = a[i] ^ parity[(i + 4) % 5] ^ rotate_left(parity[(i + 1) % 5], 1);
-            b[keccak_destination(i)] = i == 0 ? mixed : rotate_left(mixed, keccak_rotations[i]);
+            const Words right = parity[(i + 1) % 5];
+            const Words mixed = a[i] ^ parity[(i + 4) % 5] ^ (right << 1 | right >> 63);
+            const int bits = keccak_rotations[i];
+            b[keccak_destination(i)] = i == 0 ? mixed : mixed << bits | mixed >> (64 - bits);
         }
         UNROLLED for (size_t i = 0; i < 25; ++i) a[i] =
             b[i] ^ (~b[i / 5 * 5 + (i + 1) % 5] & b[i / 5 * 5 + (i + 2) % 5]);
@@ -186,28 +187,67 @@ struct Absorption {
     }
 };
 
-/// A block is 17 words: two squares of 8 by 8, and one more.
-AVX512 inline void absorb(KeccakState& state, const std::array<const uint8_t*, keccak256_width>& blocks) {
-    constexpr size_t width = keccak256_width;
-    UNROLLED for (size_t first = 0; first < 2 * width; first += width) {
-        std::array<Words64, width> words;
-        UNROLLED for (size_t lane = 0; lane < width; ++lane)
-            std::memcpy(&words[lane], blocks[lane] + 8 * first, sizeof(Words64));
+/// A block is 17 words: 16 that make squares with those of the other lanes, and one more.
+template <class Words, size_t Width>
+ANY_WIDTH void absorb(KeccakState<Words>& state, const std::array<const uint8_t*, Width>& blocks) {
+    UNROLLED for (size_t first = 0; first < 16; first += Width) {
+        std::array<Words, Width> words;
+        UNROLLED for (size_t lane = 0; lane < Width; ++lane)
+            std::memcpy(&words[lane], blocks[lane] + 8 * first, sizeof(Words));
         transpose(words);
-        UNROLLED for (size_t i = 0; i < width; ++i) state[first + i] ^= words[i];
+        UNROLLED for (size_t i = 0; i < Width; ++i) state[first + i] ^= words[i];
     }
-    Words64 last{};
-    UNROLLED for (size_t lane = 0; lane < width; ++lane) {
+    Words last{};
+    UNROLLED for (size_t lane = 0; lane < Width; ++lane) {
         uint64_t word = 0;
         std::memcpy(&word, blocks[lane] + keccak_rate - sizeof word, sizeof word);
         last[lane] = word;
     }
-    state[2 * width] ^= last;
+    state[16] ^= last;
+}
+
+/// A lane whose message ends takes the next one, so that long and short messages mix without waste. The
+/// longest go first, or the last of them would run on alone.
+template <class Words>
+ANY_WIDTH void keccak256_in_lanes(std::span<const ByteView> messages, std::span<Hash> digests) {
+    constexpr size_t width = sizeof(Words) / sizeof(uint64_t);
+    std::vector<uint32_t> order(messages.size());
+    std::ranges::iota(order, 0U);
+    const auto size_of = [&](uint32_t index) { return messages[index].size(); };
+    const auto rest = std::ranges::partition(order, [&](uint32_t index) { return size_of(index) > 8 * keccak_rate; });
+    std::ranges::sort(order.begin(), rest.begin(), std::greater(), size_of);
+
+    KeccakState<Words> state{};
+    std::array<Absorption, width> lanes{};
+    for (size_t started = 0, finished = 0; finished < messages.size();) {
+        std::array<const uint8_t*, width> blocks;
+        for (size_t index = 0; index < lanes.size(); ++index) {
+            Absorption& lane = lanes[index];
+            if (lane.digest == nullptr && started < messages.size()) {
+                lane.rest = messages[order[started]];
+                lane.digest = &digests[order[started++]];
+            }
+            blocks[index] = lane.digest != nullptr ? lane.next_block() : lane.last.data();
+        }
+        absorb(state, blocks);
+        keccak_permute(state);
+        Words kept = ~Words{};
+        const size_t finished_before = finished;
+        for (size_t lane = 0; lane < lanes.size(); ++lane) {
+            if (!std::exchange(lanes[lane].padded, false)) continue;
+            *std::exchange(lanes[lane].digest, nullptr) =
+                std::bit_cast<Hash>(std::array{state[0][lane], state[1][lane], state[2][lane], state[3][lane]});
+            kept[lane] = 0;
+            ++finished;
+        }
+        if (finished == finished_before) continue;
+        UNROLLED for (Words& words : state) words &= kept;
+    }
 }
 
 }  // namespace
 
-AVX512 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
+AVX512 void sha256_pairs_avx512(std::span<const HashPair> pairs, std::span<Hash> nodes) {
     using HashWords [[gnu::vector_size(32)]] = uint32_t;
     std::array<Words32, sha256_width> words;
     UNROLLED for (size_t lane = 0; lane < sha256_width; ++lane) {
@@ -227,42 +267,15 @@ AVX512 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes)
         std::memcpy(&nodes[pairs[lane].parent], &words[lane], sizeof(Hash));
 }
 
-/// A lane whose message ends takes the next one, so that long and short messages mix without waste. The
-/// longest go first, or the last of them would run on alone.
-AVX512 void keccak256_each(std::span<const ByteView> messages, std::span<Hash> digests) {
-    std::vector<uint32_t> order(messages.size());
-    std::ranges::iota(order, 0U);
-    const auto size_of = [&](uint32_t index) { return messages[index].size(); };
-    const auto rest = std::ranges::partition(order, [&](uint32_t index) { return size_of(index) > 8 * keccak_rate; });
-    std::ranges::sort(order.begin(), rest.begin(), std::greater(), size_of);
+AVX2 void keccak256_each_avx2(std::span<const ByteView> messages, std::span<Hash> digests) {
+    using Words [[gnu::vector_size(32)]] = uint64_t;
+    keccak256_in_lanes<Words>(messages, digests);
+}
 
-    KeccakState state{};
-    std::array<Absorption, keccak256_width> lanes{};
-    for (size_t started = 0, finished = 0; finished < messages.size();) {
-        std::array<const uint8_t*, keccak256_width> blocks;
-        for (size_t index = 0; index < lanes.size(); ++index) {
-            Absorption& lane = lanes[index];
-            if (lane.digest == nullptr && started < messages.size()) {
-                lane.rest = messages[order[started]];
-                lane.digest = &digests[order[started++]];
-            }
-            blocks[index] = lane.digest != nullptr ? lane.next_block() : lane.last.data();
-        }
-        absorb(state, blocks);
-        keccak_permute(state);
-        constexpr Words64 numbers{0, 1, 2, 3, 4, 5, 6, 7};
-        uint64_t ended = 0;
-        for (size_t lane = 0; lane < lanes.size(); ++lane) {
-            if (!std::exchange(lanes[lane].padded, false)) continue;
-            *std::exchange(lanes[lane].digest, nullptr) =
-                std::bit_cast<Hash>(std::array{state[0][lane], state[1][lane], state[2][lane], state[3][lane]});
-            ended |= uint64_t{1} << lane;
-            ++finished;
-        }
-        if (ended == 0) continue;
-        const Words64 kept = (ended >> numbers & 1) - 1;
-        UNROLLED for (Words64& words : state) words &= kept;
-    }
+AVX512 void keccak256_each_avx512(std::span<const ByteView> messages, std::span<Hash> digests) {
+    using Words [[gnu::vector_size(64)]] = uint64_t;
+    keccak256_in_lanes<Words>(messages, digests);
 }
 
 }  // namespace chainkeep::lanes
+#endif

@@ -1,10 +1,12 @@
-#include "codec/kernels/hex_lanes.hpp"
+#include "codec/kernels/lanes.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
 #define AVX512 [[gnu::target("avx512f,avx512bw,avx512vl")]]
 
+// Most values are one hash or address, which a plain loop would leave to its scalar end. With AVX-512's masks each is
+// a single step.
 namespace chainkeep::lanes {
 namespace {
 
@@ -14,7 +16,7 @@ __mmask32 first_of_32(size_t count) {
 
 }  // namespace
 
-AVX512 void encode_hex(const uint8_t* bytes, size_t size, char* digits) {
+AVX512 void encode_hex_avx512(const uint8_t* bytes, size_t size, char* digits) {
     const __m512i table = _mm512_set4_epi32(0x66656463, 0x62613938, 0x37363534, 0x33323130);
     for (size_t done = 0; done < size; done += 32) {
         const __mmask32 mask = first_of_32(size - done);
@@ -24,7 +26,7 @@ AVX512 void encode_hex(const uint8_t* bytes, size_t size, char* digits) {
     }
 }
 
-AVX512 bool decode_hex(const char* digits, size_t size, uint8_t* bytes) {
+AVX512 bool decode_hex_avx512(const char* digits, size_t size, uint8_t* bytes) {
     __mmask64 valid = ~__mmask64{};
     for (size_t done = 0; done < size; done += 32) {
         const __mmask32 mask = first_of_32(size - done);

@@ -5,7 +5,7 @@
 
 namespace chainkeep {
 
-/// The routines that work on many inputs side by side, one in each lane of AVX-512. Nothing else in this folder is
+/// The routines that work on many inputs side by side, one in each lane of a vector. Nothing else in this folder is
 /// used from outside it. A routine is null on a processor that lacks its instructions.
 struct VectorKernels {
     static constexpr size_t sha256_width = 16;
@@ -16,10 +16,18 @@ struct VectorKernels {
     /// Takes at most `sha256_width` pairs.
     void (*sha256_pairs)(std::span<const HashPair> pairs, std::span<Hash> nodes) = nullptr;
     void (*keccak256_each)(std::span<const ByteView> messages, std::span<Hash> digests) = nullptr;
+    /// Fewer messages than this are hashed faster one by one.
+    size_t fewest_for_keccak256 = 1;
     /// Gives nothing for a signature that is invalid or meets a special case, which is for libsecp256k1 to tell apart.
     std::vector<std::optional<PublicKey>> (*recover_keys)(std::span<const SignedDigest> batch) = nullptr;
 };
 
+enum class InstructionSet : uint8_t { avx2, avx512 };
+
+/// The best routines that this processor has, of those that need nothing newer than `newest`.
+VectorKernels kernels_up_to(InstructionSet newest);
+
+/// The best of all.
 const VectorKernels& vector_kernels();
 
 }  // namespace chainkeep

@@ -4,8 +4,6 @@
 #include <bit>
 #include <ranges>
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 namespace chainkeep::signature_lanes {
 namespace {
 
@@ -50,7 +48,7 @@ struct Product {
     Words high;
 };
 
-Product multiply(const Words& a, const Words& b) {
+[[gnu::always_inline]] inline Product multiply(const Words& a, const Words& b) {
     std::array<uint64_t, 8> words{};
     UNROLLED for (size_t i = 0; i < 4; ++i) words[i + 4] = add_multiple(&words[i], a, b[i]);
     return std::bit_cast<Product>(words);

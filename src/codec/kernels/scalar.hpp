@@ -4,6 +4,8 @@
 
 #include "base/bytes.hpp"
 
+#define UNROLLED _Pragma("GCC unroll 16")
+
 /// Numbers modulo n, the order of the curve. They are a small part of the work, so they take no lanes.
 namespace chainkeep::signature_lanes {
 

@@ -1,19 +1,15 @@
 #pragma once
 
+#include <immintrin.h>
+
 #include "codec/kernels/scalar.hpp"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#define IFMA [[gnu::target("avx512f,avx512dq,avx512ifma")]]
-#else
-#include <utility>
-#define IFMA
-#endif
-#define IFMA_INLINE IFMA [[gnu::always_inline]] inline
-#define UNROLLED _Pragma("GCC unroll 16")
+#define INSTRUCTION_SET ifma
+#define LANES [[gnu::target("avx512f,avx512dq,avx512ifma")]]
+#define LANES_INLINE LANES [[gnu::always_inline]] inline
 
 /// Numbers modulo p = 2^256 - 2^32 - 977, eight at a time, each in five limbs of 52 bits.
-namespace chainkeep::signature_lanes {
+namespace chainkeep::signature_lanes::ifma {
 
 inline constexpr size_t width = 8;
 
@@ -21,21 +17,12 @@ inline constexpr size_t width = 8;
 using Lanes [[gnu::vector_size(8 * width)]] = int64_t;
 
 /// These add the low or the high half of a 104-bit product. They read only the low 52 bits of `a` and `b`.
-#ifdef __x86_64__
-IFMA_INLINE Lanes add_low(Lanes sum, Lanes a, Lanes b) {
+LANES_INLINE Lanes add_low(Lanes sum, Lanes a, Lanes b) {
     return Lanes(_mm512_madd52lo_epu64(__m512i(sum), __m512i(a), __m512i(b)));
 }
-IFMA_INLINE Lanes add_high(Lanes sum, Lanes a, Lanes b) {
+LANES_INLINE Lanes add_high(Lanes sum, Lanes a, Lanes b) {
     return Lanes(_mm512_madd52hi_epu64(__m512i(sum), __m512i(a), __m512i(b)));
 }
-#else
-inline Lanes add_low(Lanes, Lanes, Lanes) {
-    std::unreachable();
-}
-inline Lanes add_high(Lanes, Lanes, Lanes) {
-    std::unreachable();
-}
-#endif
 
 inline constexpr int64_t low_52_bits = (int64_t{1} << 52) - 1;
 inline constexpr int64_t low_48_bits = (int64_t{1} << 48) - 1;
@@ -51,7 +38,7 @@ constexpr Limbs to_limbs(const Words& words) {
             limb(words[2] >> 28 | words[3] << 36), limb(words[3] >> 16)};
 }
 
-constexpr Words to_words(const Limbs& limbs) {
+constexpr Words from_limbs(const Limbs& limbs) {
     const auto limb = [&](size_t i) { return static_cast<uint64_t>(limbs[i]); };
     return {limb(0) | limb(1) << 52, limb(1) >> 12 | limb(2) << 40, limb(2) >> 24 | limb(3) << 28,
             limb(3) >> 36 | limb(4) << 16};
@@ -61,7 +48,7 @@ constexpr Words to_words(const Limbs& limbs) {
 struct alignas(sizeof(Lanes)) Loose {
     std::array<Lanes, 5> limbs;
 
-    IFMA_INLINE void carry() {
+    LANES_INLINE void carry() {
         UNROLLED for (size_t i = 0; i < 4; ++i) {
             limbs[i + 1] += limbs[i] >> 52;
             limbs[i] &= low_52_bits;
@@ -74,56 +61,56 @@ struct Field : Loose {
     Field() = default;
 
     /// The same in every lane.
-    IFMA_INLINE explicit Field(const Words& words) {
+    LANES_INLINE explicit Field(const Words& words) {
         const Limbs value = to_limbs(words);
         UNROLLED for (size_t i = 0; i < 5; ++i) limbs[i] = Lanes{} + value[i];
     }
 
     /// Folds in the bits from 256 up, and adds p so that the last limb cannot end negative.
-    IFMA_INLINE Field(const Loose& loose) : Loose(loose) {
+    LANES_INLINE Field(const Loose& loose) : Loose(loose) {
         constexpr int64_t bias = 1 << 15;  // The multiplier takes no sign.
         limbs[0] = add_low(limbs[0] - (bias + 1) * wraparound, (limbs[4] >> 48) + bias, Lanes{} + wraparound);
         limbs[4] = (limbs[4] & low_48_bits) | int64_t{1} << 48;
         carry();
     }
 
-    IFMA_INLINE Limbs get(size_t lane) const {
+    LANES_INLINE Limbs get(size_t lane) const {
         return {limbs[0][lane], limbs[1][lane], limbs[2][lane], limbs[3][lane], limbs[4][lane]};
     }
 
-    IFMA_INLINE void set(size_t lane, const Limbs& value) {
+    LANES_INLINE void set(size_t lane, const Limbs& value) {
         UNROLLED for (size_t i = 0; i < 5; ++i) limbs[i][lane] = value[i];
     }
 
-    IFMA_INLINE void set_where(Lanes condition, const Field& value) {
+    LANES_INLINE void set_where(Lanes condition, const Field& value) {
         UNROLLED for (size_t i = 0; i < 5; ++i) limbs[i] = condition ? value.limbs[i] : limbs[i];
     }
 };
 
-IFMA_INLINE Loose operator+(const Loose& a, const Loose& b) {
+LANES_INLINE Loose operator+(const Loose& a, const Loose& b) {
     Loose sum;
     UNROLLED for (size_t i = 0; i < 5; ++i) sum.limbs[i] = a.limbs[i] + b.limbs[i];
     return sum;
 }
 
-IFMA_INLINE Loose operator-(const Loose& a, const Loose& b) {
+LANES_INLINE Loose operator-(const Loose& a, const Loose& b) {
     Loose difference;
     UNROLLED for (size_t i = 0; i < 5; ++i) difference.limbs[i] = a.limbs[i] - b.limbs[i];
     return difference;
 }
 
-IFMA_INLINE Loose twice(const Loose& a) {
+LANES_INLINE Loose twice(const Loose& a) {
     return a + a;
 }
 
-IFMA_INLINE Loose negate_where(Lanes condition, const Loose& a) {
+LANES_INLINE Loose negate_where(Lanes condition, const Loose& a) {
     Loose result;
     UNROLLED for (size_t i = 0; i < 5; ++i) result.limbs[i] = condition ? -a.limbs[i] : a.limbs[i];
     return result;
 }
 
 /// Folds the upper five columns of a product into the lower five.
-IFMA_INLINE Loose reduce(std::array<Lanes, 10>& columns) {
+LANES_INLINE Loose reduce(std::array<Lanes, 10>& columns) {
     const Lanes factor = Lanes{} + (wraparound << 4);
     UNROLLED for (size_t i = 5; i < 9; ++i) columns[i + 1] += columns[i] >> 52;
     UNROLLED for (size_t i = 0; i < 5; ++i) columns[i] = add_low(columns[i], columns[i + 5], factor);
@@ -133,12 +120,12 @@ IFMA_INLINE Loose reduce(std::array<Lanes, 10>& columns) {
              columns[4]}};
 }
 
-IFMA_INLINE void add_product(std::array<Lanes, 10>& columns, size_t column, Lanes a, Lanes b) {
+LANES_INLINE void add_product(std::array<Lanes, 10>& columns, size_t column, Lanes a, Lanes b) {
     columns[column] = add_low(columns[column], a, b);
     columns[column + 1] = add_high(columns[column + 1], a, b);
 }
 
-IFMA_INLINE Loose operator*(const Field& a, const Field& b) {
+LANES_INLINE Loose operator*(const Field& a, const Field& b) {
     std::array<Lanes, 10> columns{};
     UNROLLED for (size_t i = 0; i < 5; ++i) {
         UNROLLED for (size_t j = 0; j < 5; ++j) add_product(columns, 8 - i - j, a.limbs[4 - i], b.limbs[4 - j]);
@@ -146,7 +133,7 @@ IFMA_INLINE Loose operator*(const Field& a, const Field& b) {
     return reduce(columns);
 }
 
-IFMA_INLINE Loose square(const Field& a) {
+LANES_INLINE Loose square(const Field& a) {
     std::array<Lanes, 10> columns{};
     UNROLLED for (size_t i = 0; i < 5; ++i) {
         UNROLLED for (size_t j = 0; j < i; ++j) add_product(columns, i + j, a.limbs[i], a.limbs[j]);
@@ -157,14 +144,28 @@ IFMA_INLINE Loose square(const Field& a) {
 }
 
 /// The same number below p.
-IFMA Field canonical(const Field& a);
+LANES inline Field canonical(const Field& a) {
+    Field below_2p = a;
+    below_2p.limbs[0] += (a.limbs[4] >> 48) * wraparound;
+    below_2p.limbs[4] &= low_48_bits;
+    below_2p.carry();
 
-IFMA Lanes is_zero(const Field& a);
+    Field minus_p = below_2p;
+    minus_p.limbs[0] += wraparound;
+    minus_p.limbs[4] -= int64_t{1} << 48;
+    minus_p.carry();
+    below_2p.set_where(minus_p.limbs[4] >= 0, minus_p);
+    return below_2p;
+}
 
-/// Where `a` has no root, this is one of `-a`.
-IFMA Field square_root(const Field& a);
+LANES inline Lanes is_zero(const Field& a) {
+    const auto limbs = canonical(a).limbs;
+    return (limbs[0] | limbs[1] | limbs[2] | limbs[3] | limbs[4]) == 0;
+}
 
-/// All for the price of one inversion. There must be at least one, and none may be zero in any lane.
-IFMA void invert_each(std::span<Field> values);
+/// Of a canonical number: 1 or 0.
+LANES_INLINE Lanes parity(const Field& a) {
+    return a.limbs[0] & 1;
+}
 
-}  // namespace chainkeep::signature_lanes
+}  // namespace chainkeep::signature_lanes::ifma

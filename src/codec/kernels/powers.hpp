@@ -1,17 +1,21 @@
-#include "codec/kernels/field.hpp"
+#pragma once
 
-namespace chainkeep::signature_lanes {
-namespace {
+#ifndef INSTRUCTION_SET
+#error "Include field_avx2.hpp or field_ifma.hpp first."
+#endif
+
+/// Roots and inverses modulo p, which are both powers.
+namespace chainkeep::signature_lanes::INSTRUCTION_SET {
 
 /// Of two powers of one number, the power whose exponent is that of `head` and then `bits` bits with that of `tail`.
-IFMA Field join_exponents(const Field& head, int bits, const Field& tail) {
+LANES inline Field join_exponents(const Field& head, int bits, const Field& tail) {
     Field power = head;
     for (int i = 0; i < bits; ++i) power = square(power);
     return power * tail;
 }
 
 /// The power (p - 3) / 4, which in binary is 223 ones, a zero, 22 ones and 00001011.
-IFMA Field quarter_power(const Field& a) {
+LANES inline Field quarter_power(const Field& a) {
     const Field ones_2 = join_exponents(a, 1, a);
     const Field ones_3 = join_exponents(ones_2, 1, a);
     const Field ones_5 = join_exponents(ones_3, 2, ones_2);
@@ -24,32 +28,13 @@ IFMA Field quarter_power(const Field& a) {
     return join_exponents(join_exponents(join_exponents(ones_223, 23, ones_22), 5, a), 3, ones_2);
 }
 
-}  // namespace
-
-IFMA Field canonical(const Field& a) {
-    Field below_2p = a;
-    below_2p.limbs[0] += (a.limbs[4] >> 48) * wraparound;
-    below_2p.limbs[4] &= low_48_bits;
-    below_2p.carry();
-
-    Field minus_p = below_2p;
-    minus_p.limbs[0] += wraparound;
-    minus_p.limbs[4] -= int64_t{1} << 48;
-    minus_p.carry();
-    below_2p.set_where(minus_p.limbs[4] >= 0, minus_p);
-    return below_2p;
-}
-
-IFMA Lanes is_zero(const Field& a) {
-    const auto limbs = canonical(a).limbs;
-    return (limbs[0] | limbs[1] | limbs[2] | limbs[3] | limbs[4]) == 0;
-}
-
-IFMA Field square_root(const Field& a) {
+/// Where `a` has no root, this is one of `-a`.
+LANES inline Field square_root(const Field& a) {
     return quarter_power(a) * a;
 }
 
-IFMA void invert_each(std::span<Field> values) {
+/// All for the price of one inversion. There must be at least one, and none may be zero in any lane.
+LANES inline void invert_each(std::span<Field> values) {
     std::vector<Field> products(values.size(), values[0]);
     for (size_t i = 1; i < values.size(); ++i) products[i] = products[i - 1] * values[i];
 
@@ -62,4 +47,4 @@ IFMA void invert_each(std::span<Field> values) {
     values[0] = inverse;
 }
 
-}  // namespace chainkeep::signature_lanes
+}  // namespace chainkeep::signature_lanes::INSTRUCTION_SET
