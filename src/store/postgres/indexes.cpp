@@ -1,8 +1,10 @@
 #include "store/postgres/indexes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/log.hpp"
+#include "base/stop.hpp"
 #include "codec/number.hpp"
 #include "store/lease.hpp"
 
@@ -21,6 +23,24 @@ constexpr std::string_view watch_the_client =
 std::string name_for(const DeferredIndex& index) {
     const std::string usual = fmt::format("{}_{}_{}_idx", index.partition, index.lookup, index.table->key.front());
     return usual.size() <= longest_name ? "" : fmt::format("chainkeep_index_{}", random_id());
+}
+
+void build_index(Connection& connection, const Schema& schema, const DeferredIndex& index,
+                 const std::stop_token& stop) {
+    // The locks keep out a prune, which might take the partition away, and the partition's other builders.
+    connection.await(
+        fmt::format("{}SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; {}; {}; {}", begin_transaction(),
+                    watch_the_client, schema.share_lock("pruning"), schema.lock("indexing " + index.partition)),
+        stop);
+    if (std::ranges::contains(deferred_indexes(connection, schema, {index.table}), index)) {
+        const std::string partition = schema.qualified(index.partition);
+        log::info("building the index on {} of {}.{}", index.lookup, schema.name(), index.partition);
+        connection.await(
+            fmt::format(R"({} COMMENT ON COLUMN {}."{}" IS NULL)",
+                        create_index(*index.table, index.lookup, partition, name_for(index)), partition, index.lookup),
+            stop);
+    }
+    connection.run("COMMIT");
 }
 
 }  // namespace
@@ -59,21 +79,21 @@ std::vector<DeferredIndex> deferred_indexes(Connection& connection, const Schema
     return found;
 }
 
-void build_deferred(Connection& connection, const Schema& schema, const DeferredIndex& index,
+void build_deferred(Pool& pool, const Schema& schema, const std::vector<DeferredIndex>& indexes,
                     const std::stop_token& stop) {
-    // The lock keeps out other builders, and a prune that would take the partition away.
-    connection.await(fmt::format("{}SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; {}; {}",
-                                 begin_transaction(), watch_the_client, schema.lock("pruning")),
-                     stop);
-    if (std::ranges::contains(deferred_indexes(connection, schema, {index.table}), index)) {
-        const std::string partition = schema.qualified(index.partition);
-        log::info("building the index on {} of {}.{}", index.lookup, schema.name(), index.partition);
-        connection.await(
-            fmt::format(R"({} COMMENT ON COLUMN {}."{}" IS NULL)",
-                        create_index(*index.table, index.lookup, partition, name_for(index)), partition, index.lookup),
-            stop);
-    }
-    connection.run("COMMIT");
+    constexpr size_t most_at_once = 3;
+    const auto by_partition =
+        indexes |
+        std::views::chunk_by([](const auto& one, const auto& next) { return one.partition == next.partition; }) |
+        std::ranges::to<std::vector>();
+    std::atomic<size_t> taken = 0;
+    const Task builder = [&](const std::stop_token& group) {
+        for (size_t next = taken++; next < by_partition.size(); next = taken++) {
+            for (const DeferredIndex& index : by_partition[next])
+                pool.with([&](Connection& connection) { build_index(connection, schema, index, group); });
+        }
+    };
+    if (!indexes.empty()) run_together(std::vector(std::min(most_at_once, by_partition.size()), builder), stop);
 }
 
 }  // namespace chainkeep::postgres

@@ -26,8 +26,8 @@ struct DeferredIndex {
 /// Those of `tables`, oldest partition first.
 std::vector<DeferredIndex> deferred_indexes(Connection& connection, const Schema& schema, const Tables& tables);
 
-/// Builds it, unless another process does so first. It holds up prunes and that partition's writers, and no reader.
-void build_deferred(Connection& connection, const Schema& schema, const DeferredIndex& index,
+/// Builds those that no other process builds first. A build holds up prunes and its partition's writers, and no reader.
+void build_deferred(Pool& pool, const Schema& schema, const std::vector<DeferredIndex>& indexes,
                     const std::stop_token& stop);
 
 }  // namespace chainkeep::postgres

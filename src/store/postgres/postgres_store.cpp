@@ -106,22 +106,23 @@ class PostgresStore : public Store, private Upgradable {
 
     /// Builds the indexes that backfills have put off, ours or those of a process that was killed.
     void pack(const LoaderInfo& loader, Range /*range*/, Packing why, const std::stop_token& stop) override {
-        // One worker builds, and the others go on storing.
+        // One worker sees to it, and the others go on storing.
         const std::unique_lock lock(packing_, std::try_to_lock);
         const bool is_now = why.when == Packing::When::now;
         if (!lock && !is_now) return;
         const bool is_between_pieces = why.rows == Packing::Rows::history && !is_now;
+        std::vector<postgres::DeferredIndex> due;
         pool_.with([&](Connection& connection) {
-            const auto deferred = postgres::deferred_indexes(connection, schema_, loader.tables());
-            if (deferred.empty()) return;
+            due = postgres::deferred_indexes(connection, schema_, loader.tables());
+            if (due.empty()) return;
             const Coverage coverage = state(connection).coverage();
             const RangeSet at_work =
                 is_between_pieces ? RangeSet(all_positions) : leased_ranges(connection, schema_, loader.name).live;
-            for (const postgres::DeferredIndex& index : deferred) {
-                if (still_to_come(index, loader, coverage).clip(at_work).empty())
-                    postgres::build_deferred(connection, schema_, index, stop);
-            }
+            std::erase_if(due, [&](const postgres::DeferredIndex& index) {
+                return !still_to_come(index, loader, coverage).clip(at_work).empty();
+            });
         });
+        postgres::build_deferred(pool_, schema_, due, stop);
     }
 
     void check_writable(const Tables& /*tables*/) override {

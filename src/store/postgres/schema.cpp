@@ -96,6 +96,10 @@ std::string Schema::lock(std::string_view purpose) const {
     return fmt::format("SELECT pg_advisory_xact_lock(hashtextextended('chainkeep {} {}', 0))", name_, purpose);
 }
 
+std::string Schema::share_lock(std::string_view purpose) const {
+    return fmt::format("SELECT pg_advisory_xact_lock_shared(hashtextextended('chainkeep {} {}', 0))", name_, purpose);
+}
+
 std::map<std::string, std::string> Schema::comments(Connection& connection) const {
     std::map<std::string, std::string> found;
     for (auto& row : connection.run(

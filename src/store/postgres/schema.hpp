@@ -14,6 +14,8 @@ class Schema {
     std::string leases() const { return qualified(leases_name); }
     /// A statement that waits until no other transaction holds the lock of this name.
     std::string lock(std::string_view purpose) const;
+    /// The same for one of several holders, which keep out only `lock`.
+    std::string share_lock(std::string_view purpose) const;
 
     /// The comment of each table and view, by name.
     std::map<std::string, std::string> comments(Connection& connection) const;
