@@ -99,6 +99,10 @@ test("logs with no timestamps get them from headers, on a chain with uneven bloc
   const node = await assertCompletes(new LogChain({ id: 777, madeUpHashes: true, logsAt }), 20_000, {
     timestamps: false,
   });
-  const headers = callsOf(node, "eth_getBlockByNumber").filter(({ params }) => !params[1]).length;
-  assert.ok(headers < 95 + 30, `${headers} headers for 95 blocks with logs`);
+  // Each query goes with the header of its last block, and the samples that add queries are drawn at random.
+  const lastBlocks = new Set(node.queries.map(({ range }) => range[1] - 1));
+  const headers = callsOf(node, "eth_getBlockByNumber").filter(
+    ({ params }) => !params[1] && !lastBlocks.has(Number(params[0])),
+  );
+  assert.ok(headers.length < 95 + 15, `${headers.length} headers for 95 blocks with logs`);
 });
