@@ -19,6 +19,7 @@ dependencies:
   - libarrow=25.0
   - libparquet=25.0
   - libboost-headers=1.91
+  - libcrc32c=1.1
   - libcurl=8.23
   - libpq=18.6
   - libsecp256k1=0.7.1
@@ -27,6 +28,7 @@ dependencies:
   - openssl=3.6
   - prometheus-cpp=1.3
   - simdjson=4.6
+  - snappy=1.2
   - spdlog=1.17
   - tomlplusplus=3.3
   - xxhash=0.8

@@ -14,6 +14,11 @@ std::string to_iso(Timestamp time) {
     return fmt::format("{:%FT%TZ}", fmt::gmtime(time.unix_seconds));
 }
 
+std::string to_date(Timestamp time) {
+    const std::string iso = to_iso(time);
+    return iso.substr(0, iso.find('T'));
+}
+
 double steady_seconds() {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

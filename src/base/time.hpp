@@ -20,6 +20,8 @@ struct Timestamp {
 
 /// As in `2020-12-01T12:00:23Z`.
 std::string to_iso(Timestamp time);
+/// As in `2020-12-01`.
+std::string to_date(Timestamp time);
 
 /// Seconds on a clock that never jumps, for time-outs and rates.
 double steady_seconds();

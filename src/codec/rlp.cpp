@@ -63,6 +63,22 @@ ByteView Reader::bytes() {
     return take(false);
 }
 
+ByteView Reader::item() {
+    const ByteView before = rest_;
+    take(is_at_list());
+    return before.first(before.size() - rest_.size());
+}
+
+bool Reader::is_at_list() const {
+    return !empty() && rest_[0] >= list_base;
+}
+
+size_t Reader::count() const {
+    size_t items = 0;
+    for (Reader ahead = *this; !ahead.empty(); ahead.item()) ++items;
+    return items;
+}
+
 uint64_t Reader::uint64() {
     return uint64_from_big_endian(integer());
 }
@@ -73,6 +89,13 @@ Uint256 Reader::uint256() {
 
 void Reader::expect_end() const {
     if (!empty()) throw BadData("RLP has {} bytes left over", rest_.size());
+}
+
+Reader only_list(ByteView encoded) {
+    Reader outer(encoded);
+    const Reader items = outer.list();
+    outer.expect_end();
+    return items;
 }
 
 void append_bytes(std::string& out, ByteView bytes) {

@@ -19,6 +19,9 @@ class Reader {
     /// A reader of the next item's items.
     Reader list();
     ByteView bytes();
+    /// The next item, of either kind, still encoded.
+    ByteView item();
+    bool is_at_list() const;
     uint64_t uint64();
     Uint256 uint256();
 
@@ -31,6 +34,8 @@ class Reader {
         return result;
     }
 
+    /// How many items are left.
+    size_t count() const;
     /// The items not yet taken, still encoded.
     ByteView rest() const { return rest_; }
     bool empty() const { return rest_.empty(); }
@@ -42,6 +47,9 @@ class Reader {
 
     ByteView rest_;
 };
+
+/// The items of the one list that `encoded` is.
+Reader only_list(ByteView encoded);
 
 void append_bytes(std::string& out, ByteView bytes);
 void append_uint(std::string& out, uint64_t value);

@@ -74,9 +74,7 @@ Transaction decode_transaction(ByteView encoded) {
     Transaction tx{.type = transaction_type(encoded)};
     if (tx.type > set_code) throw BadData("transaction type {:#x} is unknown", std::to_underlying(tx.type));
 
-    rlp::Reader envelope(encoded.subspan(tx.type == legacy ? 0 : 1));
-    rlp::Reader fields = envelope.list();
-    envelope.expect_end();
+    rlp::Reader fields = rlp::only_list(encoded.subspan(tx.type == legacy ? 0 : 1));
 
     const ByteView all_fields = fields.rest();
     read_signed_fields(fields, tx);

@@ -52,6 +52,11 @@ std::string Filters::id_of(const ValidatorFilter& filter) {
     return id;
 }
 
+void Filters::add_all(Filters& other) {
+    const std::scoped_lock lock(other.mutex_);
+    for (const auto& [id, filter] : other.known_) id_of(filter);
+}
+
 const ValidatorFilter& Filters::of(const std::string& id) {
     if (const std::scoped_lock lock(mutex_); known_.contains(id)) return known_.at(id);
     // Another process has added it since we started.

@@ -21,6 +21,8 @@ class Filters {
 
     /// Keeps the filter in the store, if it is new.
     std::string id_of(const ValidatorFilter& filter);
+    /// Takes on those of another store.
+    void add_all(Filters& other);
     const ValidatorFilter& of(const std::string& id);
 
     /// Whether `id` keeps every validator that `other` does.

@@ -29,6 +29,18 @@ std::shared_ptr<const execution::EventsLoader> stored_events_loader(StoreReader&
         stored_texts(store) | std::views::transform(read_definitions) | std::ranges::to<std::vector>());
 }
 
+bool copy_definitions(StoreReader& from, Store& to) {
+    const std::vector<std::string> theirs = stored_texts(from);
+    const std::vector<std::string> ours = stored_texts(to);
+    if (!std::ranges::equal(ours, theirs | std::views::take(ours.size()))) return false;
+    // Settings are there for good, so none is added that cannot be read.
+    stored_events_loader(from);
+    for (size_t i = ours.size(); i < theirs.size(); ++i)
+        to.add_settings({{execution::definitions_name(i + 1), theirs[i]}});
+    to.create(stored_events_loader(to)->info().tables(), {});
+    return stored_texts(to) == theirs;
+}
+
 void amend_definitions(Store& store, const std::function<void(Definitions&)>& amend) {
     for (std::vector<std::string> texts = stored_texts(store);;) {
         const Definitions newest = texts.empty() ? Definitions() : read_definitions(texts.back());

@@ -36,7 +36,18 @@ class Block {
     /// `json` is an array of the block's receipts, in any order. Throws BadData, and may then be called again.
     void add_receipts(Json json, Asked asked = Asked::one_way);
 
+    /// The same from RLP, which must outlive the block, and in which any flaw is an error. `receipts` is their list,
+    /// which a node's blob gas price may follow.
+    Block(ByteView encoded, const Chain& chain);
+    void add_receipts(ByteView encoded);
+
+    /// Whose rules fix its derived fields. Only a chain with Ethereum's is read from RLP.
+    Family family() const { return is_from_rlp ? Family::ethereum : chain.family(); }
+    /// The transaction whose receipt would tell the blob gas price, if the block has one that no known rule gives.
+    const RpcTransaction* blob_price_witness() const;
+
     Chain chain;
+    bool is_from_rlp = false;
     Header header;
     std::optional<uint64_t> size;
     std::vector<RpcTransaction> transactions;

@@ -20,10 +20,10 @@ std::optional<Value> first_of(const std::optional<Value>& best, const std::optio
 
 /// Some chains give their system transactions a placeholder such as `r = 1`, from which a stranger's address would be
 /// recovered. No signing gives an `r` of half its length.
-bool has_real_signature(const RpcTransaction& tx, const Chain& chain) {
+bool has_real_signature(const RpcTransaction& tx, Family family) {
     if (!tx.is_signed() || !tx.is_proven()) return false;
     const auto high_half = ByteView(tx.signature.r.big_endian).first(16);
-    return chain.family() != Family::unknown || std::ranges::any_of(high_half, [](uint8_t byte) { return byte != 0; });
+    return family != Family::unknown || std::ranges::any_of(high_half, [](uint8_t byte) { return byte != 0; });
 }
 
 /// Even where senders are not wanted, a creation's address needs its own, and so does one that the node left out.
@@ -33,7 +33,7 @@ std::vector<std::optional<Address>> signers_of(const Block& block, Senders sende
     decoded.reserve(senders == Senders::recovered ? block.transactions.size() : 0);
     for (size_t i = 0; i < block.transactions.size(); ++i) {
         const RpcTransaction& tx = block.transactions[i];
-        if ((senders == Senders::as_given && tx.to && tx.from) || !has_real_signature(tx, block.chain)) continue;
+        if ((senders == Senders::as_given && tx.to && tx.from) || !has_real_signature(tx, block.family())) continue;
         places.push_back(i);
         decoded.push_back(decode_transaction(tx.proven_encoding));
     }
@@ -49,11 +49,11 @@ std::optional<Address> contract_address(const Block& block, size_t index, const 
     const RpcTransaction& tx = block.transactions[index];
     const Receipt& receipt = block.receipts[index];
     // Only a block that is Ethereum's in every hash shows that an unknown chain makes addresses as Ethereum does.
-    if (!tx.is_proven() || (block.chain.family() == Family::unknown && block.unverified_reason))
+    if (!tx.is_proven() || (block.family() == Family::unknown && block.unverified_reason))
         return receipt.contract_address;
     if (tx.to || tx.type == op_post_execution) return std::nullopt;
     // Clients differ on whether a creation that failed has an address, and neither answer is wrong.
-    if (receipt.status == 0U && !receipt.contract_address) return std::nullopt;
+    if (receipt.status == 0U && !receipt.contract_address && !block.is_from_rlp) return std::nullopt;
     if (signer) return created_address(*signer, tx.nonce);
     if (tx.deposit && receipt.deposit_nonce) return created_address(*tx.from, *receipt.deposit_nonce);
     return receipt.contract_address;
@@ -63,7 +63,7 @@ std::optional<Address> contract_address(const Block& block, size_t index, const 
 bool has_running_gas(const Block& block) {
     const auto proven = std::span(block.receipts).first(block.proven_receipts);
     if (proven.empty() || !std::ranges::is_sorted(proven, {}, &Receipt::cumulative_gas_used)) return false;
-    return block.chain.family() != Family::unknown || proven.back().cumulative_gas_used == block.header.gas_used;
+    return block.family() != Family::unknown || proven.back().cumulative_gas_used == block.header.gas_used;
 }
 
 /// EIP-1559.
@@ -83,7 +83,7 @@ bool is_nitro_without_tips(const Header& header) {
 
 /// Nothing where we do not know the chain's rule.
 std::optional<Uint256> price_by_rule(const Block& block, const RpcTransaction& tx) {
-    switch (block.chain.family()) {
+    switch (block.family()) {
         case Family::unknown: return std::nullopt;
         case Family::arbitrum:
             return is_nitro_without_tips(block.header) ? block.header.base_fee_per_gas : std::nullopt;
@@ -95,7 +95,7 @@ void add_gas_prices(DerivedFields& fields, const Block& block, size_t index) {
     const RpcTransaction& tx = block.transactions[index];
     fields.effective_gas_price = first_of(price_by_rule(block, tx), block.receipts[index].effective_gas_price);
     // Polygon's state sync pays nothing, whatever price a node makes up for its receipt.
-    const bool is_state_sync = block.chain.family() == Family::polygon && !tx.is_proven();
+    const bool is_state_sync = block.family() == Family::polygon && !tx.is_proven();
     fields.gas_price =
         fields.effective_gas_price && !is_state_sync ? fields.effective_gas_price : ethereum_price(tx, block.header);
 }

@@ -74,6 +74,10 @@ void Header::read_from(const RpcObject& json) {
     json.read("requestsHash", requests_hash);
     json.read("blockAccessListHash", block_access_list_hash);
     json.read("slotNumber", slot_number);
+    check_bounds();
+}
+
+void Header::check_bounds() const {
     if (number >= no_end) throw BadData("number {} is no block's", number);
     if (timestamp > last_unix_second) throw BadData("timestamp {} is no date", timestamp);
 }

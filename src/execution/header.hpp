@@ -38,6 +38,8 @@ struct Header {
     Hash hash{};
 
     void read_from(const RpcObject& json);
+    /// Throws BadData for a number or a time that no store could hold.
+    void check_bounds() const;
     Hash compute_hash() const;
     /// Whether it gives its hash. If it does so only without what nodes are known to change or add, it is left so.
     bool fit_to_hash();

@@ -15,12 +15,14 @@ const auto raw_blocks = [] {
     return block_table<BlockRecord>(
         "raw_blocks", "The node's replies for each canonical block.", {},
         {
-            {"payload", "The `result` for the block with whole transactions, byte for byte.",
-             [](Row r) { return Payload{r.item.block_json()}; }},
-            {"receipts", "The `result` for its receipts; those fetched one by one are joined in an array.",
-             [](Row r) { return Payload{r.item.receipts_json()}; }},
-            {"payload_hash", "The 64-bit XXH3 of those two, end to end, in hex.",
-             [](Row r) { return payload_hash({r.item.block_json(), r.item.receipts_json()}); }},
+            {"payload", "The `result` for the block with whole transactions, byte for byte; or its RLP, as `0x` hex.",
+             [](Row r) { return Payload{r.item.block_reply(), r.block.is_from_rlp}; }},
+            {"receipts",
+             "The `result` for its receipts; those fetched one by one are joined in an array. Beside RLP, "
+             "it is their RLP list, and then the blob gas price if a node was asked for that.",
+             [](Row r) { return Payload{r.item.receipts_reply(), r.block.is_from_rlp}; }},
+            {"payload_hash", "The 64-bit XXH3 of those two, end to end, in hex. RLP counts as its bytes.",
+             [](Row r) { return payload_hash({r.item.block_reply(), r.item.receipts_reply()}); }},
             {"verified", "Whether it passed every check when it was fetched.",
              [](Row r) { return r.item.verified_when_fetched(); }},
             {"retrieved_at", "When it was fetched.", [](Row) { return Timestamp::now(); }},
@@ -71,6 +73,12 @@ const LoaderInfo& blocks_info(const Chain& chain) {
     return has_ethereum_fees(chain) ? blocks_info() : with_own_fees;
 }
 
+Rlp Rlp::from_hex(std::string_view text) {
+    Rlp decoded{std::string(back_from(text.size(), 2) / 2, '\0')};
+    read_hex(text, {reinterpret_cast<uint8_t*>(decoded.bytes.data()), decoded.bytes.size()});
+    return decoded;
+}
+
 BlockRecord::BlockRecord(SharedJson block_json, const Chain& chain)
     : block_json_(std::move(block_json)), block_(block_json_.json, chain) {}
 
@@ -79,13 +87,30 @@ void BlockRecord::add_receipts(SharedJson receipts_json, Asked asked) {
     block_.add_receipts(receipts_json_.json, asked);
 }
 
-BlockRecord::BlockRecord(const StoredRow& raw, const Chain& chain)
-    : BlockRecord(SharedJson(raw.text("payload")), chain) {
-    add_receipts(SharedJson(raw.text("receipts")), Asked::every_way);
-    stored_unverified_ = raw.number("verified") == 0;
+BlockRecord::BlockRecord(Rlp block, const Chain& chain)
+    : block_rlp_(std::move(block.bytes)), block_(as_bytes(block_rlp_), chain) {}
+
+void BlockRecord::add_receipts(Rlp receipts) {
+    receipts_rlp_ = std::move(receipts.bytes);
+    block_.add_receipts(as_bytes(receipts_rlp_));
+}
+
+std::unique_ptr<BlockRecord> BlockRecord::restore(const StoredRow& raw, const Chain& chain) {
+    std::unique_ptr<BlockRecord> record;
+    // No JSON starts as hex does.
+    if (raw.text("payload").starts_with("0x")) {
+        record = std::make_unique<BlockRecord>(Rlp::from_hex(raw.text("payload")), chain);
+        record->add_receipts(Rlp::from_hex(raw.text("receipts")));
+    } else {
+        record = std::make_unique<BlockRecord>(SharedJson(raw.text("payload")), chain);
+        record->add_receipts(SharedJson(raw.text("receipts")), Asked::every_way);
+    }
+    record->stored_unverified_ = raw.number("verified") == 0;
     // What passed every check when it was fetched must pass them again, on any chain.
-    if (block_.unverified_reason && !stored_unverified_) throw BadData("{}", *block_.unverified_reason);
-    check_payload_hash(raw, payload_hash({raw.text("payload"), raw.text("receipts")}));
+    if (record->block_.unverified_reason && !record->stored_unverified_)
+        throw BadData("{}", *record->block_.unverified_reason);
+    check_payload_hash(raw, payload_hash({record->block_reply(), record->receipts_reply()}));
+    return record;
 }
 
 void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
@@ -97,7 +122,7 @@ void BlockRecord::add_rows(Batch& batch, const Scope& scope) {
 }
 
 std::unique_ptr<Record> BlocksLoader::restore(const StoredRow& raw) const {
-    return std::make_unique<BlockRecord>(raw, chain_);
+    return BlockRecord::restore(raw, chain_);
 }
 
 }  // namespace chainkeep::execution

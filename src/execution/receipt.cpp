@@ -10,9 +10,6 @@
 namespace chainkeep::execution {
 namespace {
 
-/// `LOG4` has the most.
-constexpr size_t most_topics = 4;
-
 /// Section 4.4.1 of the Yellow Paper: three bits for each address and topic.
 FixedBytes<256> bloom_of(std::span<const Log> logs) {
     FixedBytes<256> bloom{};
@@ -58,10 +55,10 @@ const RollupReceipt* read_rollup(const RpcObject& json) {
 
 /// The topics up to the first that cannot be read, and no more than a log can have.
 std::span<const Hash> readable_topics(const RpcObject& json) {
-    Hash* topics = std::pmr::polymorphic_allocator<Hash>(&json.arena()).allocate(most_topics);
+    Hash* topics = std::pmr::polymorphic_allocator<Hash>(&json.arena()).allocate(Log::most_topics);
     size_t count = 0;
     const auto given = json.find<std::span<const std::optional<Hash>>>("topics");
-    for (; given && count < std::min(most_topics, given->size()) && (*given)[count]; ++count)
+    for (; given && count < std::min(Log::most_topics, given->size()) && (*given)[count]; ++count)
         std::construct_at(topics + count, *(*given)[count]);
     return {topics, count};
 }

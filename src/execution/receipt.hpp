@@ -7,6 +7,9 @@
 namespace chainkeep::execution {
 
 struct Log {
+    /// `LOG4` has the most.
+    static constexpr size_t most_topics = 4;
+
     std::optional<Address> address;
     std::span<const Hash> topics;
     std::optional<ByteView> data;

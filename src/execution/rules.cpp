@@ -81,6 +81,11 @@ const KnownChain* find_known(uint64_t id) {
 
 }  // namespace
 
+std::optional<Chain> Chain::named(std::string_view name) {
+    const auto* const found = std::ranges::find(known_chains, name, &KnownChain::name);
+    return found == known_chains.end() ? std::nullopt : std::optional(Chain{found->id});
+}
+
 std::string Chain::name() const {
     const KnownChain* known = find_known(id);
     return known != nullptr ? std::string(known->name) : fmt::format("chain {}", id);

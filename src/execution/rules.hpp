@@ -37,12 +37,20 @@ struct Chain {
     /// refused and never a row, as a store does not remember it.
     bool strict = false;
 
+    /// Nothing unless we know a chain by that name.
+    static std::optional<Chain> named(std::string_view name);
+
     std::string name() const;
     Family family() const;
     Rules rules_at(Position number) const;
     /// Whether its transactions do nothing but run in Ethereum's EVM. Other chains add logs that blooms and traces
     /// lack.
     bool runs_plain_evm() const;
+    /// Whether its blocks and receipts are encoded as Ethereum's, and their bytes fix every other field as they do
+    /// there.
+    bool has_ethereum_rules() const {
+        return family() == Family::ethereum || (family() == Family::unknown && (strict || is_for_development()));
+    }
     /// The time between two slots, if each block is in one and we know it.
     std::optional<int64_t> slot_seconds() const;
     /// It is `geth --dev` or anvil.

@@ -69,6 +69,8 @@ class Holdings {
     RangeSet unwanted;
     /// No reorg can change the rows before this.
     Position final_end = 0;
+    /// What is stored before that, but for what rests on imported blocks that are not linked yet.
+    RangeSet finalized;
 
   private:
     /// A contract with no `start_block` is watched from where a run began, and may have logged before that.

@@ -47,9 +47,12 @@ void LakeTable::require_all() {
     require_whole(request_, holdings, kept);
 
     const Range range = holdings.range_of(request_.wanted);
-    RangeSet unsettled = holdings.stored.clip(range.clip({holdings.final_end, no_end}));
+    // With no end given, the lake ends where the finalized rows do.
+    const bool stops_at_finality = !request_.wanted.end && range.begin < holdings.final_end;
+    RangeSet unsettled = holdings.stored.clip(range.clip({0, stops_at_finality ? holdings.final_end : no_end}));
+    unsettled.remove(holdings.finalized);
     unsettled.remove(kept);
-    if (unsettled.empty() || (!request_.wanted.end && range.begin < holdings.final_end)) return;
+    if (unsettled.empty()) return;
     throw Error("{} of {} are not finalized in the store, and a lake takes only what is; --follow waits for them",
                 describe(subject_.layer(), unsettled.hull()), subject_.name());
 }
@@ -84,7 +87,7 @@ std::optional<Gap> LakeTable::catch_up() {
     RangeSet due(holdings.range_of(request_.wanted).clip({0, end}));
     due.remove(manifest_.ranges);
     due.add(manifest_.stale);
-    due = due.clip(holdings.stored).clip({0, holdings.final_end});
+    due = due.clip(holdings.finalized);
     if (due.empty() && folder_.has_new_stale()) folder_.commit();
     while (!due.empty()) due.remove(export_some(due.front(), holdings));
     return gaps.empty() ? std::nullopt : std::optional(gaps.front());
@@ -130,7 +133,7 @@ Range LakeTable::export_some(Range due, const Holdings& holdings) {
     if (const Range hole{manifest_.ranges.hull().end, done.begin}; !manifest_.ranges.empty() && !hole.empty())
         log::warning("{} has no rows for {}, which are passed over", folder_.where(), describe(subject_.layer(), hole));
     manifest_.ranges.add(done);
-    manifest_.stale.remove(holdings.stored.clip(done.clip({0, holdings.final_end})));
+    manifest_.stale.remove(holdings.finalized.clip(done));
     folder_.commit();
     return done;
 }
@@ -153,7 +156,7 @@ LakeFile LakeTable::write_file(Range span, Position rewritten_end, const Holding
     };
 
     // What the store no longer has, or not as finalized, is carried over from the files that are replaced.
-    const RangeSet from_store = holdings.stored.clip(span.clip({0, holdings.final_end}));
+    const RangeSet from_store = holdings.finalized.clip(span);
     RangeSet from_lake(span);
     from_lake.remove(from_store);
     Reading reading(subject_, holdings, from_store, stop_);

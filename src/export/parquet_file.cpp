@@ -6,7 +6,6 @@
 #include "store/reader.hpp"
 
 namespace chainkeep::exporting {
-namespace {
 
 /// The path by which a writer can open a file that has no name.
 class Alias {
@@ -21,6 +20,8 @@ class Alias {
   private:
     int descriptor_;
 };
+
+namespace {
 
 /// The alias would tell the user nothing.
 void naming_folder(const os::File& file, const std::function<void()>& write) {

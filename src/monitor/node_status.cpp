@@ -8,7 +8,7 @@
 namespace chainkeep {
 namespace {
 
-std::mutex mutex;
+std::mutex statuses_mutex;
 std::map<Layer, std::vector<NodeStatus>> last_found;
 
 }  // namespace
@@ -19,12 +19,12 @@ std::string_view name_of(NodeState state) {
 }
 
 void note_nodes(Layer layer, std::vector<NodeStatus> statuses) {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(statuses_mutex);
     last_found[layer] = std::move(statuses);
 }
 
 std::vector<NodeStatus> nodes_of(Layer layer) {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(statuses_mutex);
     return last_found[layer];
 }
 

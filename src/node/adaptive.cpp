@@ -14,6 +14,7 @@ bool Feature::is_worth_trying() {
 }
 
 void Feature::note_served() {
+    was_served_ = true;
     refusals_in_a_row_ = 0;
     times_wanted_ = 0;
 }

@@ -13,6 +13,8 @@ class Feature {
     /// Once it has been refused a few times in a row, it is tried ever more rarely, but never given up.
     bool is_worth_trying();
     bool is_refused() const { return refusals_in_a_row_ > 0; }
+    /// It has been served, and not refused since.
+    bool is_served() const { return was_served_ && !is_refused(); }
 
     void note_served();
     /// True for the refusal that makes it rare.
@@ -23,6 +25,7 @@ class Feature {
 
     std::atomic<uint64_t> refusals_in_a_row_ = 0;
     std::atomic<uint64_t> times_wanted_ = 0;
+    std::atomic<bool> was_served_ = false;
 };
 
 /// How many calls a batch may hold.

@@ -21,14 +21,28 @@ Feature& feature_of(Endpoint& endpoint, ReceiptsMethod method) {
 }  // namespace
 
 BlockFetch::BlockFetch(RpcCalls& calls, Endpoint& endpoint, const execution::Chain& chain, Position number,
-                       const std::optional<Hash>& hash, size_t expected_bytes)
+                       const std::optional<Hash>& hash, size_t expected_bytes, execution::Wire wire)
     : calls_(calls), endpoint_(endpoint), chain_(chain), number_(number), hash_(hash), expected_bytes_(expected_bytes) {
-    const std::string id = hash ? to_hex(*hash) : fmt::format("{:#x}", number);
-    waiting_for_ = {calls.add(number, hash ? "eth_getBlockByHash" : "eth_getBlockByNumber",
-                              fmt::format(R"(["{}",true])", id), expected_bytes / 2)};
+    if (wire == execution::Wire::json) {
+        ask_for_block();
+    } else {
+        as_rlp_.emplace(calls, endpoint, chain, number, expected_bytes);
+    }
+}
+
+void BlockFetch::ask_for_block() {
+    const std::string id = hash_ ? to_hex(*hash_) : fmt::format("{:#x}", number_);
+    waiting_for_ = {calls_.add(number_, hash_ ? "eth_getBlockByHash" : "eth_getBlockByNumber",
+                               fmt::format(R"(["{}",true])", id), expected_bytes_ / 2)};
 }
 
 bool BlockFetch::advance() {
+    if (as_rlp_) {
+        if (!as_rlp_->advance()) return false;
+        record_ = as_rlp_->take();
+        as_rlp_.reset();
+        if (!record_) ask_for_block();
+    }
     // The last call is the likeliest to be open still.
     const auto is_answered = [&](RpcCalls::Id id) { return calls_.is_answered(id); };
     if (!waiting_for_.empty() && std::ranges::all_of(waiting_for_ | std::views::reverse, is_answered)) {

@@ -2,8 +2,7 @@
 
 #include <exception>
 
-#include "execution/loader.hpp"
-#include "node/rpc_calls.hpp"
+#include "node/rlp_fetch.hpp"
 
 namespace chainkeep {
 
@@ -13,9 +12,9 @@ enum class ReceiptsMethod : uint8_t { by_hash, by_number, one_by_one };
 /// The calls for one execution block: the block, and then its receipts in the best way that the endpoint has.
 class BlockFetch {
   public:
-    /// By `hash` if given, else by `number`.
+    /// By `hash` if given, else by `number`. If RLP does not work out, it asks for JSON.
     BlockFetch(RpcCalls& calls, Endpoint& endpoint, const execution::Chain& chain, Position number,
-               const std::optional<Hash>& hash, size_t expected_bytes);
+               const std::optional<Hash>& hash, size_t expected_bytes, execution::Wire wire = execution::Wire::json);
 
     /// Goes as far as the answers so far allow. True once `take` has something to give.
     bool advance();
@@ -23,6 +22,7 @@ class BlockFetch {
     std::unique_ptr<execution::BlockRecord> take();
 
   private:
+    void ask_for_block();
     void read_block();
     void ask_for_receipts(ReceiptsMethod method);
     void read_receipts();
@@ -36,6 +36,7 @@ class BlockFetch {
     std::optional<Hash> hash_;
     size_t expected_bytes_;
 
+    std::optional<RlpFetch> as_rlp_;
     ReceiptsMethod method_{};
     std::vector<RpcCalls::Id> waiting_for_;
     std::unique_ptr<execution::BlockRecord> record_;

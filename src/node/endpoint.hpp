@@ -95,6 +95,7 @@ class Endpoint {
     /// It has no block before this.
     std::atomic<Position> oldest = 0;
     Feature ssz;
+    Feature rlp;
     Feature receipts_by_hash;
     Feature receipts_by_number;
     BatchLimit batches;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/log.hpp"
 #include "node/block_fetch.hpp"
 #include "node/execution_api.hpp"
 #include "node/rpc_replies.hpp"
@@ -39,12 +40,13 @@ bool has_kept(Route& route, Position number, const Chain& chain) {
 
 class ExecutionReader : public ChainReader {
   public:
-    ExecutionReader(Route& route, Range range, RangeSet wanted, const Chain& chain,
+    ExecutionReader(Route& route, Range range, RangeSet wanted, const Chain& chain, execution::Wire wire,
                     std::atomic<size_t>& mean_block_bytes)
         : route_(route),
           range_(range),
           wanted_(std::move(wanted)),
           chain_(chain),
+          wire_(wire),
           mean_block_bytes_(mean_block_bytes) {}
 
     std::unique_ptr<Record> block_at(Position number) override {
@@ -57,7 +59,10 @@ class ExecutionReader : public ChainReader {
             }
             return fetches_.extract(number).mapped().take();
         });
-        mean_block_bytes_ = (3 * mean_block_bytes_ + record->block_json().size() + record->receipts_json().size()) / 4;
+        // RLP comes as hex.
+        const size_t bytes =
+            (record->block_reply().size() + record->receipts_reply().size()) * (record->block().is_from_rlp ? 2 : 1);
+        mean_block_bytes_ = (3 * mean_block_bytes_ + bytes) / 4;
         return record;
     }
 
@@ -101,18 +106,25 @@ class ExecutionReader : public ChainReader {
         }
     }
 
+    execution::Wire next_wire() const {
+        return asks_for_rlp_ && route_.endpoint().rlp.is_worth_trying() ? execution::Wire::rlp : execution::Wire::json;
+    }
+
     void fetch_ahead_from(Position number) {
         Endpoint& endpoint = route_.endpoint();
         if (std::exchange(endpoint_, &endpoint) != &endpoint) {
             fetches_.clear();
             calls_.emplace(route_);
+            asks_for_rlp_ = wire_ == execution::Wire::rlp && serves_rlp(route_, number);
         }
         const size_t block_bytes = mean_block_bytes_;
         size_t room =
             std::min(std::clamp<size_t>(endpoint.ahead_bytes() / block_bytes, 2, most_ahead), endpoint.most_ahead());
         for (const Range ahead : wanted_.clip({number, no_end}).ranges()) {
-            for (Position next = ahead.begin; next < ahead.end && room > 0; ++next, --room)
-                fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes);
+            for (Position next = ahead.begin; next < ahead.end && room > 0; ++next, --room) {
+                if (!fetches_.contains(next))
+                    fetches_.try_emplace(next, *calls_, endpoint, chain_, next, std::nullopt, block_bytes, next_wire());
+            }
         }
     }
 
@@ -120,8 +132,10 @@ class ExecutionReader : public ChainReader {
     Range range_;
     RangeSet wanted_;
     const Chain& chain_;
+    execution::Wire wire_;
     std::atomic<size_t>& mean_block_bytes_;
     const Endpoint* endpoint_ = nullptr;
+    bool asks_for_rlp_ = false;
     std::optional<RpcCalls> calls_;
     std::map<Position, BlockFetch> fetches_;
     Range expected_;
@@ -131,9 +145,13 @@ class ExecutionReader : public ChainReader {
 }  // namespace
 
 ExecutionNodes::ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict,
-                               const std::stop_token& stop)
+                               execution::Wire wire, const std::stop_token& stop)
     : ChainSource(urls, policy, std::make_unique<ExecutionApi>(strict), stop),
-      chain_(ExecutionApi(strict).chain_of(surveyed().identity())) {}
+      chain_(ExecutionApi(strict).chain_of(surveyed().identity())),
+      wire_(chain_.has_ethereum_rules() ? wire : execution::Wire::json) {
+    if (wire_ != wire)
+        log::info("asking for JSON, as {} is not known to follow Ethereum's rules, which RLP needs", chain_.name());
+}
 
 Position ExecutionNodes::ask_oldest(Route& route, Position from) {
     const Position head = route.view().head.position;
@@ -166,8 +184,8 @@ std::optional<Position> ExecutionNodes::first_from(Timestamp time, const RetryBu
 
     const Position kept_from = oldest(0, budget);
     if (kept_from > 0 && time_at(kept_from) > time) {
-        throw Error("this node has no blocks before block {} ({}), so it cannot tell the first from {}", kept_from,
-                    to_iso(time_at(kept_from)), to_iso(time));
+        throw Error("this node has no blocks before block {} ({}), so it cannot tell the first from {} ({})", kept_from,
+                    to_iso(time_at(kept_from)), to_iso(time), history_advice);
     }
     return bisect({kept_from, head}, [&](Position number) { return time_at(number) >= time; });
 }
@@ -195,7 +213,13 @@ Route::Check ExecutionNodes::covering(Position /*last*/, const std::optional<Lin
 }
 
 std::unique_ptr<ChainReader> ExecutionNodes::read_some(Route& route, Range range, RangeSet wanted) {
-    return std::make_unique<ExecutionReader>(route, range, std::move(wanted), chain_, mean_block_bytes_);
+    return std::make_unique<ExecutionReader>(route, range, std::move(wanted), chain_, wire_, mean_block_bytes_);
+}
+
+std::unique_ptr<Record> ExecutionNodes::lone_block(Route& route, Position number) {
+    const Range range{number, number + 1};
+    return ExecutionReader(route, range, RangeSet(range), chain_, execution::Wire::json, mean_block_bytes_)
+        .block_at(number);
 }
 
 }  // namespace chainkeep

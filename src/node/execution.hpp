@@ -9,7 +9,7 @@ namespace chainkeep {
 class ExecutionNodes : public ChainSource {
   public:
     /// Learns the chain from the nodes. Throws if none answers, or two are of different chains.
-    ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict,
+    ExecutionNodes(const std::vector<NodeUrl>& urls, const FetchPolicy& policy, bool strict, execution::Wire wire,
                    const std::stop_token& stop);
 
     const execution::Chain& chain() const { return chain_; }
@@ -20,6 +20,8 @@ class ExecutionNodes : public ChainSource {
     std::unique_ptr<ChainReader> read(Route& route, Range range) override {
         return read_some(route, range, RangeSet(range));
     }
+    /// One block that nothing else will vouch for. It comes as JSON, whose header names the hash that it must give.
+    std::unique_ptr<Record> lone_block(Route& route, Position number);
     /// A reader of `range` that is asked for the whole blocks of `wanted` alone.
     std::unique_ptr<ChainReader> read_some(Route& route, Range range, RangeSet wanted);
 
@@ -31,6 +33,7 @@ class ExecutionNodes : public ChainSource {
 
   private:
     execution::Chain chain_;
+    execution::Wire wire_;
     /// Of a block with its receipts, lately. It starts high, so that the first requests are few.
     std::atomic<size_t> mean_block_bytes_ = 1 << 20;
 };

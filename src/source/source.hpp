@@ -18,10 +18,12 @@ struct ChainParted : Error {
     Position start;
 };
 
+inline constexpr std::string_view history_advice = "chainkeep import --from FOLDER reads older ones from era files";
+
 /// Every node has dropped this position from its history, so there is no use in trying again.
 struct Unavailable : Error {
     explicit Unavailable(Position at)
-        : Error("the nodes have pruned their history up to {} and beyond", at), position(at) {}
+        : Error("the nodes have pruned their history up to {} and beyond ({})", at, history_advice), position(at) {}
 
     Position position;
 };

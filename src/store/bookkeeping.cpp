@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/state_tables.hpp"
-
 namespace chainkeep {
 namespace {
 
@@ -92,16 +90,16 @@ std::set<Range> cut_chunks(const Clear& expiry, const RangeSet& going, uint64_t 
     return chunks;
 }
 
-/// The entries after that one which replaced rows, or removed them for any reason.
-std::vector<Change> losses_since(uint64_t change, StateReader& stored) {
-    const StateTables& tables = state_tables(stored.layer());
-    const auto text = [](ChangeKind kind) { return std::string(name_of(kind)); };
-    const Match losses{{"kind"},
-                       {text(ChangeKind::replaced), text(ChangeKind::rolled_back), text(ChangeKind::expired)}};
-    std::vector<Change> found;
-    stored.find(tables.changes, {.range = {change + 1, no_end}, .matches = {losses}},
-                [&](const StoredRow& row) { found.push_back(tables.read_change(row)); });
-    return found;
+/// Imported blocks stop being unlinked when they go, or when a node's blocks build on them.
+void settle_links(Coverage& coverage) {
+    for (const Run& run : coverage.runs()) {
+        if (run.stage != Stage::link) continue;
+        const RangeSet loaded = coverage.completed(run.loader, Stage::load);
+        coverage.remove(run.loader, Stage::link, run.range);
+        for (const Range part : loaded.clip(run.range).ranges()) {
+            if (!loaded.contains(part.end)) coverage.add({run.loader, Stage::link, part, Status::unlinked});
+        }
+    }
 }
 
 /// Applies a commit's steps, one after the other.
@@ -129,6 +127,8 @@ class Bookkeeper {
         rewrite(*step.loader, step.range, stored, step.edges, step.spans,
                 [&](const Span& span) { return span.stage >= step.from; });
         const RangeSet loaded = ranges_of(step.spans, Stage::load);
+        if (step.from == Stage::load) books.coverage.remove(loader, Stage::link, step.range);
+        if (step.is_imported) books.coverage.add({std::string(loader), Stage::link, step.written(), Status::unlinked});
         move(checkpoint, std::min(checkpoint.start, loaded.empty() ? no_end : loaded.front().begin), step.range.begin);
         log_changes(loader, step.range, step.changed, step.basis, step.spans);
         if (step.reorg) books.reorgs.push_back(*step.reorg);
@@ -171,6 +171,8 @@ class Bookkeeper {
         std::optional<Position>& finalized = checkpoint_for(step.loader, 0).finalized;
         finalized = std::max(finalized, std::optional(step.finalized));
     }
+
+    void operator()(const MarkLinked& step) { books.coverage.remove(step.loader, Stage::link, step.range); }
 
     void operator()(const Recount& /*step*/) { books.coverage = stored_.recount(); }
 
@@ -341,7 +343,7 @@ bool Bookkeeping::changes_nothing() const {
 
 void check_inputs(const InputGuard& guard, StateReader& stored, const Coverage& coverage) {
     if (guard.inputs.empty()) return;
-    const std::vector<Change> rewrites = losses_since(guard.last_change, stored);
+    const std::vector<Change> rewrites = stored.rewrites_since(guard.last_change);
     for (const Input& input : guard.inputs) {
         const auto touches_it = [&](const Change& change) {
             return change.loader == input.loader && change.range.overlaps(input.range);
@@ -361,6 +363,7 @@ Bookkeeping book(const Commit& commit, StateReader& stored, uint64_t chunk_size)
     Bookkeeper keeper(stored, chunk_size);
     check_inputs(commit.guard, stored, keeper.books.coverage);
     for (const CommitStep& step : commit.steps) std::visit(keeper, step);
+    settle_links(keeper.books.coverage);
     std::ranges::sort(keeper.books.checkpoints, {}, &Checkpoint::loader);
     return std::move(keeper.books);
 }

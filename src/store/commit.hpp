@@ -24,6 +24,8 @@ struct Replace {
     Range part_of;
     /// From here on its node had not finalized the chain, so its blocks may be orphans, and must not pass as final.
     Position unfinalized_from = no_end;
+    /// Its blocks came from no node, and so are unlinked until they join some that did.
+    bool is_imported = false;
     /// It is logged with the commit that mends it. The finalized block moves down to before it, if need be.
     std::optional<Reorg> reorg;
 
@@ -86,10 +88,16 @@ struct Finalize {
     Position finalized = 0;
 };
 
+/// Records that these imported blocks are on a node's chain.
+struct MarkLinked {
+    std::string_view loader;
+    Range range;
+};
+
 /// Works out the layer's coverage again from all of its spans.
 struct Recount {};
 
-using CommitStep = std::variant<Replace, Clear, Ask, MarkUndone, MoveStart, Finalize, Recount>;
+using CommitStep = std::variant<Replace, Clear, Ask, MarkUndone, MoveStart, Finalize, MarkLinked, Recount>;
 
 /// Rows of a loader that some work was made from.
 struct Input {

@@ -85,9 +85,9 @@ Coverage StateReader::recount() {
     std::vector<Setting> settings;
     read_whole(tables.store_info, [&](const StoredRow& row) { settings.push_back(read_setting(row)); });
     if (is_upgrade_due(settings)) return found;
-    // No chunk has a row for what is only planned.
+    // No chunk has a row for what is only planned, or for what is unlinked.
     for (Run& run : coverage().runs()) {
-        if (run.stage == Stage::plan) found.add(std::move(run));
+        if (run.stage >= Stage::plan) found.add(std::move(run));
     }
     return found;
 }
@@ -107,8 +107,9 @@ uint64_t StateReader::last_change() {
 
 std::vector<Change> StateReader::rewrites_since(uint64_t change) {
     const StateTables& tables = state_tables(layer());
+    const auto text = [](ChangeKind kind) { return std::string(name_of(kind)); };
     const Match rewrites{{"kind"},
-                         {std::string(name_of(ChangeKind::replaced)), std::string(name_of(ChangeKind::rolled_back))}};
+                         {text(ChangeKind::replaced), text(ChangeKind::rolled_back), text(ChangeKind::expired)}};
     std::vector<Change> found;
     find(tables.changes, {.range = {change + 1, no_end}, .matches = {rewrites}},
          [&](const StoredRow& row) { found.push_back(tables.read_change(row)); });

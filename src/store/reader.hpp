@@ -57,7 +57,7 @@ class StateReader : public TableReader {
 
     /// The id of the last entry of `changes`, or 0.
     uint64_t last_change();
-    /// The entries after that one which replaced or removed rows.
+    /// The entries after that one which replaced rows, or removed them for any reason.
     std::vector<Change> rewrites_since(uint64_t change);
 };
 

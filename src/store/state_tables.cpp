@@ -48,8 +48,8 @@ std::optional<std::string_view> filter_of(const Run& run) {
 /// Reads the columns that `coverage` shares with the table of the run's stage.
 void read_run_state(Run& run, const StoredRow& row) {
     using enum Status;
-    if (run.stage == Stage::plan) {
-        run.status = named(row.text("status"), {pending, left_out, expired, raw_expired});
+    if (run.stage >= Stage::plan) {
+        run.status = named(row.text("status"), {pending, left_out, expired, raw_expired, unlinked});
         return;
     }
     run.status = named(row.text("status"), {completed, failed, unavailable});
@@ -140,15 +140,17 @@ TableOf<Run> declare_coverage(const std::string& start, const std::string& end) 
     return {
         "coverage",
         "What `load_state_chunks` and `transformer_progress` add up to: a row for each longest run of chunks that say "
-        "the same. Rows of the stage `plan` say why a range is not there.",
+        "the same. Rows of the stage `plan` say why a range is not there, and those of `link` which imported "
+        "blocks are not yet known to be on a node's chain.",
         {"loader_name", "stage", start},
         {
             {"loader_name", "The loader.", [](Row r) { return r.loader; }},
-            {"stage", "`load`, `transform` or `plan`.", [](Row r) { return name_of(r.stage); }},
+            {"stage", "`load`, `transform`, `plan` or `link`.", [](Row r) { return name_of(r.stage); }},
             {start, "The first of the range.", [](Row r) { return r.range.begin; }},
             {end, "The last of the range, inclusive.", [](Row r) { return r.range.end - 1; }},
             {"status",
-             "`completed`, `failed` or `unavailable`. Of `plan`: `pending`, `left_out`, `expired` or `raw_expired`.",
+             "`completed`, `failed` or `unavailable`. Of `plan`: `pending`, `left_out`, `expired` or `raw_expired`. "
+             "Of `link`: `unlinked`.",
              [](Row r) { return name_of(r.status); }},
             {"raw_kept", "Of `load`: whether the replies are in the raw table.", [](Row r) { return r.scope.raw; }},
             {"senders", "Of `transform`: whether transactions have their sender.",
@@ -245,7 +247,7 @@ Span StateTables::read_span(Stage stage, const StoredRow& row) const {
 
 Run StateTables::read_run(const StoredRow& row) const {
     Run run{std::string(row.text("loader_name")),
-            named(row.text("stage"), {Stage::load, Stage::transform, Stage::plan}),
+            named(row.text("stage"), {Stage::load, Stage::transform, Stage::plan, Stage::link}),
             {row.number(start_column), row.number(end_column) + 1}};
     read_run_state(run, row);
     return run;

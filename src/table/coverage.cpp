@@ -6,12 +6,12 @@
 namespace chainkeep {
 
 std::string_view name_of(Stage stage) {
-    return std::array{"load", "transform", "plan"}.at(std::to_underlying(stage));
+    return std::array{"load", "transform", "plan", "link"}.at(std::to_underlying(stage));
 }
 
 std::string_view name_of(Status status) {
-    return std::array{"completed", "failed", "unavailable", "pending", "left_out", "expired", "raw_expired"}.at(
-        std::to_underlying(status));
+    return std::array{"completed", "failed", "unavailable", "pending", "left_out", "expired", "raw_expired", "unlinked"}
+        .at(std::to_underlying(status));
 }
 
 bool Run::is_like(const Run& other) const {

@@ -23,6 +23,9 @@ enum class Status : uint8_t {
     expired,
     /// It is loaded, and its replies were dropped on purpose.
     raw_expired,
+
+    /// Of the link stage: it was imported, and is not known to be on a node's chain. So it does not count as final.
+    unlinked,
 };
 
 std::string_view name_of(Stage stage);
@@ -54,7 +57,7 @@ class Coverage {
 
     /// In the order of loader, stage and position.
     std::vector<Run> runs() const { return {runs_.begin(), runs_.end()}; }
-    /// Without those of the plan stage.
+    /// Only those of the stages that have rows.
     std::vector<Run> runs(std::string_view loader) const;
     /// The runs that `other` has not, exactly as they are here.
     std::vector<Run> runs_not_in(const Coverage& other) const;
@@ -65,10 +68,11 @@ class Coverage {
     RangeSet completed(std::string_view loader, Stage stage) const {
         return with_status(loader, stage, Status::completed);
     }
-    /// The positions that have this status in the plan stage.
+    /// The positions that have this status in a stage without rows.
     RangeSet planned(std::string_view loader, Status status) const;
     /// What is left out or expired. It is no gap, and is not fetched.
     RangeSet unwanted(std::string_view loader) const;
+    RangeSet unlinked(std::string_view chain) const { return planned(chain, Status::unlinked); }
     /// Gives `ranges` this status in the plan stage.
     void plan(std::string_view loader, const RangeSet& ranges, Status status);
     /// Takes this status of the plan stage from whatever has it in `range`.

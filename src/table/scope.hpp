@@ -6,9 +6,9 @@
 
 namespace chainkeep {
 
-/// Loading keeps a source's replies, and transforming derives the other tables from them. Planning has no rows: it
-/// records what the user wants.
-enum class Stage : uint8_t { load, transform, plan };
+/// Loading keeps a source's replies, and transforming derives the other tables from them. The other two have no
+/// rows: `plan` records what the user wants, and `link` which imported blocks no node has vouched for.
+enum class Stage : uint8_t { load, transform, plan, link };
 /// The two that have rows.
 inline constexpr std::array stages{Stage::load, Stage::transform};
 

@@ -5,6 +5,7 @@
 #include "consensus/blocks/loader.hpp"
 #include "consensus/datasets/all.hpp"
 #include "consensus/reply_reader.hpp"
+#include "era/format.hpp"
 #include "execution/loader.hpp"
 #include "ssz_encoder.hpp"
 
@@ -115,7 +116,8 @@ const ChainSpec& devnet_spec() {
                                 R"({"data": {"SECONDS_PER_SLOT": "12", "SLOTS_PER_EPOCH": "8", "ALTAIR_FORK_EPOCH": "2",
             "BELLATRIX_FORK_EPOCH": "4", "CAPELLA_FORK_EPOCH": "6", "DENEB_FORK_EPOCH": "8", "ELECTRA_FORK_EPOCH": "10",
             "FULU_FORK_EPOCH": "12", "GLOAS_FORK_EPOCH": "16", "MAX_COMMITTEES_PER_SLOT": "4", "PTC_SIZE": "16",
-            "SYNC_COMMITTEE_SIZE": "32", "MAX_WITHDRAWALS_PER_PAYLOAD": "4", "FIELD_ELEMENTS_PER_BLOB": "1"}})");
+            "SYNC_COMMITTEE_SIZE": "32", "MAX_WITHDRAWALS_PER_PAYLOAD": "4", "FIELD_ELEMENTS_PER_BLOB": "1",
+            "SLOTS_PER_HISTORICAL_ROOT": "64"}})");
     return spec;
 }
 
@@ -173,6 +175,56 @@ bool check_datasets(std::string_view input) {
     const Json array = dataset.streamed.array == "data" ? data : data[dataset.streamed.array];
     require(written->counts[dataset.info.derived.front()->name] == array.items().size());
     return true;
+}
+
+/// A chain's id, a block's RLP and that of its receipts.
+bool check_execution_rlp(std::string_view input) {
+    const auto [id, encoded, receipts] = parts_of<3>(input);
+    const auto record = attempt([&] {
+        auto read = std::make_unique<execution::BlockRecord>(
+            execution::Rlp{std::string(encoded)},
+            execution::Chain{attempt([&] { return parse_uint64(id); }).value_or(0)});
+        read->add_receipts(execution::Rlp{std::string(receipts)});
+        return read;
+    });
+    if (!record) return false;
+    // The encoders of the JSON path share nothing with these decoders, and must give the same bytes.
+    const execution::Block& block = (*record)->block();
+    require(block.header.compute_hash() == block.header.hash);
+    for (const auto& tx : block.transactions) {
+        std::string again;
+        tx.encode(again);
+        require(again == as_text(tx.proven_encoding));
+    }
+    require(rows_of(**record).counts["transactions"] == block.transactions.size());
+    return true;
+}
+
+/// A byte that chooses `.era1`, `.ere` or `.era`, and then a file.
+bool check_era(std::string_view input) {
+    if (input.empty()) return false;
+    const era::FileName name{.extension = std::array{era::Extension::era1, era::Extension::ere, era::Extension::era}.at(
+                                 static_cast<uint8_t>(input.front()) % 3),
+                             .era = 0};
+    const auto format =
+        name.layer() == Layer::consensus ? era::format_of(devnet_spec()) : era::format_of(execution::Chain{31'337});
+    std::istringstream stream(std::string(input.substr(1)));
+    era::E2Store file(stream);
+    attempt([&] { return format->peek(file, name); });
+    const auto contents = attempt([&] { return format->open(file, name); });
+    if (!contents) return false;
+
+    std::optional<Link> last;
+    const auto check_link = [&](Record& record) {
+        const Link link = record.link();
+        require(contents->range.contains(link.position) &&
+                (!last || (link.position > last->position && link.parent == last->hash)));
+        last = link;
+        rows_of(record);
+    };
+    const auto edges = attempt<Unusable>([&] { return format->read(file, *contents, contents->range, check_link); });
+    if (edges && last) require(edges->last == last->hash);
+    return edges.has_value();
 }
 
 /// A chain's id, a block and its receipts.

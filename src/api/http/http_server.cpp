@@ -36,28 +36,6 @@ class ThreadEach : public httplib::TaskQueue {
     std::vector<std::future<void>> running_;
 };
 
-/// httplib limits only the wait for each byte, so a client that sends one now and then would keep its thread for ever.
-class ServerWithDeadline : public httplib::Server {
-    bool process_and_close_socket(socket_t socket) override {
-        namespace detail = httplib::detail;
-        const auto serve = [&](httplib::Stream& /*untimed*/, bool is_last, bool& is_closed) {
-            detail::SocketStream stream(socket, read_timeout_sec_, 0, write_timeout_sec_, 0, most_ms_for_a_head,
-                                        std::chrono::steady_clock::now());
-            // After a head that was cut off, its further bytes must not count as the next request.
-            bool has_head = false;
-            return process_request(stream, "", 0, "", 0, is_last, is_closed,
-                                   [&](httplib::Request& /*whole*/) { has_head = true; }) &&
-                   has_head;
-        };
-        const bool result =
-            detail::process_server_socket(svr_sock_, socket, keep_alive_max_count_, keep_alive_timeout_sec_,
-                                          read_timeout_sec_, 0, write_timeout_sec_, 0, serve);
-        detail::shutdown_socket(socket);
-        detail::close_socket(socket);
-        return result;
-    }
-};
-
 static_assert(longest_url == CPPHTTPLIB_REQUEST_URI_MAX_LENGTH);
 
 /// Writes a slice at a time, as httplib checks only between calls whether the server is stopping.
@@ -132,6 +110,28 @@ Response Refusal::response() const {
     if (status == 405 || status == 413) made.headers["Connection"] = "close";
     return made;
 }
+
+/// httplib limits only the wait for each byte, so a client that sends one now and then would keep its thread for ever.
+class ServerWithDeadline : public httplib::Server {
+    bool process_and_close_socket(socket_t socket) override {
+        namespace detail = httplib::detail;
+        const auto serve = [&](httplib::Stream& /*untimed*/, bool is_last, bool& is_closed) {
+            detail::SocketStream stream(socket, read_timeout_sec_, 0, write_timeout_sec_, 0, most_ms_for_a_head,
+                                        std::chrono::steady_clock::now());
+            // After a head that was cut off, its further bytes must not count as the next request.
+            bool has_head = false;
+            return process_request(stream, "", 0, "", 0, is_last, is_closed,
+                                   [&](httplib::Request& /*whole*/) { has_head = true; }) &&
+                   has_head;
+        };
+        const bool result =
+            detail::process_server_socket(svr_sock_, socket, keep_alive_max_count_, keep_alive_timeout_sec_,
+                                          read_timeout_sec_, 0, write_timeout_sec_, 0, serve);
+        detail::shutdown_socket(socket);
+        detail::close_socket(socket);
+        return result;
+    }
+};
 
 struct HttpServer::State {
     ServerWithDeadline server;

@@ -51,6 +51,15 @@ Position Reading::final_end(std::string_view loader) const {
     return back_from(settled_end(loader), catalogue.find(loader)->reach());
 }
 
+RangeSet Reading::unlinked(std::string_view loader) const {
+    return coverage.unlinked(catalogue.chain_of(*catalogue.find(loader)).name());
+}
+
+bool Reading::is_finalized(Position position) const {
+    const std::string_view chain = catalogue.chain().name();
+    return position < settled_end(chain) && !unlinked(chain).contains(position);
+}
+
 RangeSet Reading::narrowed(const LoaderInfo& loader, std::optional<uint64_t> without) const {
     RangeSet ranges = coverage.where(loader.name, [&](const Run& run) {
         const std::string filter = option_of(run.scope.options, consensus::Filters::option);

@@ -29,8 +29,10 @@ struct Reading {
     Position settled_end(std::string_view loader) const;
     /// The position before which no reorg can change a loader's rows.
     Position final_end(std::string_view loader) const;
+    /// Where a loader's rows rest on imported blocks that may not be the chain's, and so are not final either.
+    RangeSet unlinked(std::string_view loader) const;
     /// Whether a slot or block of the layer's first chain is finalized.
-    bool is_finalized(Position position) const { return position < settled_end(catalogue.chain().name()); }
+    bool is_finalized(Position position) const;
 
     RangeSet derived(const LoaderInfo& loader) const { return coverage.completed(loader.name, Stage::transform); }
     /// What a loader has only for the validators of a filter; with `without`, only where that one is not among them.

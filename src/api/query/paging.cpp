@@ -55,6 +55,16 @@ Range range_left(const PageRequest& request, Range indexed, Position final_end) 
     return request.cursor ? left.clip(request.cursor->left()) : left;
 }
 
+/// The part of `stored` that one page may look at. A page of finalized rows stops short of unlinked ones.
+Range range_to_search(const PageRequest& request, Range stored, const RangeSet& unlinked) {
+    RangeSet open(stored);
+    if (request.only_finalized) open.remove(unlinked);
+    if (open.empty()) return stored;
+    const Range first = request.descending ? open.back() : open.front();
+    const uint64_t width = std::min(first.size(), request.most_positions);
+    return request.descending ? Range{first.end - width, first.end} : Range{first.begin, first.begin + width};
+}
+
 RangeSet expired_for(const Reading& reading, const Listing& listing) {
     RangeSet expired = reading.coverage.planned(listing.loader->name, Status::expired);
     if (listing.loader->is_raw(&listing.table))
@@ -117,16 +127,16 @@ PageRequest PageRequest::of(const Listing& listing, const Arguments& arguments) 
 Page page_of(const Reading& reading, const Listing& listing, const PageRequest& request) {
     if (listing.loader == nullptr) return page_without_positions(reading, listing, request);
     const auto& [start, end, limit, descending, only_finalized, cursor, most_positions] = request;
-    const RangeSet indexed = indexed_for(reading, listing);
+    RangeSet indexed = indexed_for(reading, listing);
     check_indexed(reading, listing, request, indexed);
+    const RangeSet unlinked = reading.unlinked(listing.loader->name);
+    if (only_finalized) indexed.remove(unlinked);
     const auto outdated_from = cursor ? check_served(reading, listing, *cursor) : std::nullopt;
 
     const Position final_end = reading.final_end(listing.loader->name);
     const Range left = range_left(request, walked_range(reading, listing, request, indexed), final_end);
     const Range stored = indexed.clip(left).hull();
-    const uint64_t width = std::min(stored.size(), most_positions);
-    const Range searched =
-        descending ? Range{stored.end - width, stored.end} : Range{stored.begin, stored.begin + width};
+    const Range searched = range_to_search(request, stored, unlinked);
     Found found = reading.search(listing.table, search_of(listing, request, searched));
 
     Cursor past = cursor_at(reading, listing, 0, left.begin);
@@ -148,7 +158,8 @@ Page page_of(const Reading& reading, const Listing& listing, const PageRequest& 
     page.gaps.add(page.range);
     page.gaps.remove(indexed);
     if (!listing.validator) page.narrowed = reading.narrowed(*listing.loader).clip(page.range);
-    page.finalized = page.range.empty() || page.range.end <= final_end;
+    page.finalized =
+        page.range.empty() || (page.range.end <= final_end && (only_finalized || unlinked.clip(page.range).empty()));
     return page;
 }
 

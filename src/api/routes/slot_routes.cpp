@@ -6,7 +6,7 @@
 namespace chainkeep::api {
 namespace {
 
-const Table& table(std::string_view name) {
+const Table& beacon_table(std::string_view name) {
     return consensus::blocks_info().table(name);
 }
 
@@ -34,9 +34,9 @@ Response slot(const Reading& reading, const Arguments& arguments) {
     const Position number = position_named(reading, arguments.at("id"));
 
     const Search own{.range = {number, number + 1}};
-    auto slots = reading.all_rows(table("slots"), own);
+    auto slots = reading.all_rows(beacon_table("slots"), own);
     if (slots.empty()) throw not_found(fmt::format("slot {}", number), RangeSet(own.range));
-    const Rows block = reading.search(table("blocks"), own).rows;
+    const Rows block = reading.search(beacon_table("blocks"), own).rows;
     JsonObject& data = slots.front().add("block", block.count == 0 ? std::nullopt : std::optional(row_json(block, 0)));
     for (const Table* operations : operation_tables()) {
         const bool has_none = block.count == 0 || is_ruled_out(*operations, block, *reading.spec);
@@ -46,8 +46,8 @@ Response slot(const Reading& reading, const Arguments& arguments) {
 }
 
 JsonObject slot_schema() {
-    schema::Members members = schema::columns_of(table("slots"));
-    members.emplace_back("block", schema::or_null(schema::row_of(Layer::consensus, table("blocks"))));
+    schema::Members members = schema::columns_of(beacon_table("slots"));
+    members.emplace_back("block", schema::or_null(schema::row_of(Layer::consensus, beacon_table("blocks"))));
     for (const Table* operations : operation_tables())
         members.emplace_back(operations->name, schema::list_of(schema::row_of(Layer::consensus, *operations)));
     return schema::single_of(schema::object_of(members));

@@ -86,6 +86,7 @@ std::vector<std::pair<std::string_view, RangeSet>> named_sets(const LoaderReport
             {"claimed", report.claimed},
             {"pending", report.pending},
             {"without_raw", report.without_raw},
+            {"unlinked", report.unlinked},
             {"without_senders", without_senders.clip(report.derived)},
             {"narrowed", narrowed}};
 }

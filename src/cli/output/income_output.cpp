@@ -9,7 +9,6 @@
 namespace chainkeep::cli {
 namespace {
 
-using consensus::date_of;
 using consensus::wei_a_gwei;
 using staking::Income;
 using staking::Wei;
@@ -92,7 +91,7 @@ std::vector<Line> lines_of(const staking::Statement& statement, Options::Groupin
         lines.push_back(line_of(std::move(names), income, units));
     };
     if (by == Options::Grouping::day) {
-        for (const auto& [midnight, income] : statement.by_day) add({date_of(midnight)}, income);
+        for (const auto& [midnight, income] : statement.by_day) add({to_date(midnight)}, income);
         return lines;
     }
     std::map<std::string, Income> by_label;
@@ -174,8 +173,8 @@ void print_income(const staking::Statement& statement, Period period, const cons
     if (options.format == Options::Format::json) {
         const JsonObject json = JsonObject()
                                     .add("network", spec.network_name())
-                                    .add("since", date_of(period.since))
-                                    .add("until", date_of(period.until))
+                                    .add("since", to_date(period.since))
+                                    .add("until", to_date(period.until))
                                     .add("whole", is_whole)
                                     .add("consensus_unit", units.staked)
                                     .add("execution_unit", units.paid)
@@ -184,8 +183,8 @@ void print_income(const staking::Statement& statement, Period period, const cons
         return fmt::print("{}\n", json.text());
     }
     if (lines.empty()) return;
-    fmt::print("Income on {} from {} to {}, in {}{}\n\n", spec.network_name(), date_of(period.since),
-               date_of({period.until.unix_seconds - consensus::day_seconds}), units.staked,
+    fmt::print("Income on {} from {} to {}, in {}{}\n\n", spec.network_name(), to_date(period.since),
+               to_date({period.until.unix_seconds - consensus::day_seconds}), units.staked,
                units.staked == units.paid ? "" : fmt::format("; execution income is in {}", units.paid));
     for (Cell& name : total | std::views::take(names_of(options.by).size()))
         name.value = &name == &total.front() ? "total" : "";

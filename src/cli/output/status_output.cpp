@@ -14,14 +14,10 @@ constexpr size_t strip_width = 56;
 constexpr size_t most_ranges_shown = 3;
 constexpr std::string_view unknown = "unknown";
 
-using Line = std::array<std::string, 6>;
+using LoaderLine = std::array<std::string, 6>;
 
 std::string age_of(Timestamp time, Timestamp now) {
     return rough_duration(std::max<int64_t>(now.unix_seconds - time.unix_seconds, 0));
-}
-
-std::string date_text(Timestamp time) {
-    return to_iso(time).substr(0, std::string_view("2015-07-30").size());
 }
 
 std::string ranges_text(Layer layer, const RangeSet& set) {
@@ -32,29 +28,29 @@ std::string ranges_text(Layer layer, const RangeSet& set) {
                        more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
-Line line_of(const api::LoaderStatus& loader, Timestamp now) {
+LoaderLine loader_line(const api::LoaderStatus& loader, Timestamp now) {
     const LoaderInfo& info = *loader.report.loader;
     const auto percent = loader.tally.percent_done();
-    Line line{fmt::format("{}.{}", name_of(info.layer), info.name),
-              percent ? fmt::format("{}%", *percent) : "-",
-              "nothing yet",
-              "-",
-              "-",
-              loader.size_bytes ? size_text(*loader.size_bytes) : std::string(unknown)};
+    LoaderLine line{fmt::format("{}.{}", name_of(info.layer), info.name),
+                    percent ? fmt::format("{}%", *percent) : "-",
+                    "nothing yet",
+                    "-",
+                    "-",
+                    loader.size_bytes ? size_text(*loader.size_bytes) : std::string(unknown)};
     if (loader.report.derived.empty()) return line;
     line[2] = describe(info.layer, loader.report.derived.hull());
-    const auto date = [](std::optional<Timestamp> time) { return time ? date_text(*time) : std::string(unknown); };
+    const auto date = [](std::optional<Timestamp> time) { return time ? to_date(*time) : std::string(unknown); };
     line[3] = fmt::format("{} to {}", date(loader.first_time), date(loader.last_time));
     line[4] = loader.last_time ? age_of(*loader.last_time, now) : std::string(unknown);
     return line;
 }
 
 std::string table_text(const api::LayerStatus& layer, Timestamp now) {
-    std::vector<Line> lines{{"loader", "done", "range", "dates", "lag", "size"}};
-    lines.append_range(layer.loaders | std::views::transform(std::bind_back(line_of, now)));
+    std::vector<LoaderLine> lines{{"loader", "done", "range", "dates", "lag", "size"}};
+    lines.append_range(layer.loaders | std::views::transform(std::bind_back(loader_line, now)));
     const auto width = [&](size_t column) {
         return std::ranges::max(lines |
-                                std::views::transform([&](const Line& line) { return line.at(column).size(); }));
+                                std::views::transform([&](const LoaderLine& line) { return line.at(column).size(); }));
     };
     std::string text;
     for (const auto& [name, done, range, dates, lag, size] : lines) {
@@ -76,6 +72,7 @@ std::vector<std::string> remarks_on(const api::LoaderStatus& loader) {
     never_raw.remove(loader.raw_expired);
     add("expired", loader.tally.expired);
     add("left out", loader.tally.left_out);
+    add("not linked to a node's chain yet", loader.report.unlinked);
     add("replies expired", loader.raw_expired);
     add("without replies", never_raw);
     add("without senders", sets.at("without_senders"));

@@ -111,18 +111,27 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
         .range(From::flag_or_environment)
         .only_loaders(From::flag_or_environment);
 
-    root.add("import", import, "Fill a store from the raw tables of a beacon-indexer database",
-             "import --from clickhouse://reader@localhost:8123/consensus_old --store "
-             "clickhouse://localhost:8123/consensus")
-        .store()
-        .range(From::flag)
-        .only_loaders(From::flag)
-        .scope()
-        .senders()
-        .workers()
-        .metrics()
-        .settings.text({"--from", "IMPORT_FROM"}, "URL", "The database, as clickhouse://... or clickhouses://...",
-                       options.import_from);
+    const Settings importing =
+        root.add("import", import, "Fill a store from era files, another store, or beacon-indexer's database",
+                 "import --from ./era1")
+            .store()
+            .beacon()
+            .rpc()
+            .range(From::flag)
+            .only_loaders(From::flag)
+            .scope()
+            .senders()
+            .workers()
+            .metrics()
+            .settings;
+    importing.text({"--from", "IMPORT_FROM"}, "PATH|URL",
+                   "An .era1, .ere or .era file, a folder of them, a store, or beacon-indexer's clickhouse://...",
+                   options.import_from);
+    importing.text({"--from-consensus-schema"}, "NAME",
+                   "That layer's name in a store that is copied (default consensus)", options.from_consensus_schema);
+    importing.text({"--from-execution-schema"}, "NAME",
+                   "That layer's name in a store that is copied (default execution)", options.from_execution_schema);
+    importing.under(Topic::selection).flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
 }
 
 void declare_maintenance(const Verbs& root, Options& options) {

@@ -7,6 +7,24 @@ Name name_from(From from, const std::string& flag, const std::string& variable) 
     return {flag, from == From::flag ? "" : variable};
 }
 
+void read_wires(const std::string& text, Options& options) {
+    options.beacon_wire.reset();
+    options.rpc_wire.reset();
+    for (const auto& part : std::views::split(text.empty() ? "," : std::string_view(text), ',')) {
+        const std::string word = to_lower(trim(std::string_view(part)));
+        if (word == "ssz") {
+            options.beacon_wire = consensus::Wire::ssz;
+        } else if (word == "rlp") {
+            options.rpc_wire = execution::Wire::rlp;
+        } else if (word == "json") {
+            options.beacon_wire = options.beacon_wire.value_or(consensus::Wire::json);
+            options.rpc_wire = options.rpc_wire.value_or(execution::Wire::json);
+        } else {
+            throw UsageError("'{}' is not one of json|ssz|rlp", excerpt(word));
+        }
+    }
+}
+
 }  // namespace
 
 Flags& Flags::logging() {
@@ -73,8 +91,10 @@ Flags& Flags::fetching() {
     const Settings topic = settings.under(Topic::node_load);
     settings.under(Topic::selection)
         .flag("--strict", "On a chain that chainkeep does not know, a failed check is an error too", options.strict);
-    topic.choice({"--wire"}, "How beacon blocks are fetched and kept (default json)", options.wire,
-                 {{"json", consensus::Wire::json}, {"ssz", consensus::Wire::ssz}});
+    topic.add(
+        {"--wire"}, "json|ssz|rlp",
+        "How blocks are fetched and kept; ssz,rlp is binary for both layers (default json, or those with --no-raw)",
+        [&given = options](const std::string& text) { read_wires(text, given); });
     topic.count<uint32_t>({"--timeout"}, "Seconds for which a node may stay silent (default 30)",
                           options.fetch.timeout_seconds, 1, 86'400);
     topic.count<uint32_t>({"--max-in-flight"}, "Requests under way at once to each node (default 128)",

@@ -12,6 +12,7 @@
 #include "consensus/snapshots.hpp"
 #include "engine/plan/bounds.hpp"
 #include "execution/events/contract.hpp"
+#include "execution/loader.hpp"
 #include "net/retry.hpp"
 #include "net/url.hpp"
 #include "store/store.hpp"
@@ -69,7 +70,9 @@ struct Options {
     std::optional<bool> raw;
     std::optional<bool> senders;
     bool strict = false;
-    consensus::Wire wire = consensus::Wire::json;
+    /// Nothing for a layer that `--wire` does not name.
+    std::optional<consensus::Wire> beacon_wire;
+    std::optional<execution::Wire> rpc_wire;
 
     /// In seconds: how long a follower keeps rows, and replies.
     std::optional<int64_t> keep;
@@ -99,6 +102,8 @@ struct Options {
     Reset reset = Reset::failed;
     std::vector<std::string> trusted_roots;
     std::string import_from;
+    std::string from_consensus_schema;
+    std::string from_execution_schema;
     std::string snapshot_folder;
     /// Accepted for beacon-indexer's sake.
     std::optional<uint64_t> batch_size;

@@ -35,6 +35,8 @@ void RememberedJob::recall(const Options& given, Json job) {
         recalled_flags_.push_back(fmt::format("--loaders {}", fmt::join(options_.loaders, ",")));
     }
     if (validators && given.validators.empty()) {
+        // A store may be a stranger's, and must not make us read a file.
+        if (validators->text().starts_with('@')) throw BadData("its validators are not a list");
         options_.validators.add_argument(std::string(validators->text()));
         recalled_flags_.push_back("--validators " + excerpt(validators->text()));
     }
@@ -75,6 +77,11 @@ std::string RememberedJob::text() const {
     if (options_.raw == false) job.add("no_raw", true);
     if (options_.senders == false) job.add("skip_senders", true);
     return job.text();
+}
+
+void RememberedJob::copy_to(Store& other) const {
+    if (count_ > 0 && RememberedJob({}, other).count_ == 0)
+        other.add_settings({{fmt::format("{}1", setting_prefix), last_}});
 }
 
 void RememberedJob::save(const std::optional<ValidatorList>& validators) {

@@ -18,6 +18,9 @@ class RememberedJob {
     /// keys are looked up only once.
     void save(const std::optional<ValidatorList>& validators = std::nullopt);
 
+    /// Gives `other` this store's job, unless it has one of its own.
+    void copy_to(Store& other) const;
+
   private:
     void recall(const Options& given, Json job);
     std::string text() const;

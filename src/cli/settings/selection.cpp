@@ -64,12 +64,16 @@ void check_target(const Options& options) {
     for (const Layer layer : layers) options.check_bounds(layer);
 }
 
-Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue) {
-    const auto is_bounded = [&](Layer layer) {
-        return options.bounds(layer).range() != all_positions || options.bounds(layer).start;
+bool is_out_of_range(const Options& options, Layer layer) {
+    const auto is_bounded = [&](Layer one) {
+        return options.bounds(one).range() != all_positions || options.bounds(one).start;
     };
+    return !is_bounded(layer) && std::ranges::any_of(layers, is_bounded);
+}
+
+Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue) {
     Target target{.bounds = options.bounds(store.layer())};
-    if (!is_bounded(store.layer()) && std::ranges::any_of(layers, is_bounded)) return target;
+    if (is_out_of_range(options, store.layer())) return target;
     Names named = named_loaders(options);
     if (named.contains("validators") && store.checkpoint("validator_changes")) named.emplace("validator_changes");
     if (named.empty()) target.loaders = begun_loaders(store, catalogue);

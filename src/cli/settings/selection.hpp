@@ -21,7 +21,9 @@ Selection select_loaders(const Options& options, Layer layer, const std::vector<
 
 /// Throws UsageError for a range that is empty or a loader that does not exist. It comes before any store is touched.
 void check_target(const Options& options);
-/// What `--loaders` and the range flags name of a layer. A range for the other layer alone leaves this one out.
+/// A range for the other layer alone leaves this one out.
+bool is_out_of_range(const Options& options, Layer layer);
+/// What `--loaders` and the range flags name of a layer.
 Target target_of(const Options& options, StoreReader& store, const Catalogue& catalogue);
 
 }  // namespace chainkeep::cli

@@ -69,7 +69,7 @@ int doctor(const Options& options, const std::stop_token& stop) {
     }
     for (const NodeUrl& url : options.rpc_nodes()) {
         report.add("execution node", url.label(), [&](std::vector<Ability>& found) {
-            ExecutionNodes node({url}, options.fetch_policy(), options.strict, stop);
+            ExecutionNodes node({url}, options.fetch_policy(), options.strict, execution::Wire::json, stop);
             found = examine(node, stop);
             networks[Layer::execution].push_back(network_of(node.chain()));
             if (spec) check_same_network(*spec, node.chain());

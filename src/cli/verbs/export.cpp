@@ -39,7 +39,7 @@ bool is_lake(const Options& options) {
     return format_of(options) == Format::parquet && !options.export_to.empty();
 }
 
-void check_flags(const Options& options) {
+void check_export_flags(const Options& options) {
     if (options.export_tables.empty()) throw UsageError("name a table, as in: chainkeep export execution.blocks");
     for (const Layer layer : layers) {
         options.check_bounds(layer);
@@ -156,7 +156,7 @@ int run(const Options& options, const Stores& stores, const std::stop_token& sto
 }  // namespace
 
 int export_tables(const Options& options, const std::stop_token& stop) {
-    check_flags(options);
+    check_export_flags(options);
     const Stores stores(options, stop);
     stores.require_upgraded(options);
     try {

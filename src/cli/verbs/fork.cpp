@@ -10,7 +10,7 @@ using consensus::Slot;
 
 ChainSpec find_spec(const Options& options, const std::stop_token& stop) {
     if (!options.beacon_urls.empty())
-        return BeaconNodes(options.beacon_nodes(), options.fetch_policy(), options.wire, stop).spec();
+        return BeaconNodes(options.beacon_nodes(), options.fetch_policy(), consensus::Wire::json, stop).spec();
     const auto store = open_store(options.store_options(stop), Layer::consensus);
     auto spec = stored_spec(*store);
     if (!spec) throw UsageError("give a node with --beacon URL, or a synced store with --store");

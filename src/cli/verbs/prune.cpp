@@ -9,7 +9,7 @@
 namespace chainkeep::cli {
 namespace {
 
-void check_flags(const Options& options) {
+void check_prune_flags(const Options& options) {
     if (!options.until && !options.end_slot && !options.end_block)
         throw UsageError("say what is to go, with --before DATE, --before-slot N or --before-block N");
     if (options.until && (options.end_slot || options.end_block))
@@ -38,7 +38,7 @@ void print(const Expiry& expiry, const Options& options) {
 }  // namespace
 
 int prune(const Options& options, const std::stop_token& stop) {
-    check_flags(options);
+    check_prune_flags(options);
     const Stores stores(options, stop);
     options.yes ? stores.migrate() : stores.require_upgraded(options);
     // Both layers are planned first, so that one whose date cannot be told leaves the other as it is.

@@ -12,7 +12,6 @@
 namespace chainkeep::cli {
 namespace {
 
-using consensus::date_of;
 using consensus::day_seconds;
 
 Timestamp midnight_of(Timestamp time) {
@@ -59,8 +58,8 @@ std::optional<std::string> shortfall_of(const staking::Statement& statement, con
     if (days.empty()) return std::nullopt;
     const auto some = [](const std::set<Timestamp>& of) {
         return of.size() == 1
-                   ? date_of(*of.begin())
-                   : fmt::format("{} days from {} to {}", of.size(), date_of(*of.begin()), date_of(*of.rbegin()));
+                   ? to_date(*of.begin())
+                   : fmt::format("{} days from {} to {}", of.size(), to_date(*of.begin()), to_date(*of.rbegin()));
     };
     std::string text = "the period is not whole";
     if (!statement.without_books.empty()) text += "; books are missing for " + some(statement.without_books);
@@ -70,7 +69,7 @@ std::optional<std::string> shortfall_of(const staking::Statement& statement, con
         text += "; payments for blocks are missing for " + some(statement.without_payments);
     const Timestamp end =
         std::min<Timestamp>({days.rbegin()->unix_seconds + day_seconds}, midnight_of(Timestamp::now()));
-    if (end <= *days.rbegin()) text += fmt::format("; no day from {} on is over yet", date_of(end));
+    if (end <= *days.rbegin()) text += fmt::format("; no day from {} on is over yet", to_date(end));
     if (end <= *days.begin()) return text;
     if (statement.needs_old_states) text += "; the node no longer had some states, so it takes one that keeps them";
     const auto flags = job_flags(options, store);
@@ -82,7 +81,7 @@ std::optional<std::string> shortfall_of(const staking::Statement& statement, con
     return fmt::format(
         "{}. With the nodes in BEACON_NODE_URL and ETH_RPC_URL, or in --beacon and --rpc, run:\n"
         "    chainkeep sync --since {} --until {}{}{}",
-        text, date_of(*days.begin()), date_of(end), *flags, store_flags_of(options));
+        text, to_date(*days.begin()), to_date(end), *flags, store_flags_of(options));
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ int report_income(const Options& options, const std::stop_token& stop) {
     const Period period = period_of(options, *spec, booked);
     const Range slots{std::to_underlying(spec->first_slot_from(period.since)),
                       std::to_underlying(spec->first_slot_from(period.until))};
-    if (slots.empty()) throw UsageError("the chain began on {}, after that period", date_of(spec->genesis().time));
+    if (slots.empty()) throw UsageError("the chain began on {}, after that period", to_date(spec->genesis().time));
     constexpr uint64_t most_days = 36'500;
     if (slots.size() / spec->slots_a_day() > most_days) throw UsageError("the period is longer than 100 years");
     const staking::Statement statement =

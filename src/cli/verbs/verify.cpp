@@ -28,7 +28,7 @@ struct Account {
     std::vector<JsonObject> loaders;
     std::vector<JsonObject> ties;
 
-    void add(const Verdict& verdict) {
+    void add(const LoaderVerdict& verdict) {
         const LoaderInfo& loader = *verdict.loader;
         findings.append_range(verdict.findings);
         text += fmt::format("{}.{}: {} {}s are sound", name_of(loader.layer), loader.name, verdict.sound.size(),
@@ -46,8 +46,8 @@ struct Account {
                               .add("postponed", verdict.postponed));
     }
 
-    void add_tie(const Hash& root, const Stores& stores, const std::vector<Verdict>& verdicts) {
-        for (const Verdict& verdict : verdicts) {
+    void add_tie(const Hash& root, const Stores& stores, const std::vector<LoaderVerdict>& verdicts) {
+        for (const LoaderVerdict& verdict : verdicts) {
             const Layer layer = verdict.loader->layer;
             const auto tied = verdict.loader->is_chain() && !verdict.loader->is_sparse
                                   ? tied_to(stores.of(layer), verdict, root)
@@ -81,7 +81,7 @@ int verify(const Options& options, const std::stop_token& stop) {
         Wiring wiring(options, stores, nullptr);
         wiring.add_stored_layers();
         wiring.purpose = Purpose::reading;
-        std::array<std::vector<Verdict>, layers.size()> of_layer;
+        std::array<std::vector<LoaderVerdict>, layers.size()> of_layer;
         wiring.run(
             Repeats::never,
             [&](Indexer& indexer, const std::stop_token& group) {
@@ -90,7 +90,7 @@ int verify(const Options& options, const std::stop_token& stop) {
             },
             stop);
         const auto verdicts = of_layer | std::views::join | std::ranges::to<std::vector>();
-        for (const Verdict& verdict : verdicts) account.add(verdict);
+        for (const LoaderVerdict& verdict : verdicts) account.add(verdict);
         for (const Hash& root : roots) account.add_tie(root, stores, verdicts);
     }
     if (options.json) {

@@ -54,7 +54,7 @@ Derivation<BlockSource> payload_attestations() {
         });
 }
 
-Derivation<BlockSource> deposit_requests() {
+Derivation<BlockSource> builder_deposit_requests() {
     using Row = const BlockItem<BuilderDepositRequest>&;
     return block_table<BuilderDepositRequest>(
         "builder_deposit_requests", "Each deposit for a builder, from Gloas.", {"request_index"},
@@ -68,7 +68,7 @@ Derivation<BlockSource> deposit_requests() {
         });
 }
 
-Derivation<BlockSource> exit_requests() {
+Derivation<BlockSource> builder_exit_requests() {
     using Row = const BlockItem<BuilderExitRequest>&;
     return block_table<BuilderExitRequest>(
         "builder_exit_requests", "Each request that a builder exit, from Gloas, whether or not it took effect.",
@@ -83,7 +83,7 @@ Derivation<BlockSource> exit_requests() {
 }  // namespace
 
 Derivations<BlockSource> builder_tables() {
-    return {bids(), payload_attestations(), deposit_requests(), exit_requests()};
+    return {bids(), payload_attestations(), builder_deposit_requests(), builder_exit_requests()};
 }
 
 }  // namespace chainkeep::consensus

@@ -6,7 +6,7 @@
 namespace chainkeep::consensus {
 namespace {
 
-std::span<const ExecutionPayload> payload_of(const BlockSource& source) {
+std::span<const ExecutionPayload> payload_in(const BlockSource& source) {
     return {source.payload(), source.payload() != nullptr ? 1U : 0U};
 }
 
@@ -14,7 +14,7 @@ Derivation<BlockSource> execution_payloads() {
     using Row = const BlockItem<ExecutionPayload>&;
     return block_table<ExecutionPayload>(
         "execution_payloads", "The execution block that each block brought to the chain, from the merge on.", {},
-        payload_of,
+        payload_in,
         {
             {"block_number", "Its number.", [](Row r) { return r.item.block_number; }},
             {"block_hash", "Its hash.", [](Row r) { return r.item.block_hash; }},

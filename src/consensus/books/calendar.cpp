@@ -57,8 +57,4 @@ Range Calendar::days_reading(Range changed) const {
     return days_over({back_from(epochs.begin, epoch), std::min(epochs.end + 2 * epoch, no_end)});
 }
 
-std::string date_of(Timestamp time) {
-    return to_iso(time).substr(0, std::string_view("2025-06-30").size());
-}
-
 }  // namespace chainkeep::consensus

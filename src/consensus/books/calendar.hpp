@@ -31,7 +31,4 @@ class Calendar {
     const ChainSpec& spec_;
 };
 
-/// As in `2025-06-30`.
-std::string date_of(Timestamp time);
-
 }  // namespace chainkeep::consensus

@@ -137,7 +137,7 @@ Range BooksLoader::depending_on(Range changed, const Coverage& /*coverage*/) con
 }
 
 std::optional<std::string> BooksLoader::describe_gap(Range gap, const LoaderOptions& /*options*/) const {
-    return fmt::format("the books from {} on are not yet derived", date_of(calendar_.midnight_before(gap.begin)));
+    return fmt::format("the books from {} on are not yet derived", to_date(calendar_.midnight_before(gap.begin)));
 }
 
 std::vector<Remark> BooksLoader::discrepancies(const TableScan& scan, Range range) const {
@@ -150,7 +150,7 @@ std::vector<Remark> BooksLoader::discrepancies(const TableScan& scan, Range rang
             {{calendar_.with_margins(day).begin, day.end},
              fmt::format("on {}, the node's rewards do not add up to the balances of {} of the validators; "
                          "validator {} is off by the most, {} gwei",
-                         date_of(row.time("day")), row.number("validators"), row.number("validator_index"),
+                         to_date(row.time("day")), row.number("validators"), row.number("validator_index"),
                          row.signed_number("unexplained"))});
     });
     return remarks;

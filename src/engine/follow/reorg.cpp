@@ -44,6 +44,39 @@ void replace_orphans(const Indexer& indexer, const Reorg& reorg, Position end, c
                  to_hex(reorg.new_head));
 }
 
+bool is_on_nodes_chain(const Indexer& indexer, Range range, const RetryBudget& budget) {
+    const LoaderInfo& info = indexer.chain().info();
+    const auto top = indexer.store.last_completed(info, Stage::load, range.end);
+    if (!top) throw StaleBasis();
+    bool agrees = false;
+    indexer.source->read_headers(
+        [&](ChainReader& node) {
+            agrees = !find_reorg(indexer.store, info, *top, node, {range.end, range.end, Tie::far});
+        },
+        budget);
+    return agrees;
+}
+
+/// Holds the end of each imported range against the nodes' chain. Its hashes tie the rest to that.
+void link_imports(const Indexer& indexer, const ChainView& view, const RetryBudget& budget) {
+    const std::string_view name = indexer.chain().name();
+    if (indexer.store.coverage().unlinked(name).empty()) return;
+    const uint64_t last_change = indexer.store.last_change();
+    for (const Range range : indexer.store.coverage().unlinked(name).clip({0, view.head.position + 1}).ranges()) {
+        if (!can_compare(indexer, range.end, view, budget)) {
+            log::info("the imported {} stay unlinked, as the node's history begins after them",
+                      indexer.describe(range));
+        } else if (is_on_nodes_chain(indexer, range, budget)) {
+            indexer.store.commit(MarkLinked{name, range}, {last_change, {{name, Stage::load, range, RangeSet(range)}}});
+            log::info("the imported {} are on the node's chain", indexer.describe(range));
+        } else {
+            log::warning(
+                "the imported {} are not on the node's chain, and stay unlinked; maintain fix --force replaces them",
+                indexer.describe(range));
+        }
+    }
+}
+
 /// One look at how the stored chain stands to the nodes'.
 class Inspection {
   public:
@@ -70,7 +103,8 @@ class Inspection {
         if (!top_) return std::nullopt;
         if (!can_compare(indexer_, top_->range.end, view_, budget_)) {
             // Stored blocks that were never final may be orphans, and a 404 can fake that they are pruned.
-            if (top_->range.end - 1 > mark_) newly_final_ = {};
+            const Position last = top_->range.end - 1;
+            if (last > mark_ && !store_.coverage().unlinked(info_.name).contains(last)) newly_final_ = {};
             return std::nullopt;
         }
         // A run that stops short of the finalized block is tied to it by nothing else.
@@ -233,6 +267,7 @@ ChainView Reconciler::catch_up(const Bounds& bounds, ChainView view, const Retry
         try {
             seen_head_ = {};
             reconcile(view, bounds.safe_end(view), budget);
+            link_imports(indexer_, view, budget);
             return view;
         } catch (const Conflict& conflict) {
             tries.after_failure(conflict);

@@ -1,26 +1,58 @@
 #pragma once
 
-#include "engine/plan/job.hpp"
-#include "engine/repair/maintenance.hpp"
-#include "store/clickhouse/archive.hpp"
+#include "engine/run/runner.hpp"
+#include "source/kept_blocks.hpp"
 
 namespace chainkeep {
 
-/// What an archive has of a loader, and what the store still lacks of that after an import.
+/// What a source has of a loader, and what the store still lacks of that after an import.
 struct Imported {
-    const LoaderInfo* loader = nullptr;
-    Range offered;
+    Imported(StateReader& store, const LoaderInfo& of, RangeSet in_source);
+
+    const LoaderInfo* loader;
+    RangeSet offered;
     RangeSet holes;
 };
 
-/// Fills what the store lacks of `target` from a beacon-indexer's raw tables, with the checks that a node's replies
-/// get. What fails them, or is not there, stays pending. Throws GaveUp if the archive stops answering.
-std::vector<Imported> import(Indexer& indexer, clickhouse::Archive& archive, const Target& target,
-                             const RetryBudget& budget);
+/// What an import has found wrong with its source. Any number of threads may add to it.
+class ImportFaults {
+  public:
+    /// Warns of it, the first time.
+    void add(const std::string& fault);
+    bool empty() const { return told_.empty(); }
 
-/// Each does what it can of a job that was planned for a node, and gives how far it has got. They throw Retryable.
-Position import_blocks(const Indexer& indexer, clickhouse::Archive& archive, const Job& job);
-Position import_replies(const Indexer& indexer, const FetchedLoader& loader, clickhouse::Archive& archive,
-                        const Job& job);
+  private:
+    std::mutex mutex_;
+    std::set<std::string> told_;
+};
+
+/// A runner with something else in place of its node.
+class ImportRunner : public Runner {
+  public:
+    /// Does what it can of a job that was planned for a node, and gives how far it has got. It may throw Retryable.
+    using Work = std::function<Position(const Job&)>;
+
+    ImportRunner(Indexer& of, Goal toward, Work work);
+
+  protected:
+    Position fetch(const Job& job, const RetryBudget& budget) override;
+
+  private:
+    Work work_;
+};
+
+/// Stores a job with `write`, but for the parts for which that throws Unusable. Gives how far it has got.
+Position write_around_faults(Job job, const std::function<void(const Job&)>& write, ImportFaults& faults);
+
+/// The work that takes a chain's jobs from `blocks`.
+ImportRunner::Work reading_blocks(const Indexer& indexer, KeptBlocks& blocks, ImportFaults& faults,
+                                  const std::stop_token& stop);
+
+/// Records that `ranges` are wanted, so that what the import does not get to, or has to leave out, is a gap.
+void record_import(Indexer& indexer, const Loader& loader, const RangeSet& ranges);
+
+/// Fills what the store lacks of `offered` from `blocks`. Throws GaveUp, after doing the rest.
+void import_blocks(Indexer& indexer, KeptBlocks& blocks, const RangeSet& offered, ImportFaults& faults,
+                   const RetryBudget& budget);
 
 }  // namespace chainkeep

@@ -20,9 +20,7 @@ void tell_of_skipped(const Indexer& indexer, const RangeSet& skipped) {
 
 std::optional<std::string> date_of(const Indexer& indexer, Position position, const std::stop_token& stop) {
     try {
-        return indexer.source->time_of(position, {.stop = stop}).transform([](Timestamp time) {
-            return to_iso(time).substr(0, std::string_view("2015-07-30").size());
-        });
+        return indexer.source->time_of(position, {.stop = stop}).transform(to_date);
     } catch (const GaveUp&) {
         return std::nullopt;
     } catch (const Retryable&) {

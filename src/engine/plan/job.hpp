@@ -15,6 +15,8 @@ struct Fetch {
     /// Of a sparse chain: as in an `Order`.
     std::optional<LoaderOptions> kept;
     bool may_stop_early = false;
+    /// The source is no node, but files or a database.
+    bool is_import = false;
 };
 
 /// The rows come from the loader's raw table.

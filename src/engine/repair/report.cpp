@@ -66,6 +66,7 @@ LayerReport::LayerReport(StoreReader& store, const Catalogue& catalogue, Records
     for (auto& [name, report] : loaders) {
         report.runs = coverage.runs(name);
         report.left_out = coverage.planned(name, Status::left_out);
+        report.unlinked = coverage.unlinked(name);
         report.below_floor = coverage.planned(name, Status::expired);
         report.asked = coverage.planned(name, Status::pending);
         if (const auto asked = requests.find(name); asked != requests.end()) report.requested = asked->second;

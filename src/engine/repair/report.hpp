@@ -19,6 +19,8 @@ struct LoaderReport {
     /// To be derived again, by a user's request.
     RangeSet requested;
     RangeSet without_raw;
+    /// Imported, and not known to be on a node's chain.
+    RangeSet unlinked;
     /// Loaded before something more was defined, and so not among `loaded`.
     RangeSet outgrown;
     RangeSet claimed;

@@ -28,7 +28,7 @@ class Verification {
           progress_(indexer.of_chain),
           stop_(stop) {}
 
-    Verdict run(Range range, const RangeSet& doubtful_inputs) && {
+    LoaderVerdict run(Range range, const RangeSet& doubtful_inputs) && {
         RangeSet ranges = report_.loaded.clip(range);
         verdict_.postponed = ranges.clip(doubtful_inputs);
         ranges.remove(doubtful_inputs);
@@ -240,17 +240,17 @@ class Verification {
     Progress& progress_;
     const std::stop_token& stop_;
     std::mutex mutex_;
-    Verdict verdict_{&info_};
+    LoaderVerdict verdict_{&info_};
 };
 
 }  // namespace
 
-std::vector<Verdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop) {
+std::vector<LoaderVerdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop) {
     const LayerReport report(indexer.store, indexer.catalogue, Records::chunks);
-    std::vector<Verdict> verdicts;
+    std::vector<LoaderVerdict> verdicts;
     for (const Loader* loader : target.loaders) {
         RangeSet doubtful;
-        for (const Verdict& earlier : verdicts) {
+        for (const LoaderVerdict& earlier : verdicts) {
             if (!loader->reads(*earlier.loader)) continue;
             RangeSet damaged = earlier.postponed;
             for (const Finding& finding : earlier.findings) damaged.add(finding.range);
@@ -262,7 +262,7 @@ std::vector<Verdict> verify(Indexer& indexer, const Target& target, const std::s
     return verdicts;
 }
 
-std::optional<Range> tied_to(TableReader& store, const Verdict& blocks, const Hash& root) {
+std::optional<Range> tied_to(TableReader& store, const LoaderVerdict& blocks, const Hash& root) {
     const std::string column(blocks.loader->hash_column);
     const Table hashes = blocks.loader->raw->select({column});
     for (const Range run : blocks.sound.ranges()) {

@@ -5,7 +5,7 @@
 namespace chainkeep {
 
 /// What was found of one loader.
-struct Verdict {
+struct LoaderVerdict {
     const LoaderInfo* loader = nullptr;
     /// Hashed afresh, and equal to what deriving it again gives.
     RangeSet sound;
@@ -18,9 +18,9 @@ struct Verdict {
 
 /// Hashes the raw rows again, checks every link, and compares the tables with what those rows give. It needs no node,
 /// and writes nothing.
-std::vector<Verdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop);
+std::vector<LoaderVerdict> verify(Indexer& indexer, const Target& target, const std::stop_token& stop);
 
 /// The sound blocks that end in `root`; nothing if it is the hash of none of them.
-std::optional<Range> tied_to(TableReader& store, const Verdict& blocks, const Hash& root);
+std::optional<Range> tied_to(TableReader& store, const LoaderVerdict& blocks, const Hash& root);
 
 }  // namespace chainkeep

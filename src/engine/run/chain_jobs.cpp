@@ -105,6 +105,7 @@ class BlockWriter {
         for (const Edges& chunk : of_chunks) edges = edges.then(chunk);
         Replace replace = writer_.replacement(done, edges, of_chunks);
         replace.unfinalized_from = unfinalized_;
+        replace.is_imported = job_.fetch() != nullptr && job_.fetch()->is_import;
         if (job_.fetch() != nullptr) replace.changed = changed_by(indexer_, job_, blocks_, edges.parent);
         indexer_.cross_check.commit_if_agreed(chain_.info().layer, finalized_, [&] { writer_.commit(replace); });
         return done.range.end;

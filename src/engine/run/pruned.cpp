@@ -13,7 +13,8 @@ struct Horizon {
 
 Horizon horizon_of_chain(const Indexer& indexer, Position from, const RetryBudget& budget) {
     const Position oldest = indexer.source->oldest(from, budget);
-    return {oldest, fmt::format("this node has no blocks before {} {}", unit_of(indexer.store.layer()), oldest)};
+    return {oldest, fmt::format("this node has no blocks before {} {} ({})", unit_of(indexer.store.layer()), oldest,
+                                history_advice)};
 }
 
 /// It goes by whole pieces. What it leaves, the jobs find one by one.

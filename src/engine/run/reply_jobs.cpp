@@ -173,29 +173,32 @@ ReplyJobs::Fetched ReplyJobs::fetch(const Job& job, const RetryBudget& budget) c
 }
 
 void ReplyJobs::replay(const Job& job, const std::stop_token& stop) const {
+    RowWriter writer(indexer_, loader_, job);
+    read_kept(indexer_.store, job, writer.batch(), stop);
+    writer.commit(job);
+}
+
+void ReplyJobs::read_kept(TableReader& store, const Job& job, Batch& batch, const std::stop_token& stop) const {
     const Table& raw = *loader_.info().raw;
     const std::string_view unit = unit_of(loader_.info().layer);
     const Questions questions =
         loader_.questions(job.range, job.scope.options, inputs_of(indexer_.store, job.coverage));
-    RowWriter writer(indexer_, loader_, job);
     auto next = questions.begin();
-    indexer_.store.scan(raw, job.range, [&](const StoredRow& row) {
+    store.scan(raw, job.range, [&](const StoredRow& row) {
         const Position position = row.number(raw.columns.front().name);
         if (next == questions.end() || (*next)->position() != position)
             throw BadData("{} lacks a row before {} {}, or has one too many", raw.name, unit, position);
-        const auto parser = (*next++)->parser(job.scope, writer.batch());
+        const auto parser = (*next++)->parser(job.scope, batch);
         const auto feed = [&](const StoredRow& part) {
             throw_if_stopped(stop);
             parser->feed(part.text("payload"));
         };
         within(fmt::format("{} at {} {}", raw.name, unit, position), [&] {
-            row.is_null("payload") ? indexer_.store.scan(*loader_.info().raw_parts, {position, position + 1}, feed)
-                                   : feed(row);
+            row.is_null("payload") ? store.scan(*loader_.info().raw_parts, {position, position + 1}, feed) : feed(row);
             check_payload_hash(row, parser->finish());
         });
     });
     if (next != questions.end()) throw BadData("{} lacks the row of {} {}", raw.name, unit, (*next)->position());
-    writer.commit(job);
 }
 
 std::optional<std::string> ReplyJobs::confirmed_lack(const Inquiry& inquiry, const RetryBudget& budget) const {

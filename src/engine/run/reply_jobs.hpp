@@ -23,6 +23,9 @@ class ReplyJobs {
     Fetched fetch(const Job& job, const RetryBudget& budget) const;
     /// Throws BadData if the raw table is damaged.
     void replay(const Job& job, const std::stop_token& stop) const;
+    /// Adds to `batch` the rows that the replies in the raw table of `store` give, which may be another store. Throws
+    /// the same.
+    void read_kept(TableReader& store, const Job& job, Batch& batch, const std::stop_token& stop) const;
 
     /// Why no node has the first replies of `range`; nothing if one has any of them, or there is nothing to ask.
     std::optional<std::string> probe(Range range, const Coverage& coverage, const RetryBudget& budget) const;

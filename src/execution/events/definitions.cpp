@@ -47,9 +47,9 @@ WatchedEvent read_event(Json json) {
     if (const auto table = json.find("table")) {
         watched.table = table->text();
         // It goes into SQL and paths.
-        if (watched.table.empty() ||
+        if (!watched.table.contains("_evt_") ||
             watched.table.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
-            throw BadData("a table's name is not in snake case");
+            throw BadData("a table's name is not an event's, in snake case");
     } else {
         watched.child_parameter = json.read("child_parameter", parse_uint64);
         if (watched.child_parameter >= watched.event.parameters.size())

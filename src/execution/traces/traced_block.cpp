@@ -110,7 +110,7 @@ std::vector<TracedBlock> read_traced_blocks(const Chain& chain, Range range, con
     for (const Range part : derived.ranges()) read_derived(chain, part, stored.scan, blocks);
     for (const Range part : only_loaded.ranges()) {
         stored.scan(*info.raw, part, [&](const StoredRow& row) {
-            blocks[row.number("block_number")] = traced_block_of(BlockRecord(row, chain).block());
+            blocks[row.number("block_number")] = traced_block_of(BlockRecord::restore(row, chain)->block());
         });
     }
     if (blocks.size() != range.size()) throw BadData("the store lacks some of {}", describe(Layer::execution, range));

@@ -47,7 +47,7 @@ size_t count_logs(const execution::LogsByBlock& blocks) {
 }
 
 execution::BlockLogs logs_from_receipts(ExecutionNodes& nodes, Route& route, Position number) {
-    const auto record = nodes.read(route, {number, number + 1})->block_at(number);
+    const auto record = nodes.lone_block(route, number);
     return execution::logs_of(dynamic_cast<const execution::BlockRecord&>(*record).block());
 }
 

@@ -9,6 +9,12 @@ Archive::Archive(const StoreOptions& options) : client_(options, Client::Role::a
         throw UsageError("--from must end in the name of beacon-indexer's database, of letters, digits and _");
 }
 
+bool Archive::is_at(const StoreOptions& options) {
+    if (Client(options, Client::Role::archive).database().empty()) return false;
+    Archive archive(options);
+    return !archive.has("store_info") && (archive.has("raw_genesis") || archive.has("raw_blocks"));
+}
+
 std::string Archive::location() const {
     return fmt::format("{} (database {})", client_.label(), client_.database());
 }

@@ -19,6 +19,9 @@ class Archive {
     /// `options.location` is as for a store, and must name the database.
     explicit Archive(const StoreOptions& options);
 
+    /// Whether `options.location` names a database with such tables, which is no layer of a store.
+    static bool is_at(const StoreOptions& options);
+
     std::string location() const;
     /// The last reply in `raw_genesis` or `raw_specs`. Throws if there is none.
     std::string newest_payload(std::string_view table);

@@ -11,14 +11,9 @@
 #include "codec/number.hpp"
 
 namespace chainkeep {
-namespace {
-
-constexpr size_t most_bytes = 256 << 20;
-/// About how much larger a footer is in memory than in its file.
-constexpr size_t footer_growth = 10;
 
 /// What one row group knows of a column's values.
-struct Summary {
+struct RowGroupSummary {
     Range bounds;
     std::unique_ptr<parquet::BloomFilter> filter;
 
@@ -28,9 +23,16 @@ struct Summary {
     }
 };
 
-std::vector<Summary> read_summaries(const os::File& file, const std::shared_ptr<parquet::FileMetaData>& metadata,
-                                    const std::string& column) {
-    std::vector<Summary> summaries;
+namespace {
+
+constexpr size_t most_bytes = 256 << 20;
+/// About how much larger a footer is in memory than in its file.
+constexpr size_t footer_growth = 10;
+
+std::vector<RowGroupSummary> read_summaries(const os::File& file,
+                                            const std::shared_ptr<parquet::FileMetaData>& metadata,
+                                            const std::string& column) {
+    std::vector<RowGroupSummary> summaries;
     ParquetReader(file, metadata).use([&](parquet::arrow::FileReader& reader) {
         const int index = metadata->schema()->ColumnIndex(column);
         if (index < 0) throw parquet::ParquetException("it has no column ", column);
@@ -49,7 +51,7 @@ struct FileIndex::Entry {
     std::mutex mutex;
     std::shared_ptr<parquet::FileMetaData> metadata;
     /// Of the columns that have been searched, one for each row group.
-    std::map<std::string, std::vector<Summary>> summaries;
+    std::map<std::string, std::vector<RowGroupSummary>> summaries;
     /// What the index has counted for it. Under the index's lock.
     size_t bytes = 0;
     bool is_kept = true;
@@ -97,9 +99,9 @@ FileIndex::Candidates FileIndex::candidates(const FileId& id, const os::File& fi
         ParquetReader(file).use([&](auto& reader) { entry->metadata = reader.parquet_reader()->metadata(); });
         account_for(*entry, footer_growth * entry->metadata->size());
     }
-    const auto summary_of = [&](const std::string& column, int group) -> const Summary& {
+    const auto summary_of = [&](const std::string& column, int group) -> const RowGroupSummary& {
         if (!entry->summaries.contains(column)) {
-            for (const Summary& read : entry->summaries[column] = read_summaries(file, entry->metadata, column))
+            for (const RowGroupSummary& read : entry->summaries[column] = read_summaries(file, entry->metadata, column))
                 account_for(*entry, read.filter ? read.filter->GetBitsetSize() : 0);
         }
         return entry->summaries.at(column).at(group);

@@ -16,7 +16,7 @@
 namespace chainkeep {
 namespace {
 
-constexpr int64_t stream_buffer_bytes = 64 << 10;
+constexpr int64_t read_buffer_bytes = 64 << 10;
 
 std::string_view first_sentence(std::string_view message) {
     if (message.ends_with('.')) message.remove_suffix(1);
@@ -70,7 +70,7 @@ int64_t rows_a_step(const Table& table) {
 ParquetReader::ParquetReader(const os::File& file, std::shared_ptr<parquet::FileMetaData> metadata) : file_(file) {
     parquet::ReaderProperties properties(memory_pool());
     properties.enable_buffered_stream();
-    properties.set_buffer_size(stream_buffer_bytes);
+    properties.set_buffer_size(read_buffer_bytes);
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties;
     arrow_properties.set_pre_buffer(false);

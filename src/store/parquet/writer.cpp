@@ -16,7 +16,7 @@
 namespace chainkeep {
 namespace {
 
-constexpr int64_t stream_buffer_bytes = 64 << 10;
+constexpr int64_t write_buffer_bytes = 64 << 10;
 
 /// More different values than a row group has in any one column of hashes or addresses.
 constexpr int64_t most_distinct = Rows::full_bytes / 128;
@@ -98,7 +98,7 @@ ParquetWriter::ParquetWriter(const Table& table, StagedFile file)
     const os::File created = os::File::create(state.file.path());
     with_context(state.file, [&] {
         state.stream = value_of(arrow::io::BufferedOutputStream::Create(
-            stream_buffer_bytes, memory_pool(), value_of(arrow::io::FileOutputStream::Open(created.duplicate()))));
+            write_buffer_bytes, memory_pool(), value_of(arrow::io::FileOutputStream::Open(created.duplicate()))));
         state.writer = value_of(
             parquet::arrow::FileWriter::Open(*state.schema, memory_pool(), state.stream, writer_properties(table)));
     });

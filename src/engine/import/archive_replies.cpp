@@ -1,5 +1,5 @@
 #include "base/log.hpp"
-#include "engine/import/import.hpp"
+#include "engine/import/archive.hpp"
 #include "engine/run/reply_jobs.hpp"
 #include "engine/run/row_digests.hpp"
 #include "engine/run/writer.hpp"
@@ -123,7 +123,8 @@ class ReplyImport {
 
 }  // namespace
 
-Position import_replies(const Indexer& indexer, const FetchedLoader& loader, Archive& archive, const Job& job) {
+Position import_archived_replies(const Indexer& indexer, const FetchedLoader& loader, Archive& archive,
+                                 const Job& job) {
     return ReplyImport(indexer, loader, archive, job).run();
 }
 

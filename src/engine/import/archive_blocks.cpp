@@ -1,5 +1,5 @@
 #include "base/log.hpp"
-#include "engine/import/import.hpp"
+#include "engine/import/archive.hpp"
 #include "engine/import/linked_runs.hpp"
 #include "engine/run/chain_jobs.hpp"
 
@@ -50,7 +50,7 @@ void write_run(const Indexer& indexer, Archive& archive, const Job& job, const s
 
 }  // namespace
 
-Position import_blocks(const Indexer& indexer, Archive& archive, const Job& job) {
+Position import_archived_blocks(const Indexer& indexer, Archive& archive, const Job& job) {
     // Those were stored without their replies, and only a node may replace them.
     if (!job.basis.empty()) return job.range.end;
     for (const auto& run : linked_runs(candidates_around(indexer, archive, job.range))) {
