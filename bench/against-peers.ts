@@ -6,18 +6,22 @@ import { Nodes } from "./nodes/nodes.ts";
 import { installReplay } from "./nodes/replay.ts";
 import { type Options, readOptions } from "./options.ts";
 import { rowMismatches } from "./race.ts";
-import { eventsTable, figuresTable, floorsTable, list, targetsTable, tracesTable } from "./report.ts";
+import { eventsTable, figuresTable, floorsTable, gethTable, list, targetsTable, tracesTable } from "./report.ts";
 import { beacon } from "./scenarios/beacon.ts";
 import { distantNode } from "./scenarios/distant-node.ts";
 import { eachStore } from "./scenarios/each-store.ts";
 import { events } from "./scenarios/events.ts";
 import { execution } from "./scenarios/execution.ts";
+import { geth } from "./scenarios/geth.ts";
+import { importing } from "./scenarios/import.ts";
 import { longRange } from "./scenarios/long-range.ts";
 import type { Outcome, Scenario } from "./scenarios/scenario.ts";
 import { traces } from "./scenarios/traces.ts";
 import { transform } from "./scenarios/transform.ts";
 
 const SCENARIOS: Record<Options["only"][number], Scenario> = {
+  geth,
+  import: importing,
   execution,
   events,
   traces,
@@ -45,14 +49,19 @@ for (const name of options.only) {
 await nodes.close();
 
 const results = outcomes.flatMap((outcome) => outcome.results);
+const gethResults = outcomes.flatMap((outcome) => outcome.geth ?? []);
+const importResults = outcomes.flatMap((outcome) => outcome.imports ?? []);
 const eventResults = outcomes.flatMap((outcome) => outcome.events ?? []);
 const traceResults = outcomes.flatMap((outcome) => outcome.traces ?? []);
 const targets = outcomes.flatMap((outcome) => outcome.targets);
 const floors = outcomes.flatMap((outcome) => outcome.floors ?? []);
-faults.push(...rowMismatches([...results, ...eventResults]).map((mismatch) => `Row counts differ in ${mismatch}.`));
+const mismatches = [gethResults, importResults, [...results, ...eventResults]].flatMap(rowMismatches);
+faults.push(...mismatches.map((mismatch) => `Row counts differ in ${mismatch}.`));
 
 const sections = [
   "## Figures",
+  ...(gethResults.length ? [gethTable(gethResults)] : []),
+  ...(importResults.length ? [figuresTable(importResults)] : []),
   ...(results.length ? [figuresTable(results)] : []),
   ...(eventResults.length ? [eventsTable(eventResults)] : []),
   ...(traceResults.length ? [tracesTable(traceResults)] : []),

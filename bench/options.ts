@@ -6,7 +6,18 @@ import { choices, count, parsedOrExit } from "./flags.ts";
 import type { Layer } from "./nodes/node.ts";
 import { STORE_NAMES } from "./stores.ts";
 
-const SCENARIO_NAMES = ["execution", "events", "traces", "beacon", "transform", "latency", "stores", "range"] as const;
+const SCENARIO_NAMES = [
+  "geth",
+  "import",
+  "execution",
+  "events",
+  "traces",
+  "beacon",
+  "transform",
+  "latency",
+  "stores",
+  "range",
+] as const;
 const TRACE_PARTS = ["cpu", "replies", "range"] as const;
 
 const USAGE = `usage: ./dev bench [OPTION]...
@@ -17,8 +28,11 @@ const USAGE = `usage: ./dev bench [OPTION]...
   --layers A,B          for transform, latency and stores: consensus, execution (default: both)
   --stores A,B          for stores: parquet, postgres, clickhouse (default: the two databases)
   --runs N              runs of which the median is taken (default 3)
-  --slow-runs N         the same for ethereum-etl, --peer, the stores scenario and the memory of traces (default 1)
+  --slow-runs N         the same for the slowest contenders; the report gives the runs of each (default 1)
   --blocks N            execution blocks (default 1000)
+  --geth-blocks N       those of the geth scenario (default 300)
+  --import-blocks N     those, of mainnet's size, that the import scenario reads on 1 core and on 2 (default 1200)
+  --file-blocks N       the small ones in each of the ten files by which it measures memory, up to 8192 (default 8192)
   --etl-blocks N        those for ethereum-etl; 0 leaves it out (default 100)
   --range-blocks N      those that the range scenario holds against ten times as many (default 200)
   --event-blocks N      those whose logs the events scenario fetches (default 50400, a week)
@@ -31,6 +45,11 @@ const USAGE = `usage: ./dev bench [OPTION]...
   --cryo-settings JSON  arguments of cryo.freeze, laid over the default ones
   --peer COMMAND        a beacon indexer to compare with
   --peer-name TEXT      its name and version in the report
+  --baseline PROGRAM    for stores: another build of chainkeep to compare with
+  --baseline-name TEXT  its name in the report
+
+The first run of the geth scenario builds geth, which takes several minutes. Its chain and the files of the import
+scenario are made once, and kept in .tools/bench.
 
 The shell runs COMMAND in an empty folder. It must index the slots from START_SLOT to before END_SLOT of the node at
 BEACON_NODE_URL, and leave one row a block in the table \`blocks\` of the empty database CLICKHOUSE_DATABASE, which is
@@ -56,6 +75,9 @@ function parse() {
       runs: text("3"),
       "slow-runs": text("1"),
       blocks: text("1000"),
+      "geth-blocks": text("300"),
+      "import-blocks": text("1200"),
+      "file-blocks": text("8192"),
       "etl-blocks": text("100"),
       "range-blocks": text("200"),
       "event-blocks": text("50400"),
@@ -68,6 +90,8 @@ function parse() {
       "cryo-settings": text("{}"),
       peer: { type: "string" },
       "peer-name": text("the peer"),
+      baseline: { type: "string" },
+      "baseline-name": text("the baseline"),
       help: { type: "boolean", short: "h" },
     },
   });
@@ -84,6 +108,9 @@ function parse() {
     runs: count("runs", values.runs),
     slowRuns: count("slow-runs", values["slow-runs"]),
     lengths: { execution: blocks, consensus: count("slots", values.slots) },
+    gethBlocks: count("geth-blocks", values["geth-blocks"], 2),
+    importBlocks: count("import-blocks", values["import-blocks"]),
+    fileBlocks: count("file-blocks", values["file-blocks"]),
     etlBlocks: Math.min(blocks, count("etl-blocks", values["etl-blocks"], 0)),
     rangeBlocks: count("range-blocks", values["range-blocks"]),
     eventBlocks: count("event-blocks", values["event-blocks"]),
@@ -96,6 +123,7 @@ function parse() {
     cryoTraceSettings: { ...CRYO_TRACE_SETTINGS, ...cryoChanges },
     peer: values.peer,
     peerName: values["peer-name"],
+    baseline: values.baseline ? { name: values["baseline-name"], program: resolve(values.baseline) } : undefined,
   };
 }
 

@@ -11,6 +11,8 @@ export interface Run extends Usage {
   rows: RowCounts;
   /** Where the node counts it. */
   traffic?: Traffic;
+  /** Where the node is a real one. */
+  nodeCpuSeconds?: number;
 }
 
 export interface Contender {
@@ -21,6 +23,8 @@ export interface Contender {
   run(): Promise<Run>;
 }
 
+export const slow = (contender: Contender): Contender => ({ ...contender, slow: true });
+
 export interface Result extends Run, Pick<Contender, "name" | "range"> {
   runs: Run[];
 }
@@ -29,6 +33,7 @@ function summarize({ name, range }: Contender, runs: Run[]): Result {
   const middle = (figure: keyof Usage | "bytes") => median(runs.map((run) => run[figure]));
   const traffic = runs.flatMap((run) => run.traffic ?? []);
   const middleOfTraffic = (figure: keyof Traffic) => median(traffic.map((it) => it[figure]));
+  const nodeCpu = runs.flatMap((run) => run.nodeCpuSeconds ?? []);
   return {
     name,
     range,
@@ -39,6 +44,7 @@ function summarize({ name, range }: Contender, runs: Run[]): Result {
     bytes: middle("bytes"),
     rows: runs[0]?.rows ?? {},
     traffic: traffic.length ? { calls: middleOfTraffic("calls"), bytes: middleOfTraffic("bytes") } : undefined,
+    nodeCpuSeconds: nodeCpu.length ? median(nodeCpu) : undefined,
   };
 }
 

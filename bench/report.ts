@@ -38,6 +38,20 @@ export function figuresTable(results: readonly Result[]): string {
   return table(["Program", "Range", ...figures], 2, rows);
 }
 
+export function gethTable(results: readonly Result[]): string {
+  const figures = ["Runs", "Blocks/s", "CPU ms a block", "geth's CPU ms a block", "Peak MiB", "Stored MB"];
+  const rows = results.map((result) => [
+    result.name,
+    number(result.runs.length),
+    number(blocksOf(result) / result.wallSeconds),
+    number(cpuMsPerBlock(result), 1),
+    result.nodeCpuSeconds === undefined ? "" : number((1000 * result.nodeCpuSeconds) / blocksOf(result), 1),
+    number(result.peakMiB),
+    number(result.bytes / 1e6, 1),
+  ]);
+  return table(["Program", ...figures], 1, rows);
+}
+
 /** Each result has one table, whose rows are the events. */
 export function eventsTable(results: readonly Result[]): string {
   const figures = ["Blocks", "Events", "Runs", "CPU s", "Wall s", "Events/s", "Events a CPU s"];

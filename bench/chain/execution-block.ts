@@ -58,18 +58,30 @@ export interface BodySummary {
   bytes: number;
 }
 
-export function makeHeader(position: number, transactions: readonly Transaction[], parent?: Header): Header {
-  const body: BodySummary = {
+export function summaryOf(transactions: readonly Transaction[]): BodySummary {
+  return {
     transactionsRoot: listRoot(transactions.map(({ encoded }) => encoded)),
     receiptsRoot: listRoot(encodeReceipts(transactions)),
     logsBloom: bloomOfAll(transactions),
     gasUsed: gasOf(transactions),
     bytes: bytesOf(transactions),
   };
-  return headerOver(body, position, parent);
+}
+
+export function makeHeader(position: number, transactions: readonly Transaction[], parent?: Header): Header {
+  return headerOver(summaryOf(transactions), position, parent);
 }
 
 export function headerOver(body: BodySummary, position: number, parent?: Header): Header {
+  return sealBlock(body, position, parent).header;
+}
+
+/** `encoded` is the header's RLP, and `withdrawals` has that of each withdrawal. */
+export function sealBlock(
+  body: BodySummary,
+  position: number,
+  parent?: Header,
+): { header: Header; encoded: string; withdrawals: string[] } {
   const { transactionsRoot, receiptsRoot, logsBloom, gasUsed } = body;
   const dice = new Dice(`header ${position}`);
   const withdrawals = makeWithdrawals(position).map(({ index, validatorIndex, address, amount }) =>
@@ -99,12 +111,13 @@ export function headerOver(body: BodySummary, position: number, parent?: Header)
     parentBeaconBlockRoot: dice.digits(32),
   });
   const encoded = rlpList(fields.map(([, value]) => (typeof value === "number" ? rlpInteger(value) : rlpBytes(value))));
-  return {
+  const header = {
     ...Object.fromEntries(fields.map(([name, it]) => [name, typeof it === "number" ? quantity(it) : `0x${it}`])),
     hash: `0x${keccak(encoded)}`,
     number: quantity(FIRST_BLOCK + position),
     size: quantity(body.bytes + encoded.length / 2),
   };
+  return { header, encoded, withdrawals };
 }
 
 export function blockJson(header: Header, body: readonly Transaction[]) {

@@ -5,12 +5,13 @@ import { type StoreKind, storeArguments } from "../../tests/e2e/support/stores.t
 import { sourceOf } from "../../tests/e2e/support/tables.ts";
 import type { Range } from "../nodes/node.ts";
 import type { Contender, Run } from "../race.ts";
-import { bytesStored, countRows, inCopyOf, inStore, STORE_NAMES } from "../stores.ts";
+import { bytesStored, countRows, inCopyOf, inFolder, inStore, STORE_NAMES } from "../stores.ts";
 import { timeProcess, type Usage } from "../usage.ts";
 
 export const TABLES = { consensus: ["blocks", "transactions"], execution: ["blocks", "transactions", "logs"] };
 
-const COMMON_FLAGS = ["--log-level", "warning", "--loaders", "blocks"];
+const QUIET = ["--log-level", "warning"];
+const COMMON_FLAGS = [...QUIET, "--loaders", "blocks"];
 
 export function rangeFlags({ layer, url, start, length }: Range): string[] {
   const [node, unit] = layer === "consensus" ? ["beacon", "slot"] : ["rpc", "block"];
@@ -25,15 +26,26 @@ async function withContents(usage: Usage, store: string, { layer }: Range): Prom
   return { ...usage, rows, bytes: await bytesStored(store) };
 }
 
-export function timeSync(range: Range, flags: readonly string[], store: string): Promise<Usage> {
-  return timeProcess([CHAINKEEP, "sync", ...COMMON_FLAGS, ...rangeFlags(range), ...flags, ...storeArguments(store)]);
+export function timeSync(range: Range, flags: readonly string[], store: string, program = CHAINKEEP): Promise<Usage> {
+  return timeProcess([program, "sync", ...COMMON_FLAGS, ...rangeFlags(range), ...flags, ...storeArguments(store)]);
 }
 
-export function sync(range: Range, flags: readonly string[] = [], kind: StoreKind = "parquet"): Contender {
+/** A build of chainkeep. */
+export interface Build {
+  name: string;
+  program: string;
+}
+
+export function sync(
+  range: Range,
+  flags: readonly string[] = [],
+  kind: StoreKind = "parquet",
+  { name, program }: Build = { name: "chainkeep", program: CHAINKEEP },
+): Contender {
   return {
-    name: nameOf(`chainkeep to ${STORE_NAMES[kind]}`, flags),
+    name: nameOf(`${name} to ${STORE_NAMES[kind]}`, flags),
     range,
-    run: () => inStore(kind, async (store) => withContents(await timeSync(range, flags, store), store, range)),
+    run: () => inStore(kind, async (store) => withContents(await timeSync(range, flags, store, program), store, range)),
   };
 }
 
@@ -46,16 +58,35 @@ function allowedCores(): number[] {
   });
 }
 
+const pinnedTo = (cores: number): string[] => ["taskset", "--cpu-list", allowedCores().slice(0, cores).join()];
+
+const onCores = (cores: number): string => `on ${cores} ${cores === 1 ? "core" : "cores"}`;
+
+/** The range must be all that the files hold. Its node, if it has one, only tells the network. */
+export function importFiles(range: Range, files: string, flags: readonly string[] = [], cores?: number): Contender {
+  const program = [...(cores ? pinnedTo(cores) : []), CHAINKEEP];
+  const source = ["--from", files, ...(range.url ? [`--rpc=${range.url}`] : [])];
+  return {
+    name: nameOf(`\`import\` ${cores ? onCores(cores) : "from files"}`, flags),
+    range,
+    run: () =>
+      inFolder(async (store) => {
+        const usage = await timeProcess([...program, "import", ...source, ...QUIET, ...flags, "--store", store]);
+        return withContents(usage, store, range);
+      }),
+  };
+}
+
 /** Loads the range once. Gives a contender that transforms a copy of it on so many cores. */
 export async function loadForTransform(range: Range, flags: readonly string[]): Promise<(cores: number) => Contender> {
   const loaded = scratchDirectory();
   await timeProcess([CHAINKEEP, "load", "backfill", ...COMMON_FLAGS, ...rangeFlags(range), "--store", loaded]);
   return (cores) => ({
-    name: nameOf(`\`transform\` on ${cores} ${cores === 1 ? "core" : "cores"}`, flags),
+    name: nameOf(`\`transform\` ${onCores(cores)}`, flags),
     range,
     run: () =>
       inCopyOf(loaded, async (store) => {
-        const pinned = ["taskset", "--cpu-list", allowedCores().slice(0, cores).join(), CHAINKEEP];
+        const pinned = [...pinnedTo(cores), CHAINKEEP];
         const usage = await timeProcess([...pinned, "transform", "batch", ...COMMON_FLAGS, ...flags, "--store", store]);
         return withContents(usage, store, range);
       }),

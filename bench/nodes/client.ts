@@ -3,6 +3,8 @@
 import { quantity } from "../chain/encoding.ts";
 import type { Range } from "./node.ts";
 
+const SSZ = "application/octet-stream";
+
 export async function callRpc(url: string, method: string, ...params: unknown[]): Promise<string> {
   const reply = await fetch(url, { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }) });
   return reply.text();
@@ -13,6 +15,15 @@ export async function fetchBeaconBlock(url: string, slot: number): Promise<strin
   const reply = await fetch(`${url}/eth/v2/beacon/blocks/${slot}`);
   const text = await reply.text();
   return reply.ok ? text : undefined;
+}
+
+/** A node renders each block's SSZ on the first request for it. This fails if it answers in another form. */
+export async function warmSsz({ url, start, length }: Range): Promise<void> {
+  for (let slot = start; slot < start + length; slot++) {
+    const reply = await fetch(`${url}/eth/v2/beacon/blocks/${slot}`, { headers: { accept: SSZ } });
+    await reply.arrayBuffer();
+    if (reply.ok && reply.headers.get("content-type") !== SSZ) throw new Error("the node does not serve SSZ");
+  }
 }
 
 const WARM_AT_ONCE = 100;

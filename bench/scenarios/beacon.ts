@@ -4,29 +4,33 @@ import { beaconPeer } from "../contenders/beacon-peer.ts";
 import { sync } from "../contenders/chainkeep.ts";
 import { floorsOf } from "../floor/floor.ts";
 import { hasCpuFlag } from "../machine.ts";
-import { race } from "../race.ts";
+import { warmSsz } from "../nodes/client.ts";
+import { race, slow } from "../race.ts";
 import { atLeast, atMost, type Scenario } from "./scenario.ts";
 
 export const beacon: Scenario = async (nodes, options) => {
   const range = await nodes.range("consensus", options.lengths.consensus);
+  // Our own node has only JSON.
+  if (options.replay) await warmSsz(range);
   const results = await race(
     {
+      ssz: options.replay ? sync(range, ["--wire", "ssz", "--skip-senders"]) : undefined,
       lean: sync(range, ["--skip-senders"]),
-      full: sync(range),
-      clickhouse: options.peer ? sync(range, [], "clickhouse") : undefined,
+      full: slow(sync(range)),
+      clickhouse: options.peer ? slow(sync(range, [], "clickhouse")) : undefined,
       peer: options.peer ? beaconPeer(range, options.peerName, options.peer) : undefined,
     },
     options,
   );
-  const { lean, full, clickhouse, peer } = results;
+  const { ssz, lean, full, clickhouse, peer } = results;
   const hasIfma = hasCpuFlag("avx512ifma");
   return {
     results: Object.values(results).filter((result) => result !== undefined),
     targets: [
       {
-        work: "Beacon blocks, raw kept, `--skip-senders`",
+        work: "Beacon blocks, `--wire ssz --skip-senders`, raw kept",
         aim: "at most 1/10 of the peer's CPU",
-        ratios: peer ? [atMost(1 / 10, lean.cpuSeconds / peer.cpuSeconds, "of its CPU")] : [],
+        ratios: peer && ssz ? [atMost(1 / 10, ssz.cpuSeconds / peer.cpuSeconds, "of the peer's CPU")] : [],
       },
       {
         work: "Beacon blocks, default settings",

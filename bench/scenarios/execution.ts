@@ -4,7 +4,7 @@ import { sync } from "../contenders/chainkeep.ts";
 import { CRYO_VERSION, cryo } from "../contenders/cryo.ts";
 import { ETHEREUM_ETL_VERSION, ethereumEtl } from "../contenders/ethereum-etl.ts";
 import { floorsOf } from "../floor/floor.ts";
-import { race } from "../race.ts";
+import { race, slow } from "../race.ts";
 import { atMost, type Scenario } from "./scenario.ts";
 
 export const execution: Scenario = async (nodes, options) => {
@@ -19,7 +19,7 @@ export const execution: Scenario = async (nodes, options) => {
     {
       noRaw: sync(ours, ["--no-raw", "--skip-senders"]),
       raw: sync(ours, ["--skip-senders"]),
-      withSenders: sync(ours),
+      withSenders: slow(sync(ours)),
       cryo: cryoPeer,
       besideEtl: etlPeer && ours.length !== short.length ? sync(short, ["--skip-senders"]) : undefined,
       etl: etlPeer,

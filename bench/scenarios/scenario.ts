@@ -20,6 +20,10 @@ export interface Target {
 
 export interface Outcome {
   results: Result[];
+  /** Results over the chain of a real geth. */
+  geth?: Result[];
+  /** Results over made-up files. */
+  imports?: Result[];
   /** Results that are counted in events, not in blocks. */
   events?: Result[];
   /** Results that are counted in frames. Their scenario checks the counts. */
