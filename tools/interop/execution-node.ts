@@ -4,7 +4,7 @@ import { expectedExecutionTables } from "../../tests/e2e/support/execution/oracl
 import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
 import { readExecutionTables } from "../../tests/e2e/support/tables.ts";
 import { blockNumberAt, rpcClient } from "../devnet/json-rpc.ts";
-import { sync, verify } from "./indexer.ts";
+import { countRlpBlocks, sync, verify } from "./indexer.ts";
 import type { Report } from "./report.ts";
 
 const BLOCKS = 16;
@@ -17,9 +17,15 @@ export async function checkExecutionNode(report: Report, { href }: URL): Promise
   const startBlock = Math.max(0, endBlock - BLOCKS);
   report.say(`blocks ${startBlock} to ${endBlock - 1}`);
 
-  const store = scratchDirectory();
-  await sync(store, [`--start-block=${startBlock}`, `--end-block=${endBlock}`], { ETH_RPC_URL: href });
   const expected = await expectedExecutionTables(href, { startBlock, endBlock });
-  report.compare("execution", await readExecutionTables(store), expected);
-  await verify(report, store);
+  for (const wire of ["json", "rlp"]) {
+    const store = scratchDirectory();
+    const flags = [`--start-block=${startBlock}`, `--end-block=${endBlock}`, `--wire=${wire}`];
+    await sync(store, flags, { ETH_RPC_URL: href });
+    const asRlp = await countRlpBlocks(store);
+    report.say(`--wire ${wire}: ${asRlp} of ${endBlock - startBlock} blocks came as RLP`);
+    if (wire === "rlp" && asRlp === 0) continue;
+    report.compare("execution", await readExecutionTables(store), expected);
+    await verify(report, store);
+  }
 }

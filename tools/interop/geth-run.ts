@@ -9,6 +9,7 @@ import { type Geth, startGeth } from "./geth.ts";
 import { verify } from "./indexer.ts";
 import { deployMarket } from "./market.ts";
 import type { Report } from "./report.ts";
+import { compareSources } from "./sources.ts";
 import { FollowedStore, runPrintedFix, syncedStore } from "./stores.ts";
 import { growTo, TRANSACTION_TYPES } from "./traffic.ts";
 
@@ -64,4 +65,5 @@ export async function checkGeth(report: Report, program: string): Promise<void> 
     report.say(`${command}, at the end`);
     await verify(report, folder);
   }
+  await compareSources(report, geth, { ere: await blockNumberAt(geth.rpc, "latest") });
 }

@@ -1,4 +1,4 @@
-// `geth --dev` on loopback, with a folder and a port that outlast a restart. It seals a block when it has a transaction.
+// geth on loopback, with a folder and a port that outlast a restart. `--dev` seals a block when it has a transaction.
 
 import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
@@ -35,7 +35,11 @@ export interface Geth extends AsyncDisposable {
   readonly rpc: Rpc;
   /** Ends it, with SIGTERM for `stop` and SIGKILL for `kill`, and starts it again. */
   restart(ending: keyof RunningServer): Promise<void>;
+  /** Stops it, has it write its blocks up to `last` as era files, and starts it again. Gives their folder. */
+  exportHistory(format: EraFormat, last: number): Promise<string>;
 }
+
+export type EraFormat = "era1" | "ere";
 
 export interface Genesis {
   config: Record<string, unknown>;
@@ -65,16 +69,27 @@ async function initialize(program: string, directory: string, genesis: Genesis):
 
 export async function startGeth(program: string, genesis?: Genesis): Promise<Geth> {
   const directory = scratchDirectory();
+  return startIn(program, directory, ["--dev", ...(genesis ? await initialize(program, directory, genesis) : [])]);
+}
+
+/** A geth that has executed the blocks of a file of RLP, and makes none of its own. */
+export async function startGethWith(program: string, files: { genesis: string; blocks: string }): Promise<Geth> {
+  const directory = scratchDirectory();
+  await runOffline(program, [`--datadir=${directory}`, "init", files.genesis], directory);
+  await runOffline(program, [`--datadir=${directory}`, "--cache=128", "import", files.blocks], directory);
+  return startIn(program, directory, []);
+}
+
+async function startIn(program: string, directory: string, flags: string[]): Promise<Geth> {
   const config = join(directory, "config.toml");
   writeFileSync(config, CONFIG);
   const port = await freePort();
   const command = [
-    ...[program, "--dev", `--config=${config}`, `--datadir=${directory}`, "--cache=128"],
+    ...[program, ...flags, `--config=${config}`, `--datadir=${directory}`, "--cache=128"],
     ...["--nodiscover", "--maxpeers=0", "--nat=none", "--ipcdisable", `--authrpc.addr=${HOST}`, "--authrpc.port=0"],
     ...["--http", `--http.addr=${HOST}`, `--http.port=${port}`, "--http.api=eth,net,web3,debug,dev"],
     // Without its journal, geth does not replay the transactions of the blocks that a crash has lost.
     ...["--rpc.allow-unprotected-txs", "--txpool.nolocals"],
-    ...(genesis ? await initialize(program, directory, genesis) : []),
   ];
   const env = environmentIn(directory);
   const launch = () => spawnServer({ command, env, readyLine: "HTTP server started", stopSignal: "SIGTERM" });
@@ -87,6 +102,14 @@ export async function startGeth(program: string, genesis?: Genesis): Promise<Get
     async restart(ending) {
       await server[ending]();
       server = await launch();
+    },
+    async exportHistory(format, last) {
+      const folder = scratchDirectory();
+      await server.stop();
+      const args = [`--datadir=${directory}`, "export-history", `--era.format=${format}`, folder, "0", String(last)];
+      await runOffline(program, args, directory);
+      server = await launch();
+      return folder;
     },
     [Symbol.asyncDispose]: () => server.kill(),
   };

@@ -5,12 +5,14 @@ import { checkBeaconNode } from "./beacon-node.ts";
 import { checkExecutionNode } from "./execution-node.ts";
 import { checkGeth } from "./geth-run.ts";
 import { Report } from "./report.ts";
+import { checkEveryFork } from "./sources.ts";
 import { checkTraces } from "./traces.ts";
 
 const USAGE = `usage: ./dev interop [--beacon URL] [--rpc URL]
 
 With no URL, runs geth on loopback and compares every execution table, and some contracts' events, with its answers,
-across a restart and a crash. It also compares traces with its tracer and its balances.
+across a restart and a crash. It also compares traces with its tracer and its balances, and the rows from its RLP and
+its era files with its JSON.
 With either URL or both, compares a short finalized range of those nodes.`;
 
 /** Repeats no argument, since one may hold a key. */
@@ -49,5 +51,6 @@ if (!beacon && !rpc) {
   const geth = process.env.GETH ?? "geth";
   await checkTraces(report, geth).catch((error) => report.fault("geth's traces", error));
   await checkGeth(report, geth).catch((error) => report.fault("geth", error));
+  await checkEveryFork(report, geth).catch((error) => report.fault("geth on the chain of every fork", error));
 }
 process.exitCode = report.finish();
