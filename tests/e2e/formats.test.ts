@@ -5,8 +5,8 @@ import { readdirSync } from "node:fs";
 import { suite, test } from "node:test";
 import { runSuccessfully } from "./support/chainkeep.ts";
 import { assertCoverageFitsChunks } from "./support/coverage.ts";
-import { FIXTURES, readNamed, type Tables } from "./support/fixtures/record.ts";
-import { assertRecorded, restoreFixture } from "./support/fixtures/restore.ts";
+import { emptyTables, FIXTURES, readNamed, type Tables } from "./support/fixtures/record.ts";
+import { assertRecorded, recordedIn, restoreFixture } from "./support/fixtures/restore.ts";
 import { CONSENSUS, EXECUTION } from "./support/follow-layers.ts";
 import { assertOldTypesWork } from "./support/operating/dbt.ts";
 import type { Row } from "./support/rows.ts";
@@ -15,6 +15,9 @@ import { SCHEMAS, storeArguments } from "./support/stores.ts";
 
 /** A re-derivation writes its time into these. */
 const LOGS = /\.(load_state_chunks|transformer_progress|changes)$/;
+
+/** The tables that have come since the newest fixtures were released. */
+const NEWER_TABLES: string[] = [];
 
 const formats = readdirSync(FIXTURES).filter((name) => name.startsWith("format-"));
 const { stores } = await startStores();
@@ -30,7 +33,13 @@ async function assertCoverage(store: string): Promise<void> {
   for (const layer of [CONSENSUS, EXECUTION]) await assertCoverageFitsChunks(layer, store);
 }
 
-suite("a store of an earlier version", SIDE_BY_SIDE, () => {
+test("the newest fixtures have rows in every table", async () => {
+  for (const { kind } of stores) {
+    assert.deepEqual(await emptyTables(recordedIn(`format-${formats.length}`, kind)), NEWER_TABLES, kind);
+  }
+});
+
+suite("a store of a released format", SIDE_BY_SIDE, () => {
   for (const format of formats) {
     for (const { kind, newStore } of stores) {
       test(`${kind}, ${format}: it migrates, is sound, keeps its rows, and derives the same again`, async () => {

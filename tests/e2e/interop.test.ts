@@ -46,19 +46,20 @@ test("a sound pair of nodes passes, with their versions and a line for each tabl
   assert.equal(code, 0, stdout + stderr);
   assert.match(stdout, /^beacon node: .+\n[\s\S]+^execution node: .+\n[\s\S]+^PASSED\n$/m);
   for (const table of BLOCK_TABLES) assert.match(stdout, new RegExp(`^  consensus.${table}: `, "m"));
+  assert.match(stdout, /^--wire rlp: 16 of 16 blocks came as RLP\n {2}execution.blocks: 16 equal$/m);
   const filled = ["blocks", "transactions", "rewards"].map((table) => `consensus.${table}`);
   for (const table of [...filled, ...EXECUTION_TABLES.filter((name) => name !== "authorizations")]) {
     assert.match(stdout, new RegExp(`${table}: \\d+ equal$`, "m"));
   }
 });
 
-test("a row that differs from the node's answer fails its table, and no other", async () => {
+test("a row that differs from the node's answer fails its table on each wire, and no other", async () => {
   const beacon = await proxyTo(devnet, twoFaced(/"total":"/, '"total":"9'));
   const rpc = await proxyTo({ url: devnet.rpc }, twoFaced(/"status":"0x1"/, '"status":"0x0"'));
   const result = await interop("--beacon", beacon.url, "--rpc", rpc.url);
   assert.equal(result.code, 1);
-  assert.deepEqual(failedIn(result), ["consensus.rewards", "execution.transactions"]);
-  assert.match(result.stdout, /rewards\[0\] differs at slot \d+[\s\S]+total[\s\S]+^FAILED: 2 .*\n$/m);
+  assert.deepEqual(failedIn(result), ["consensus.rewards", "execution.transactions", "execution.transactions"]);
+  assert.match(result.stdout, /rewards\[0\] differs at slot \d+[\s\S]+total[\s\S]+^FAILED: 3 .*\n$/m);
 });
 
 test("a node that has pruned its states passes on its blocks, and its rewards are said to be left out", async () => {

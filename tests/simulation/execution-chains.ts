@@ -8,6 +8,7 @@ import { GENESIS_TIME } from "../../tools/devnet/network.ts";
 import { erc20Logs, erc721Logs } from "../../tools/devnet/token-logs.ts";
 import { type Outcome, TOKEN, transfers } from "../e2e/support/execution/entries.ts";
 import { CHAIN_IDS, makeChain } from "../e2e/support/execution/made-up-chain.ts";
+import { withSize } from "../e2e/support/execution/rlp-blocks.ts";
 import { creation, swap } from "./market.ts";
 import { FIRST, FORK } from "./world.ts";
 
@@ -52,5 +53,5 @@ export async function blocksUpTo(head: number, branch: number, fork = FORK): Pro
     const timestamp = toHex(GENESIS_TIME + SLOT_SECONDS * (number + Math.floor(number / 9)));
     return { entries, header: { extraData: toHex(variant, { size: 2 }), timestamp } };
   });
-  return blocks;
+  return blocks.map((fetched) => withSize(fetched));
 }

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { toHex } from "viem";
 import type { BlockWithReceipts } from "../../tools/devnet/json-rpc.ts";
 import { jsonReply, type ProxyRequest } from "../../tools/devnet/proxy.ts";
+import { RAW_BLOCK, RAW_RECEIPTS, rawResult } from "../../tools/devnet/rlp-blocks.ts";
 import { CHAIN_IDS, numberOf } from "../e2e/support/execution/made-up-chain.ts";
 import { executionTablesOf } from "../e2e/support/execution/oracle.ts";
 import { EXECUTION } from "../e2e/support/follow-layers.ts";
@@ -84,10 +85,12 @@ export async function startExecutionWorld(): Promise<World> {
     }
     const number = id === "latest" ? blocks.length - 1 : id === "finalized" ? finalized : numberIn(call);
     const found = number === undefined ? [...blocks, ...seen].find(({ block }) => block.hash === id) : blocks[number];
-    if (!found) return answersPastHead && call.method === "eth_getBlockReceipts" ? [] : undefined;
-    if (numberOf(found) < oldest) return undefined;
-    if (call.method === "eth_getBlockReceipts") return found.receipts;
-    const { block } = found;
+    if (!found && answersPastHead && ["eth_getBlockReceipts", RAW_RECEIPTS].includes(call.method)) return [];
+    const kept = found && numberOf(found) >= oldest ? found : undefined;
+    if ([RAW_BLOCK, RAW_RECEIPTS].includes(call.method)) return rawResult(call.method, kept);
+    if (!kept) return undefined;
+    if (call.method === "eth_getBlockReceipts") return kept.receipts;
+    const { block } = kept;
     return withTransactions ? block : { ...block, transactions: block.transactions.map(({ hash }) => hash) };
   }
 
@@ -134,7 +137,8 @@ export async function startExecutionWorld(): Promise<World> {
       return replyTo(request, (call) => answerTo(call, batch, viewAt(numberIn(call)), manner));
     },
     notFound: (request) => replyTo(request, () => ({ result: null })),
-    hashedFields: ["stateRoot", "parentHash", "hash", "miner", "data", "address", "to", "r"],
+    // A `result` that is bytes is a block's RLP, which ends with a withdrawal.
+    hashedFields: ["stateRoot", "parentHash", "hash", "miner", "data", "address", "to", "r", "result"],
     close: async () => {},
   };
 }

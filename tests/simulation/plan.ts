@@ -48,6 +48,10 @@ export function processesOf(seed: number): number {
   return new Dice(seed).chance("two processes", 12) ? 2 : 1;
 }
 
+export function asksForRlp(seed: number): boolean {
+  return schemaOf(seed) === "execution" && [2, 5].includes(seed % 7);
+}
+
 export function hasContracts(seed: number): boolean {
   return schemaOf(seed) === "execution" && new Dice(seed).chance("contracts", 50);
 }
@@ -78,7 +82,7 @@ function planWithoutContracts(seed: number, { layer, datasets }: World): Plan {
 
   const upTo = (last: number): Flags => ({ [`start-${layer.unit}`]: start, [`end-${layer.unit}`]: last });
   const shared: Flags = { loaders: loaders.map(({ name }) => name).join(), workers: dice.between("workers", 1, 3) };
-  const wire = layer.schema === "consensus" ? dice.pick("wire", ["json", "ssz"]) : undefined;
+  const wire = layer.schema === "consensus" ? dice.pick("wire", ["json", "ssz"]) : asksForRlp(seed) ? "rlp" : "json";
   const noRaw = ["sync", "follow"].includes(story) && dice.chance("no raw", 15) ? true : undefined;
   const fetching: Flags = { ...shared, ...upTo(end), wire, "chunk-size": chunkSize, "no-raw": noRaw };
   const command = (verb: string, flags: Flags): Command => ({
