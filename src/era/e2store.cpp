@@ -38,6 +38,7 @@ std::optional<Entry> E2Store::entry_at(uint64_t offset) {
 
 std::vector<Entry> E2Store::scan() {
     constexpr size_t most_entries = 1 << 20;
+    if (size_ == 0) throw BadData("it is empty");
     const auto version = entry_at(0);
     if (!version || version->kind != Kind::version || version->size != 0)
         throw BadData("it does not begin as an era file does");

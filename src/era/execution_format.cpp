@@ -126,7 +126,7 @@ void check_roots(E2Store& file, const Columns& columns, const HeaderChain& chain
 
 class ExecutionFormat : public Format {
   public:
-    explicit ExecutionFormat(const execution::Chain& chain) : chain_(chain) {}
+    ExecutionFormat(const execution::Chain& chain, BlobGasPrices prices) : chain_(chain), prices_(std::move(prices)) {}
 
     Layer layer() const override { return Layer::execution; }
 
@@ -176,17 +176,23 @@ class ExecutionFormat : public Format {
         rlp::close_list(whole.bytes, 0);
         auto record = std::make_unique<execution::BlockRecord>(std::move(whole), chain_);
         for (const auto& tx : record->block().transactions) check_chain_id(tx.chain_id, block.position);
-        record->add_receipts(within("receipts", [&] {
-            std::string list = file.inflate(receipts);
-            // What followed the list would be taken for a node's blob gas price.
-            rlp::only_list(as_bytes(list));
-            return execution::Rlp{receipts.kind == Kind::slim_receipts ? execution::widen_slim_receipts(as_bytes(list))
-                                                                       : std::move(list)};
-        }));
+        execution::Rlp list{within("receipts", [&] { return receipts_in(file, receipts); })};
+        if (prices_ && record->block().blob_price_witness() != nullptr) {
+            if (const auto price = prices_(record->block())) rlp::append(list.bytes, *price);
+        }
+        record->add_receipts(std::move(list));
         return record;
     }
 
   private:
+    static std::string receipts_in(E2Store& file, const Entry& entry) {
+        std::string list = file.inflate(entry);
+        if (entry.kind == Kind::slim_receipts) return execution::widen_slim_receipts(as_bytes(list));
+        // What followed the list would be taken for the price of blob gas.
+        rlp::only_list(as_bytes(list));
+        return list;
+    }
+
     void check_chain_id(std::optional<uint64_t> id, Position number) const {
         if (id.value_or(chain_.id) != chain_.id)
             throw BadData("block {} has a transaction for {}, and not for {}", number, execution::Chain{*id}.name(),
@@ -213,12 +219,13 @@ class ExecutionFormat : public Format {
     }
 
     execution::Chain chain_;
+    BlobGasPrices prices_;
 };
 
 }  // namespace
 
-std::unique_ptr<Format> format_of(const execution::Chain& chain) {
-    return std::make_unique<ExecutionFormat>(chain);
+std::unique_ptr<Format> format_of(const execution::Chain& chain, BlobGasPrices prices) {
+    return std::make_unique<ExecutionFormat>(chain, std::move(prices));
 }
 
 }  // namespace chainkeep::era

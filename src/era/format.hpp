@@ -3,7 +3,7 @@
 #include "consensus/chain_spec.hpp"
 #include "era/e2store.hpp"
 #include "era/file_name.hpp"
-#include "execution/rules.hpp"
+#include "execution/block.hpp"
 #include "source/kept_blocks.hpp"
 
 namespace chainkeep::era {
@@ -50,8 +50,11 @@ class Format {
     virtual std::unique_ptr<Record> decode(E2Store& file, const ListedBlock& block) const = 0;
 };
 
+/// Gives a block's price of blob gas where the chain's rule for it is unknown, as no file has that price.
+using BlobGasPrices = std::function<std::optional<Uint256>(const execution::Block&)>;
+
 /// That of `.era1` and `.ere`.
-std::unique_ptr<Format> format_of(const execution::Chain& chain);
+std::unique_ptr<Format> format_of(const execution::Chain& chain, BlobGasPrices prices = {});
 /// That of `.era`.
 std::unique_ptr<Format> format_of(const consensus::ChainSpec& spec);
 

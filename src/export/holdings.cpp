@@ -43,7 +43,8 @@ Holdings::Holdings(const Subject& subject) : subject_(subject) {
     if (const auto chain = checkpoint_of(catalogue_->chain_of(*loader_).name(), checkpoints); chain && chain->finalized)
         final_end = back_from(*chain->finalized + 1, loader_->reach());
     finalized = stored.clip({0, final_end});
-    finalized.remove(coverage_.unlinked(catalogue_->chain_of(*loader_).name()));
+    unlinked = coverage_.unlinked(catalogue_->chain_of(*loader_).name());
+    finalized.remove(unlinked);
 }
 
 Range Holdings::range_of(const Wanted& wanted) const {

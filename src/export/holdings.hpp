@@ -69,7 +69,9 @@ class Holdings {
     RangeSet unwanted;
     /// No reorg can change the rows before this.
     Position final_end = 0;
-    /// What is stored before that, but for what rests on imported blocks that are not linked yet.
+    /// The imported blocks that no node has vouched for yet.
+    RangeSet unlinked;
+    /// What is stored before `final_end`, but for what rests on those.
     RangeSet finalized;
 
   private:

@@ -53,6 +53,10 @@ void LakeTable::require_all() {
     unsettled.remove(holdings.finalized);
     unsettled.remove(kept);
     if (unsettled.empty()) return;
+    if (const RangeSet imported = unsettled.clip(holdings.unlinked); !imported.empty()) {
+        throw Error("{} of {} were imported, and a lake takes them only once a sync has linked them to a node's chain",
+                    describe(subject_.layer(), imported.hull()), subject_.name());
+    }
     throw Error("{} of {} are not finalized in the store, and a lake takes only what is; --follow waits for them",
                 describe(subject_.layer(), unsettled.hull()), subject_.name());
 }

@@ -216,6 +216,18 @@ std::unique_ptr<ChainReader> ExecutionNodes::read_some(Route& route, Range range
     return std::make_unique<ExecutionReader>(route, range, std::move(wanted), chain_, wire_, mean_block_bytes_);
 }
 
+std::optional<Uint256> ExecutionNodes::blob_gas_price(const execution::Block& block, const RetryBudget& budget) {
+    const Position number = block.header.number;
+    if (number > view().head.position) return std::nullopt;
+    Route route = route_to({number, number + 1}, 0, budget);
+    return route.retry(fmt::format("a receipt of block {}", number), [&]() -> std::optional<Uint256> {
+        RpcAnswer answer = call(route, "eth_getTransactionReceipt",
+                                fmt::format(R"(["{}"])", to_hex(block.blob_price_witness()->hash)));
+        if (answer.is_missing()) return std::nullopt;
+        return blob_gas_price_in(std::move(answer).value(), block.header.hash);
+    });
+}
+
 std::unique_ptr<Record> ExecutionNodes::lone_block(Route& route, Position number) {
     const Range range{number, number + 1};
     return ExecutionReader(route, range, RangeSet(range), chain_, execution::Wire::json, mean_block_bytes_)

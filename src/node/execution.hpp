@@ -22,6 +22,8 @@ class ExecutionNodes : public ChainSource {
     }
     /// One block that nothing else will vouch for. It comes as JSON, whose header names the hash that it must give.
     std::unique_ptr<Record> lone_block(Route& route, Position number);
+    /// From the receipt of the block's `blob_price_witness`. Nothing if the nodes lack it.
+    std::optional<Uint256> blob_gas_price(const execution::Block& block, const RetryBudget& budget);
     /// A reader of `range` that is asked for the whole blocks of `wanted` alone.
     std::unique_ptr<ChainReader> read_some(Route& route, Range range, RangeSet wanted);
 

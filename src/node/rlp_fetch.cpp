@@ -29,14 +29,14 @@ Rlp receipts_in(const SharedJson& result) {
     return list;
 }
 
+}  // namespace
+
 Uint256 blob_gas_price_in(const SharedJson& receipt, const Hash& block) {
     Arena arena;
     const execution::RpcObject json(receipt.json, arena);
     if (json.get<Hash>("blockHash") != block) throw BadData("it gave a receipt from another block");
     return json.get<Uint256>("blobGasPrice");
 }
-
-}  // namespace
 
 bool serves_rlp(Route& route, Position number) {
     Endpoint& endpoint = route.endpoint();

@@ -9,6 +9,9 @@ namespace chainkeep {
 /// gateway may refuse a whole batch for one method that it does not allow.
 bool serves_rlp(Route& route, Position number);
 
+/// What a receipt of that block tells. Throws BadData.
+Uint256 blob_gas_price_in(const SharedJson& receipt, const Hash& block);
+
 /// The calls for one execution block as RLP: the block, and then its receipts.
 class RlpFetch {
   public:

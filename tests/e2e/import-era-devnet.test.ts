@@ -80,6 +80,14 @@ describe("files of both layers", () => {
     await assertHolds(store, finalizedRange);
   });
 
+  test("give no price of blob gas where neither a rule nor a node tells it, and say so", async () => {
+    const { store } = await importFiles(folder, { ...nodes, ...within([0, 1]), ...withinBlocks([0, 1]) });
+    const { stderr } = await importFiles(folder, { store, ...withinBlocks([0, END_BLOCK]) });
+    assert.equal(stderr.match(/warning blob_gas_price is NULL .* --rpc/g)?.length, 1, stderr);
+    const unpriced = fromJson.transactions.map((row) => ({ ...row, blob_gas_price: null, blob_gas_price_float: null }));
+    assertSameTables(await readExecutionTables(store, ["transactions"]), { transactions: unpriced });
+  });
+
   test("give only what the range flags ask for", async () => {
     const { store } = await importFiles(folder, {
       ...nodes,
@@ -174,19 +182,16 @@ describe("beside a sound .era file", () => {
   });
 
   test("one with a block that its state does not list gives its other slots", async () => {
-    await assertGives(withOtherGraffiti(70), ALL_BUT_70, /slot 70\b/, /root/);
+    await assertGives(withOtherGraffiti(70), ALL_BUT_70, /slot 70\b/, /not the block/);
   });
 
-  test("one that lacks a block does not call its slot empty", async () => {
-    await assertGives(fileOf({ ...group, blocks: group.blocks.toSpliced(placeOf(70), 1) }), ALL_BUT_70, /slot 70\b/);
-  });
-
-  test("one that is cut gives the blocks before the cut", async () => {
-    await assertGives(cutIn(secondFile, ["beaconBlock", placeOf(70)]), [[64, 70]], /cut/, /slot (69|70)\b/);
+  test("one that is cut gives the blocks before the cut that have a child", async () => {
+    await assertGives(cutIn(secondFile, ["beaconBlock", placeOf(70)]), [[65, 69]], /cut/, /slot 69\b/);
   });
 
   // biome-ignore format: one line a fault reads as a table
   for (const [what, file, reason] of [
+    ["no block where its state has one", fileOf({ ...group, blocks: group.blocks.toSpliced(placeOf(70), 1) }), /slot 70\b/],
     ["an offset that is off by one", withIndexWord(secondFile, ["slotIndex"], 7, (old) => old + 1n), /index/],
     ["a huge offset of its state", withIndexWord(secondFile, ["slotIndex", 1], 1, HUGE), /index/],
     ["a huge count", withIndexWord(secondFile, ["slotIndex"], -1, HUGE), /index/],
@@ -194,10 +199,10 @@ describe("beside a sound .era file", () => {
     ["another network in its name", renamed(secondFile, "devnet", "hoodi"), /hoodi|network/],
     ["another network's state", withState(STATE_OFFSETS.validatorsRoot), /network|genesis/],
     ["a state of another fork", withState(STATE_OFFSETS.forkVersion), /fork/],
-    ["no bytes", { ...secondFile, bytes: Buffer.alloc(0) }, /empty|cut|version/],
+    ["no bytes", { ...secondFile, bytes: Buffer.alloc(0) }, /it is empty/],
   ] as const) {
     test(`one with ${what} is left out`, async () => {
- await assertGives(file, [], reason);
-});
+      await assertGives(file, [], reason);
+    });
   }
 });

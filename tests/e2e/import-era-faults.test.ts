@@ -30,6 +30,7 @@ import { syncChain, syncRpc } from "./support/execution/commands.ts";
 import { signed, TOKEN } from "./support/execution/entries.ts";
 import { type ExecutionChain, makeChain } from "./support/execution/made-up-chain.ts";
 import { asksForWholeBlock, serveExecution } from "./support/execution/node.ts";
+import { sized } from "./support/execution/rlp-node.ts";
 import { column } from "./support/rows.ts";
 import { readExecutionTables } from "./support/tables.ts";
 
@@ -71,12 +72,12 @@ function faultsOf(format: Format): Fault[] {
     write("sepolia", blocks.with(1, { ...blocks[1], [part]: blocks[0][part] }));
   // biome-ignore format: one line a fault reads as a table
   const faults: Fault[] = [
-    ["a flipped bit in a header", ALL_BUT_SECOND, /checksum|snappy/, ({ file }) => flippedIn(file, ["header", 1])],
-    ["a flipped bit in a body", ALL_BUT_SECOND, /checksum|snappy/, ({ file }) => flippedIn(file, ["body", 1])],
-    ["a flipped bit in receipts", ALL_BUT_SECOND, /checksum|snappy/, ({ file }) => flippedIn(file, [receipts, 1])],
+    ["a flipped bit in a header", ALL_BUT_SECOND, /Snappy frame/, ({ file }) => flippedIn(file, ["header", 1])],
+    ["a flipped bit in a body", ALL_BUT_SECOND, /Snappy frame/, ({ file }) => flippedIn(file, ["body", 1])],
+    ["a flipped bit in receipts", ALL_BUT_SECOND, /Snappy frame/, ({ file }) => flippedIn(file, [receipts, 1])],
     ["another block's body", ALL_BUT_SECOND, /transactions/, ({ blocks }) => withPartOfFirst(blocks, "body")],
     ["another block's receipts", ALL_BUT_SECOND, /receipts/, ({ blocks }) => withPartOfFirst(blocks, "receiptList")],
-    ["a header that unpacks to 4 GiB", ALL_BUT_SECOND, /snappy/, ({ file }) => withHugeChunk(file, ["header", 1])],
+    ["a header that unpacks to 4 GiB", ALL_BUT_SECOND, /Snappy frame has a wrong size/, ({ file }) => withHugeChunk(file, ["header", 1])],
     ["a cut in its last receipts", UP_TO_THIRD, /cut/, ({ file }) => cutIn(file, [receipts, 2])],
     ["an entry of 4 GiB", UP_TO_THIRD, /cut/, ({ file }) => withHugeEntry(file, [receipts, 2])],
     ["a cut in its index", { kept: [0, 1, 2] }, /cut/, ({ file }) => cutIn(file, [index])],
@@ -90,8 +91,8 @@ function faultsOf(format: Format): Fault[] {
     ["another root in its name", NONE, /name/, ({ file }) => withOtherRoot(file)],
     ["another network in its name", NONE, /mainnet|network/, ({ file }) => renamed(file, "sepolia", "mainnet")],
     ["transactions of another chain", NONE, /chain/, ({ foreign }) => write("sepolia", foreign)],
-    ["no bytes", NONE, /empty|cut|version/, ({ file }) => ({ ...file, bytes: Buffer.alloc(0) })],
-    ["the bytes of a web page", NONE, /version|e2store|era/, ({ file }) => ({ ...file, bytes: Buffer.from("<html>Not found</html>") })],
+    ["no bytes", NONE, /it is empty/, ({ file }) => ({ ...file, bytes: Buffer.alloc(0) })],
+    ["the bytes of a web page", NONE, /does not begin as an era file/, ({ file }) => ({ ...file, bytes: Buffer.from("<html>Not found</html>") })],
   ];
   const noReceipts: Fault = [
     "no receipts",
@@ -102,11 +103,13 @@ function faultsOf(format: Format): Fault[] {
   return format === FORMATS.ere ? [...faults, noReceipts] : faults;
 }
 
-function chainSignedFor(chainId: number, range: Range): Promise<ExecutionChain> {
-  return makeChain(chainId, range, async (nonce) => ({
-    fork: "Frontier",
-    entries: [await signed({ type: "legacy", chainId, nonce, to: TOKEN, gasPrice: 9n })],
-  }));
+/** Neighbours differ in their number of transactions, and so in their receipts. */
+async function chainSignedFor(chainId: number, range: Range): Promise<ExecutionChain> {
+  const entry = (nonce: number) => signed({ type: "legacy", chainId, nonce, to: TOKEN, gasPrice: 9n });
+  const entriesOf = (number: number) => Promise.all(slotsIn([2 * number, 2 * number + 1 + (number % 2)]).map(entry));
+  return sized(
+    await makeChain(chainId, range, async (number) => ({ fork: "Frontier", entries: await entriesOf(number) })),
+  );
 }
 
 /** The files at both ends are sound, and each between them has one fault. */

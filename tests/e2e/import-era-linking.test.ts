@@ -5,22 +5,24 @@ import { describe, test } from "node:test";
 import { ereFile } from "../../tools/era/execution-files.ts";
 import { send, startServer } from "./support/api/server.ts";
 import { runChainkeep } from "./support/chainkeep.ts";
-import { assertFailed, type Range, slotsIn } from "./support/commands.ts";
+import { assertFailed, type Flags, type Range, slotsIn } from "./support/commands.ts";
 import { importFiles, tryImport, unlinkedIn } from "./support/era/commands.ts";
 import { partsOf, SEPOLIA_ID } from "./support/era/execution.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncChain, syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
 import { type ExecutionChain, makeChain } from "./support/execution/made-up-chain.ts";
 import { asksForWholeBlock, refusal, serveExecution } from "./support/execution/node.ts";
+import { sized } from "./support/execution/rlp-node.ts";
 import { tryExport } from "./support/export/commands.ts";
 import { manifestOf } from "./support/export/lake.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 
-const LENGTH = 9;
+/** A node is asked what it has pruned only if its head is over 16 blocks beyond the store. */
+const LENGTH = 22;
 const IN_FILES: Range = [0, 4];
 const AFTER_FILES: Range = [4, LENGTH];
 
-const chain = await makeChain(SEPOLIA_ID, [0, LENGTH]);
+const chain = sized(await makeChain(SEPOLIA_ID, [0, LENGTH]));
 /** It has the same id and genesis. */
 const rival = await makeChain(SEPOLIA_ID, [0, LENGTH], (number) => (number ? { header: { extraData: "0x01" } } : {}));
 
@@ -48,13 +50,17 @@ async function finalizedByApi(store: string): Promise<string[]> {
   return hashes;
 }
 
-/** An export may refuse a gap, and then the lake has nothing. */
-async function takenByLake(store: string): Promise<number[]> {
+const tryLake = (store: string, flags: Flags = {}) =>
+  tryExport(store, "execution.blocks", { to: scratchDirectory(), format: "parquet", ...flags });
+
+async function takenByLake(store: string, flags: Flags = {}): Promise<number[]> {
   const lake = scratchDirectory();
-  const { code } = await tryExport(store, "execution.blocks", { to: lake, format: "parquet" });
-  const files = code === 0 ? manifestOf(lake, "execution.blocks").files : [];
-  return slotsIn(...files.map(({ start, end }): Range => [start, end]));
+  const { code, stderr } = await tryLake(store, { to: lake, ...flags });
+  assert.equal(code, 0, stderr);
+  return slotsIn(...manifestOf(lake, "execution.blocks").files.map(({ start, end }): Range => [start, end]));
 }
+
+const NOT_FOR_A_LAKE = /blocks 0 to 3 of execution.blocks were imported/;
 
 const hashesOf = (range: Range): string[] => chain.blocks.slice(...range).map(({ block }) => block.hash);
 
@@ -73,7 +79,7 @@ describe("imported blocks", () => {
     );
     assert.deepEqual(await unlinkedIn(store, "execution"), [IN_FILES]);
     assert.deepEqual(await finalizedByApi(store), []);
-    assert.deepEqual(await takenByLake(store), []);
+    assertFailed(await tryLake(store), NOT_FOR_A_LAKE);
 
     const node = await serveExecution(chain);
     await syncRpc(node, { store });
@@ -90,7 +96,8 @@ describe("imported blocks", () => {
     await importFiles(filesOf(chain), { store });
     assert.deepEqual(await unlinkedIn(store, "execution"), [IN_FILES]);
     assert.deepEqual(await finalizedByApi(store), hashesOf([6, LENGTH]));
-    assert.deepEqual(await takenByLake(store), slotsIn([6, LENGTH]));
+    assertFailed(await tryLake(store), NOT_FOR_A_LAKE);
+    assert.deepEqual(await takenByLake(store, { "start-block": 6 }), slotsIn([6, LENGTH]));
     await importFiles(filesOf(chain, [4, 6]), { store });
     await assertLinked(store);
   });

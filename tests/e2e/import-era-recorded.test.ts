@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { chainConfigToJson, createChainForkConfig } from "@lodestar/config";
 import { genesisData, type NetworkName, networksChainConfig } from "@lodestar/config/networks";
+import { ACTIVE_PRESET } from "@lodestar/params";
 import { gnosisPreset } from "@lodestar/params/presets/gnosis";
 import { mainnetPreset } from "@lodestar/params/presets/mainnet";
 import { fromHex } from "@lodestar/utils";
@@ -20,7 +21,8 @@ import { partsOf } from "./support/era/execution.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { type ExecutionChain, numberOf, retold } from "./support/execution/made-up-chain.ts";
 import { serveExecution } from "./support/execution/node.ts";
-import { chainOf, HAS_RECORDINGS, RECORDINGS, recordedPairs } from "./support/execution/recordings.ts";
+import { chainOf, HAS_RECORDINGS, isMismeasured, RECORDINGS, recordedPairs } from "./support/execution/recordings.ts";
+import { sized } from "./support/execution/rlp-node.ts";
 import { answerFrom, recordedBlocks } from "./support/recorded-node.ts";
 import { assertSameTables } from "./support/rows.ts";
 import { serve } from "./support/servers.ts";
@@ -48,7 +50,7 @@ describe("recorded execution blocks", RECORDED, () => {
     return recordedPairs()
       .filter((pair) => pair.network === network)
       .sort((a, b) => a.number - b.number)
-      .map(chainOf)
+      .map((pair) => (isMismeasured(pair) ? sized(chainOf(pair)) : chainOf(pair)))
       .filter(({ blocks }) => !blocks[0].block.uncles?.length);
   }
 
@@ -75,7 +77,10 @@ describe("recorded execution blocks", RECORDED, () => {
 
 function lodestarNetwork(name: NetworkName): Network {
   const { genesisTime, genesisValidatorsRoot } = genesisData[name];
-  const config = createChainForkConfig(networksChainConfig[name]);
+  // A process has only one preset, so Gnosis's shorter epochs are counted in mainnet's for its first fork.
+  const own = networksChainConfig[name];
+  const ALTAIR_FORK_EPOCH = own.ALTAIR_FORK_EPOCH / (own.PRESET_BASE === "gnosis" ? 2 : 1);
+  const config = createChainForkConfig({ ...own, PRESET_BASE: ACTIVE_PRESET, ALTAIR_FORK_EPOCH });
   return { config, genesisTime, validatorsRoot: fromHex(genesisValidatorsRoot) };
 }
 
@@ -95,14 +100,14 @@ describe("the built-in spec is Lodestar's", () => {
   for (const name of ["mainnet", "sepolia", "hoodi", "gnosis", "chiado"] as const) {
     test(`for ${name}`, async () => {
       const network = lodestarNetwork(name);
-      const preset = network.config.PRESET_BASE === "gnosis" ? gnosisPreset : mainnetPreset;
+      const preset = networksChainConfig[name].PRESET_BASE === "gnosis" ? gnosisPreset : mainnetPreset;
       const { SignedBeaconBlock } = network.config.getForkTypes(0);
       const block = { slot: 0, ssz: SignedBeaconBlock.serialize(SignedBeaconBlock.defaultValue()) };
       const { store } = await importFiles([eraFile(name, [bareEra(network, [block])])], within([0, 1]));
 
       const { raw_specs, raw_genesis } = await readTables(store, ["raw_specs", "raw_genesis"]);
       const [spec, genesis] = [raw_specs, raw_genesis].map(([{ payload }]) => JSON.parse(String(payload)).data);
-      const expected = chainConfigToJson(network.config);
+      const expected = chainConfigToJson(networksChainConfig[name]);
       for (const key of KEYS) assert.equal(spec[key], expected[key], key);
       for (const key of PRESET_KEYS) assert.equal(spec[key], String(preset[key]), key);
       assert.deepEqual(genesis, {

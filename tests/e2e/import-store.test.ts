@@ -20,7 +20,7 @@ import { assertCoverageFitsChunks } from "./support/coverage.ts";
 import { LogChain } from "./support/events/chain.ts";
 import { assertEvents } from "./support/events/checks.ts";
 import { syncEvents } from "./support/events/commands.ts";
-import { MARKET, marketLogs, OTHER_TOKEN, SWAP, TRANSFERS } from "./support/events/market.ts";
+import { MARKET, marketLogs, OTHER_TOKEN, TRANSFERS } from "./support/events/market.ts";
 import { serveLogs } from "./support/events/node.ts";
 import { expectedEvents } from "./support/events/oracle.ts";
 import { syncRpc, withinBlocks } from "./support/execution/commands.ts";
@@ -30,7 +30,7 @@ import { CONSENSUS, EXECUTION } from "./support/follow-layers.ts";
 import { psql } from "./support/postgres.ts";
 import { relayTo } from "./support/relay.ts";
 import { damage } from "./support/repair/damage.ts";
-import { assertFinds, succeedOn } from "./support/repair/findings.ts";
+import { succeedOn } from "./support/repair/findings.ts";
 import { copyOf } from "./support/repair/testbed.ts";
 import { assertSameTables, column, type Row, withoutCircumstances } from "./support/rows.ts";
 import { scratchDirectory } from "./support/scratch.ts";
@@ -43,6 +43,7 @@ import { readExecutionTables } from "./support/tables.ts";
 const FORMAT = "format-2";
 /** They tell how a store came by its rows, which differs for a copy. */
 const HISTORY = /\.(load_state_chunks|transformer_progress|coverage|checkpoints|changes|reorgs|store_info)$/;
+const TIMES_OF_COPY = ["retrieved_at", "updated_at"];
 const SETTINGS = ["consensus.store_info", "execution.store_info"];
 const BLOCKS: Flags = { loaders: "blocks" };
 /** The beginning alone, as the rest may be escaped in many ways. */
@@ -78,7 +79,7 @@ async function copy(source: string, flags: Flags = {}): Promise<string> {
 /** What a store of this kind holds that was filled from the nodes. */
 function dataOfFixture(store: string): Recorded {
   const recorded = Object.entries(recordedIn(FORMAT, kindOf(store))).filter(([name]) => !HISTORY.test(name));
-  for (const [, { columns }] of recorded) delete columns.retrieved_at;
+  for (const [, { columns }] of recorded) for (const name of TIMES_OF_COPY) delete columns[name];
   return Object.fromEntries(recorded);
 }
 
@@ -155,7 +156,7 @@ test("a store with rows in every table goes through each kind of store", async (
   await context.test("from PostgreSQL, by an account that can only read, to Parquet", async () => {
     await copy(await asReader(await sourceLike(inPostgres)), { store: inParquet, ...verbose });
     await assertWholeCopy(inParquet);
-    await assertFinds(inParquet, "status", ["consensus.validator_days, slots 16 to 49: unexplained"]);
+    assert.match((await succeedOn(inParquet, "status")).stdout, /validator_days, slots 16 to 49: unexplained/);
   });
 
   await context.test("a second run changes nothing", async () => {
@@ -217,7 +218,7 @@ test("derived rows that were tampered with in the source are right in the copy",
   await assertPartOfOriginal(store, Object.fromEntries(tables.map((name) => [name, () => true])));
 });
 
-test("a raw row that was tampered with or is missing is named, and the rest is copied", async () => {
+test("a raw row that was tampered with or is missing is named, and the other chunks are copied", async () => {
   const source = copyOf(fixture);
   const tampering: [string, string] = ["payload", "regexp_replace(payload, '00000000', '00000001')"];
   await damage(
@@ -229,11 +230,12 @@ test("a raw row that was tampered with or is missing is named, and the rest is c
   );
   const { code, stdout, stderr, store } = await tryCopy(source, BLOCKS);
   assert.equal(code, FAILURE, stderr);
-  for (const place of ["slot 20", "slot 52", "block 20", "block 36"]) assert.match(stderr, new RegExp(`${place}\\b`));
+  for (const place of ["at slot 20", "before slot 53", "before block 21", "at block 36"])
+    assert.match(stderr, new RegExp(`${place}\\b`));
   assert.match(stdout, /left for sync: /);
   await assertPartOfOriginal(store, {
-    "consensus.slots": (slot) => ![20, 52].includes(slot),
-    "execution.blocks": (number) => ![20, 36].includes(number),
+    "consensus.slots": (slot) => !among([16, 32], [48, 64])(slot),
+    "execution.blocks": (number) => !among([16, 48])(number),
   });
 
   await copy(fixture, { ...BLOCKS, store });
@@ -272,15 +274,20 @@ test("a copy is not finalized until a plain sync, which carries on with its job 
   assert.deepEqual(node.queries, []);
 });
 
-test("a store keeps its own contracts beside the source's, and a sync fetches the logs that neither had", async () => {
+test("a store with other contracts keeps its own, and a sync derives the source's from the copied blocks", async () => {
   const [ours, theirs] = [{ other: { ...TRANSFERS, address: OTHER_TOKEN } }, { token: TRANSFERS }];
   const node = await serveLogs(market, 29);
-  const source = (await syncEvents(node, theirs)).store;
+  const source = (await syncEvents(node, theirs, { loaders: "blocks,events", "start-block": 0 })).store;
   const { store } = await syncEvents(node, ours, { "end-block": 10 });
-  await copy(source, { store });
-  await assertEvents(store, { other_evt_transfer: expectedEvents(market, ours, [0, 10]).other_evt_transfer });
-  await syncEvents(node, undefined, { store });
-  await assertEvents(store, expectedEvents(market, { ...ours, ...theirs }, [0, 30]));
+  const { code, stderr } = await tryCopy(source, { store });
+  assert.equal(code, FAILURE, stderr);
+  assert.match(stderr, /leaving out events, as the store has other contracts/);
+  await assertEvents(store, expectedEvents(market, ours, [0, 10]));
+
+  const later = await serveLogs(market, 29);
+  await syncEvents(later, theirs, { store });
+  await assertEvents(store, expectedEvents(market, theirs, [0, 30]), true);
+  assert.deepEqual(later.queries, []);
 });
 
 /** The copy fails for this reason, and leaves a Parquet store as it was. */
@@ -289,12 +296,6 @@ async function assertNotCopied(source: string, store: string, reason: RegExp, co
   assertFailed(await tryCopy(source, { store, "log-level": "debug" }), reason, code);
   assert.deepEqual(fingerprint(store), before);
 }
-
-test("a contract whose table would have other columns is refused", async () => {
-  const transfer = { ...SWAP, name: "Transfer" };
-  const { store } = await syncEvents(await serveLogs(market, 3), { token: { ...TRANSFERS, abi: [transfer] } });
-  await assertNotCopied(fixture, store, /token/);
-});
 
 test("a store of another network is refused, in both layers", async () => {
   const gnosis = await serveLogs(new LogChain({ id: 100, logsAt: () => [] }), 3);

@@ -203,9 +203,9 @@ describe("it refuses", () => {
   test("a database that is not there, or not named", async () => {
     const named = (pathname: string) => Object.assign(new URL(sound.url), { pathname }).href;
     const attempt = (from: string) => runChainkeep(importArguments(from, scratchDirectory()));
-    assertFailed(await attempt(named("mistyped")), /database mistyped.*is it beacon-indexer's database/);
+    assertFailed(await attempt(named("mistyped")), /database mistyped.*no raw tables of beacon-indexer's/);
     assertFailed(await attempt(named("")), /--from must end in the name/, BAD_USAGE);
-    assertFailed(await runChainkeep(["import"]), /--from URL/, BAD_USAGE);
+    assertFailed(await runChainkeep(["import"]), /with --from/, BAD_USAGE);
   });
 });
 

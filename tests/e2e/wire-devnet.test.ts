@@ -38,7 +38,7 @@ test("RLP gives the rows of the node's JSON, through every fork and for every ty
   // The devnet's blob fee rule is unknown, so one receipt of each block with blobs tells the price, which is kept.
   const withBlobs = tables.blocks.filter(({ blob_gas_used }) => blob_gas_used).map((row) => Number(row.block_number));
   const methods = node.requests.flatMap(({ body }) => [JSON.parse(String(body))].flat().map(({ method }) => method));
-  assert.equal(methods.filter((method) => /^eth_.*Receipt/.test(method)).length, withBlobs.length);
+  assert.equal(methods.filter((method) => method === "eth_getTransactionReceipt").length, withBlobs.length);
   const fetched = await fetchBlock(rpcClient(devnet.rpc), withBlobs[0]);
   const price = fetched.receipts.find(({ blobGasPrice }) => blobGasPrice)?.blobGasPrice ?? assert.fail("no price");
   assert.equal(tables.raw_blocks[withBlobs[0]].receipts, concat([rlpOf(fetched).receiptList, toRlp(scalar(price))]));

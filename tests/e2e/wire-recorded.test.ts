@@ -12,6 +12,7 @@ import {
   gethChains,
   HAS_CLIENT_RECORDINGS,
   HAS_RECORDINGS,
+  isMismeasured,
   type RecordedPair,
   recordedPairs,
 } from "./support/execution/recordings.ts";
@@ -22,9 +23,6 @@ import { scratchDirectory } from "./support/scratch.ts";
 import { FULL_SIZE } from "./support/store-servers.ts";
 
 const NETWORKS = ["mainnet", "ropsten", "goerli", "gnosis"];
-
-/** Its node told a size that is not the length of its RLP. */
-const MISMEASURED = "mainnet 100";
 
 /** With AuRa's seal, and with delegations and blobs. The full size takes them all. */
 const LONE_BLOCKS = {
@@ -67,7 +65,7 @@ async function assertEqualRows(chains: RlpChain[]): Promise<void> {
 /** No recording has an uncle's header, so a block with uncles is sealed again without them. */
 function encodable(pair: RecordedPair): RlpChain {
   const { id, blocks } = chainOf(pair);
-  if (`${pair.network} ${pair.number}` === MISMEASURED) return { id, blocks: blocks.map(withSize) };
+  if (isMismeasured(pair)) return { id, blocks: blocks.map(withSize) };
   return { id, blocks: blocks.map((fetched) => (fetched.block.uncles?.length ? resealed(fetched, {}) : fetched)) };
 }
 

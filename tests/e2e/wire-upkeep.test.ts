@@ -22,7 +22,7 @@ import {
   sized,
 } from "./support/execution/rlp-node.ts";
 import { assertFinds, runPrinted, succeedOn } from "./support/repair/findings.ts";
-import { assertSameTables, column, EXECUTION_TABLES } from "./support/rows.ts";
+import { assertSameTables, EXECUTION_TABLES } from "./support/rows.ts";
 import { scratchDirectory } from "./support/scratch.ts";
 import { tamperWith } from "./support/store-files.ts";
 import { startStores } from "./support/store-servers.ts";
@@ -63,7 +63,7 @@ test("a store with both forms is verified, and a damaged table is derived again 
 
 test("verify finds RLP that was changed in the store, and the command that it prints fetches it again", async () => {
   const node = await serveRlp(chain);
-  const store = await syncRpc(node, { ...RLP, ...ALL });
+  const store = await syncRpc(node, { ...RLP, ...ALL, "chunk-size": 1 });
   const changed = (name: string, number: number) =>
     `if(block_number = ${number}, ${name}[:-3] || '7f', ${name}) AS ${name}`;
   const edit = `SELECT * REPLACE (${changed("payload", 2)}, ${changed("receipts", 5)}) FROM original`;
@@ -73,13 +73,8 @@ test("verify finds RLP that was changed in the store, and the command that it pr
   await assertFinds(store, "verify", []);
 });
 
-test("a store without senders gets them from its RLP, with no block fetched again", async () => {
-  const store = await syncRpc(await serveRlp(chain), { ...RLP, ...ALL, "skip-senders": true });
-  const { transactions } = await readExecutionTables(store, ["transactions"]);
-  assert.deepEqual(new Set(column(transactions, "from_address")), new Set([null]));
-  const node = await serveRlp(chain);
-  await assertHoldsChain(await syncRpc(node, { ...ALL, store, senders: true }), chain);
-  assert.deepEqual(formsAskedOf(node), { json: [], rlp: [] });
+test("senders are recovered in spite of --skip-senders, as RLP does not tell them", async () => {
+  await assertHoldsChain(await syncRpc(await serveRlp(chain), { ...RLP, ...ALL, "skip-senders": true }), chain);
 });
 
 test("after load backfill, transform batch derives blocks, traces and events from RLP with no node", async () => {
@@ -103,7 +98,7 @@ test("--no-raw gives the same blocks, traces and events from RLP", async () => {
 });
 
 test("--strict takes verified events from a node with --wire rlp", async () => {
-  assert.notEqual(events.token_transfer.length, 0);
+  assert.notEqual(events.token_evt_transfer.length, 0);
   const { store } = await syncEvents(await serveRlp(chain), CONTRACTS, { ...RLP, ...ALL, strict: true });
   await assertEvents(store, events, true);
 });

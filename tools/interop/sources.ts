@@ -4,8 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { runChainkeep } from "../../tests/e2e/support/chainkeep.ts";
-import { type ExecutionTables, expectedExecutionTables } from "../../tests/e2e/support/execution/oracle.ts";
-import type { Row } from "../../tests/e2e/support/rows.ts";
+import { expectedExecutionTables } from "../../tests/e2e/support/execution/oracle.ts";
 import { scratchDirectory } from "../../tests/e2e/support/scratch.ts";
 import { readExecutionTables } from "../../tests/e2e/support/tables.ts";
 import { type BlockJson, blockNumberAt } from "../devnet/json-rpc.ts";
@@ -14,12 +13,6 @@ import { countRlpBlocks, requireSuccess, sync, verify } from "./indexer.ts";
 import type { Report } from "./report.ts";
 
 const TEST_CHAIN = resolve(import.meta.dirname, "../../../shared/chain-data/execution/execution-apis");
-
-/** No file tells the price of blob gas, and chainkeep knows the rule of public networks only. */
-function asFromFiles(tables: ExecutionTables): ExecutionTables {
-  const withoutPrice = (row: Row): Row => ({ ...row, blob_gas_price: null, blob_gas_price_float: null });
-  return { ...tables, transactions: tables.transactions.map(withoutPrice) };
-}
 
 /** `lastBlocks` says which formats geth is to write, and up to which block. Its chain must hold still. */
 export async function compareSources(
@@ -40,7 +33,7 @@ export async function compareSources(
   }
 
   for (const [format, last] of Object.entries(lastBlocks)) {
-    const inFiles = asFromFiles(await expectedExecutionTables(geth.url, { endBlock: last + 1 }));
+    const inFiles = await expectedExecutionTables(geth.url, { endBlock: last + 1 });
     const [folder, store] = [await geth.exportHistory(format as EraFormat, last), scratchDirectory()];
     report.say(`import of ${readdirSync(folder).filter((name) => name.endsWith(format))}, blocks 0 to ${last}`);
     requireSuccess("chainkeep import", await runChainkeep(["import", "--from", folder, "--store", store], { env }));

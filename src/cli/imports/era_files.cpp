@@ -32,7 +32,7 @@ struct FilesNetwork {
         if (!spec && chain) spec = consensus::public_spec(chain->name());
     }
 
-    std::unique_ptr<era::Format> format_of(Layer layer) const {
+    std::unique_ptr<era::Format> format_of(Layer layer, const era::BlobGasPrices& prices) const {
         const bool is_consensus = layer == Layer::consensus;
         if (is_consensus ? !spec : !chain) {
             throw Error("neither the store nor the names of the files tell their network; give a node of it with {}",
@@ -41,7 +41,7 @@ struct FilesNetwork {
         if (is_consensus) return era::format_of(*spec);
         if (!Chain{chain->id, /*strict=*/true}.has_ethereum_rules())
             throw Error("era files are for chains with Ethereum's rules, and {} has others", chain->name());
-        return era::format_of(*chain);
+        return era::format_of(*chain, prices);
     }
 
     /// The files have no envelopes, without which a block of Gloas is not whole.
@@ -54,13 +54,26 @@ struct FilesNetwork {
     std::optional<Chain> chain;
 };
 
+era::BlobGasPrices prices_from(Nodes& nodes, const RetryBudget& budget) {
+    return [&nodes, budget, has_warned = std::make_shared<std::atomic<bool>>()](const execution::Block& block) {
+        const auto price = nodes.rpc ? nodes.rpc->blob_gas_price(block, budget) : std::nullopt;
+        if (!price && !has_warned->exchange(true)) {
+            log::warning("blob_gas_price is NULL in blocks such as {}, as their fee rule is unknown and {}",
+                         block.header.number, nodes.rpc ? "the node lacks their receipts" : "no --rpc can tell it");
+        }
+        return price;
+    };
+}
+
 }  // namespace
 
 int import_era_files(const Options& options, const std::vector<era::FileName>& files, const std::stop_token& stop) {
     if (!std::ranges::all_of(options.loaders, [](const std::string& name) { return to_lower(name) == "blocks"; }))
         throw UsageError("era files hold only blocks; leave out --loaders");
     const Stores stores(options, stop);
-    const FilesNetwork network(Nodes(options, stores, stop), stores, files);
+    Nodes nodes(options, stores, stop);
+    const FilesNetwork network(nodes, stores, files);
+    const era::BlobGasPrices prices = prices_from(nodes, {options.fetch_policy().retry_seconds, stop});
     const MetricsServer metrics(options, Metrics::off, stop);
     Wiring wiring(options, stores, nullptr);
     wiring.purpose = Purpose::importing;
@@ -74,12 +87,12 @@ int import_era_files(const Options& options, const std::vector<era::FileName>& f
         const RangeSet stored = has_coverage ? store.coverage().completed("blocks", Stage::load) : RangeSet();
         const era::EraFiles& source =
             sources
-                .try_emplace(layer, network.format_of(layer), files, stored, options.bounds(layer).range(),
+                .try_emplace(layer, network.format_of(layer, prices), files, stored, options.bounds(layer).range(),
                              std::bind_front(&ImportFaults::add, &faults))
                 .first->second;
         const RangeSet readable = source.offered().clip(network.readable(layer));
         if (readable != source.offered())
-            log::info("the slots from {} on are left for sync, as era files lack a part of their blocks",
+            log::info("the slots from {} on are left for sync, as era files lack a part of each block from Gloas on",
                       network.readable(layer).end);
         if (readable.empty()) continue;
         offered[layer] = readable;

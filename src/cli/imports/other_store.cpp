@@ -14,8 +14,6 @@ namespace {
 
 void check_source(const Stores& source, const Stores& stores) {
     for (Store* layer : source.existing()) {
-        if (layer->needs_upgrade())
-            throw Error("the store at {} has an older format; run chainkeep migrate on it first", layer->location());
         Store& target = stores.of(layer->layer());
         std::error_code not_a_folder;
         if (layer->location() == target.location() ||
@@ -53,7 +51,9 @@ void adopt_execution(Store& source, Store& store, uint64_t chunk_size, Selection
     adopt_network(store, *stored_chain(source), store.info() ? std::nullopt : std::optional(chunk_size));
     const auto events = std::ranges::find(selection, &execution::events_info(), &Selected::loader);
     if (events == selection.end() || copy_definitions(source, store)) return;
-    faults.add(fmt::format("leaving out events: the store has other contracts than {}", source.location()));
+    faults.add(fmt::format(
+        "leaving out events, as the store has other contracts than {}; give a sync the source's contracts to add them",
+        source.location()));
     selection.erase(events);
 }
 

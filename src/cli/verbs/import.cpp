@@ -19,13 +19,15 @@ int import(const Options& options, const std::stop_token& stop) {
                              from);
     }
 
-    StoreOptions source = options.store_options(stop);
-    source.location = from;
-    source.consensus_schema = options.from_consensus_schema;
-    source.execution_schema = options.from_execution_schema;
+    Options of_source = options;
+    of_source.store = from;
+    of_source.consensus_schema = options.from_consensus_schema;
+    of_source.execution_schema = options.from_execution_schema;
+    const StoreOptions source = of_source.store_options(stop);
     const bool is_clickhouse = is_url && to_lower(from).starts_with("clickhouse");
     if (is_clickhouse && clickhouse::Archive::is_at(source)) return import_beacon_indexer(options, source, stop);
     const Stores stores(source);
+    stores.require_upgraded(of_source);
     if (stores.consensus->info() || stores.execution->info()) return import_store(options, stores, stop);
     const std::string_view nor =
         is_clickhouse ? ", and no raw tables of beacon-indexer's" : ", and no .era1, .ere or .era file";

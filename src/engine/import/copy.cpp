@@ -41,8 +41,8 @@ class LoaderCopy {
         unkept.remove(usable);
         unkept.remove(indexer_.store.coverage().completed(loader_.name(), Stage::load));
         for (const Range range : unkept.ranges()) {
-            faults_.add(fmt::format("leaving out {} for {}: {} lacks the raw replies to check them by", loader_.name(),
-                                    describe(loader_.info().layer, range), source_.store.location()));
+            faults_.add(fmt::format("leaving out {}: {} lacks the raw replies to check them by",
+                                    describe_rows(loader_.info(), range), source_.store.location()));
         }
     }
 

@@ -6,6 +6,11 @@
 
 namespace chainkeep {
 
+std::string describe_rows(const LoaderInfo& loader, Range range) {
+    const std::string positions = describe(loader.layer, range);
+    return loader.is_chain() && !loader.is_sparse ? positions : fmt::format("{} for {}", loader.name, positions);
+}
+
 RangeSet SourceStore::with_replies(const Loader& loader) const {
     RangeSet found;
     for (const Run& run : coverage.runs(loader.name())) {
@@ -18,8 +23,8 @@ RangeSet SourceStore::with_replies(const Loader& loader) const {
 
 void SourceStore::read(const LoaderInfo& loader, Range range, const std::function<void()>& reading) const {
     const auto leave_out = [&](std::string_view cause) {
-        return Unusable(range, fmt::format("leaving out {} for {} of {}: {}", loader.name,
-                                           describe(loader.layer, range), store.location(), cause));
+        return Unusable(range,
+                        fmt::format("leaving out {} of {}: {}", describe_rows(loader, range), store.location(), cause));
     };
     try {
         reading();

@@ -5,6 +5,9 @@
 
 namespace chainkeep {
 
+/// Such as "slots 5 to 9", or "rewards for slots 5 to 9".
+std::string describe_rows(const LoaderInfo& loader, Range range);
+
 /// One layer of a store that is being copied, as it was when this was made. Its writers may go on meanwhile.
 class SourceStore {
   public:

@@ -97,3 +97,6 @@ export function fieldCase(name: string): ExecutionChain {
 export function decodedLogs(abi: string): DecodedLog[] {
   return JSON.parse(readFileSync(join(RECORDINGS, "abi", `${abi}.logs.json`), "utf8"));
 }
+
+/** Its node told a size that is not the length of its RLP. */
+export const isMismeasured = ({ network, number }: RecordedPair): boolean => network === "mainnet" && number === 100;
