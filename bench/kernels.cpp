@@ -18,6 +18,7 @@
 #include "codec/hash.hpp"
 #include "codec/hex.hpp"
 #include "codec/json.hpp"
+#include "codec/kernels/kernels.hpp"
 #include "codec/signature.hpp"
 
 namespace chainkeep {
@@ -165,13 +166,17 @@ void openssl_sha256_node(State& state) {
     measure_hash(state, short_message_bytes, sha256_one_by_one);
 }
 
-void sha256_node(State& state) {
+void measure_pairs(State& state, auto&& hash_pairs) {
     constexpr uint32_t parents = 256;
     std::vector<Hash> nodes(size_t{3} * parents);
     for (Hash& node : nodes) randomize(node);
     std::vector<HashPair> pairs(parents);
     for (uint32_t i = 0; i < parents; ++i) pairs[i] = {2 * i, 2 * i + 1, 2 * parents + i};
-    measure(state, {.bytes = parents * short_message_bytes, .items = parents}, [&] { sha256_pairs(pairs, nodes); });
+    measure(state, {.bytes = parents * short_message_bytes, .items = parents}, [&] { hash_pairs(pairs, nodes); });
+}
+
+void sha256_node(State& state) {
+    measure_pairs(state, sha256_pairs);
 }
 
 /// Takes batches in turn, so that the processor's caches and branch predictor cannot learn one.
@@ -204,6 +209,21 @@ void libsecp256k1_recover(State& state) {
     });
 }
 
+/// Measures what a processor without AVX-512 would run.
+void without_avx512(State& state, auto VectorKernels::* kernel, auto&& measure_kernel) {
+    const auto routine = kernels_up_to(InstructionSet::avx2).*kernel;
+    if (routine == nullptr) return state.SkipWithMessage("this processor lacks its instructions");
+    measure_kernel(state, routine);
+}
+
+void sha_ni_sha256_node(State& state) {
+    without_avx512(state, &VectorKernels::sha256_pairs_in_turn, [](auto&... all) { measure_pairs(all...); });
+}
+
+void avx2_recover_sender(State& state) {
+    without_avx512(state, &VectorKernels::recover_keys, [](auto&... all) { measure_recovery(all...); });
+}
+
 BENCHMARK(json_parse);
 BENCHMARK(zstd_compress);
 BENCHMARK(hex_encode);
@@ -213,6 +233,8 @@ BENCHMARK(keccak_short);
 BENCHMARK(sha256_node);
 BENCHMARK(checksum);
 BENCHMARK(recover_sender);
+BENCHMARK(sha_ni_sha256_node);
+BENCHMARK(avx2_recover_sender);
 BENCHMARK(openssl_keccak_bytes);
 BENCHMARK(openssl_keccak_short);
 BENCHMARK(openssl_sha256_node);

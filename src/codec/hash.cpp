@@ -50,13 +50,12 @@ Hash keccak256(std::initializer_list<ByteView> parts) {
 }
 
 void sha256_pairs(std::span<const HashPair> pairs, std::span<Hash> nodes) {
-    // Lanes cost the same however few are filled.
-    constexpr size_t fewest_for_lanes = 4;
-    while (pairs.size() >= fewest_for_lanes && vector_kernels().sha256_pairs != nullptr) {
+    while (pairs.size() >= vector_kernels().fewest_for_sha256 && vector_kernels().sha256_pairs != nullptr) {
         const size_t count = std::min(pairs.size(), VectorKernels::sha256_width);
         vector_kernels().sha256_pairs(pairs.first(count), nodes);
         pairs = pairs.subspan(count);
     }
+    if (vector_kernels().sha256_pairs_in_turn != nullptr) return vector_kernels().sha256_pairs_in_turn(pairs, nodes);
     for (const HashPair& pair : pairs) {
         nodes[pair.parent] = sha256(std::bit_cast<FixedBytes<64>>(std::array{nodes[pair.left], nodes[pair.right]}));
     }

@@ -159,6 +159,21 @@ TEST_F(Avx2Lanes, HashMessagesOfEveryLengthAsOpenSslDoes) {
     }
 }
 
+TEST_F(Avx2Lanes, HashPairsInTurnAsOpenSslDoes) {
+    if (kernels_.sha256_pairs_in_turn == nullptr) GTEST_SKIP() << "this processor has no SHA instructions";
+    std::vector<Hash> nodes(100);
+    for (Hash& node : nodes) std::ranges::generate(node, [&] { return static_cast<uint8_t>(random_()); });
+    std::vector<HashPair> pairs;
+    for (uint32_t count = 1; count < 20; ++count) {
+        pairs.push_back({count, 40 - count, 50 + count});
+        kernels_.sha256_pairs_in_turn(pairs, nodes);
+        for (const auto [left, right, parent] : pairs) {
+            const auto children = std::bit_cast<FixedBytes<64>>(std::array{nodes[left], nodes[right]});
+            ASSERT_EQ(std::exchange(nodes[parent], {}), sha256(children)) << count;
+        }
+    }
+}
+
 }  // namespace
 }  // namespace chainkeep::signature_lanes::avx2
 #endif

@@ -7,6 +7,10 @@ namespace chainkeep {
 VectorKernels kernels_up_to([[maybe_unused]] InstructionSet newest) {
     VectorKernels kernels;
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("sha")) {
+        kernels.sha256_pairs_in_turn = lanes::sha256_pairs_sha_ni;
+        kernels.fewest_for_sha256 = 11;
+    }
     if (!__builtin_cpu_supports("avx2")) return kernels;
     kernels.keccak256_each = lanes::keccak256_each_avx2;
     kernels.fewest_for_keccak256 = 2;

@@ -15,6 +15,10 @@ struct VectorKernels {
     bool (*decode_hex)(const char* digits, size_t size, uint8_t* bytes) = nullptr;
     /// Takes at most `sha256_width` pairs.
     void (*sha256_pairs)(std::span<const HashPair> pairs, std::span<Hash> nodes) = nullptr;
+    /// Fewer pairs than this are hashed faster in turn.
+    size_t fewest_for_sha256 = 4;
+    /// Takes any number of pairs.
+    void (*sha256_pairs_in_turn)(std::span<const HashPair> pairs, std::span<Hash> nodes) = nullptr;
     void (*keccak256_each)(std::span<const ByteView> messages, std::span<Hash> digests) = nullptr;
     /// Fewer messages than this are hashed faster one by one.
     size_t fewest_for_keccak256 = 1;
