@@ -93,4 +93,11 @@ std::optional<Catalogue> stored_catalogue(StoreReader& store) {
         [&](const consensus::ChainSpec& spec) { return catalogue_of(spec, filters_of(store)); });
 }
 
+RangeSet unlinked_rows(const Catalogue& catalogue, const Loader& loader, const Coverage& coverage) {
+    RangeSet unlinked = coverage.unlinked(catalogue.chain_of(loader).name());
+    // Events have a chain of their own, but are read from the stored blocks where there are any.
+    unlinked.add(coverage.unlinked("blocks"));
+    return unlinked;
+}
+
 }  // namespace chainkeep

@@ -38,4 +38,7 @@ Catalogue catalogue_of(const execution::Chain& chain, StoreReader& store);
 /// By the store's own record of its network. Nothing until it has one.
 std::optional<Catalogue> stored_catalogue(StoreReader& store);
 
+/// Where the rows of a loader may rest on imported blocks that are not known to be on a node's chain.
+RangeSet unlinked_rows(const Catalogue& catalogue, const Loader& loader, const Coverage& coverage);
+
 }  // namespace chainkeep

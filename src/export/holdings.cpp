@@ -1,5 +1,6 @@
 #include "export/holdings.hpp"
 
+#include "catalogue/loaders.hpp"
 #include "engine/repair/rework.hpp"
 #include "execution/events/loader.hpp"
 #include "store/state_tables.hpp"
@@ -43,7 +44,7 @@ Holdings::Holdings(const Subject& subject) : subject_(subject) {
     if (const auto chain = checkpoint_of(catalogue_->chain_of(*loader_).name(), checkpoints); chain && chain->finalized)
         final_end = back_from(*chain->finalized + 1, loader_->reach());
     finalized = stored.clip({0, final_end});
-    unlinked = coverage_.unlinked(catalogue_->chain_of(*loader_).name());
+    unlinked = unlinked_rows(*catalogue_, *loader_, coverage_);
     finalized.remove(unlinked);
 }
 

@@ -200,5 +200,6 @@ test("a folder with no era files, or a path that is not there, is no success", a
     const { code, stderr } = await tryImport(path);
     assert.ok(code === 1 || code === 2, stderr);
     assert.ok(stderr.includes(path), stderr);
+    assert.match(stderr, /no \.era1, \.ere or \.era file/);
   }
 });

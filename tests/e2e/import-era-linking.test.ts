@@ -10,12 +10,15 @@ import { importFiles, tryImport, unlinkedIn } from "./support/era/commands.ts";
 import { partsOf, SEPOLIA_ID } from "./support/era/execution.ts";
 import { assertHoldsChain } from "./support/execution/checks.ts";
 import { syncChain, syncRpc, trySyncRpc, withinBlocks } from "./support/execution/commands.ts";
+import { TOKEN } from "./support/execution/entries.ts";
 import { type ExecutionChain, makeChain } from "./support/execution/made-up-chain.ts";
 import { asksForWholeBlock, refusal, serveExecution } from "./support/execution/node.ts";
 import { sized } from "./support/execution/rlp-node.ts";
 import { tryExport } from "./support/export/commands.ts";
 import { manifestOf } from "./support/export/lake.ts";
+import { succeedOn } from "./support/repair/findings.ts";
 import { scratchDirectory } from "./support/scratch.ts";
+import { readExecutionTables } from "./support/tables.ts";
 
 /** A node is asked what it has pruned only if its head is over 16 blocks beyond the store. */
 const LENGTH = 22;
@@ -100,6 +103,28 @@ describe("imported blocks", () => {
     assert.deepEqual(await takenByLake(store, { "start-block": 6 }), slotsIn([6, LENGTH]));
     await importFiles(filesOf(chain, [4, 6]), { store });
     await assertLinked(store);
+  });
+
+  test("give events that are not finalized until the blocks are", async () => {
+    const store = await syncChain(chain, { "start-block": 6 });
+    await importFiles(filesOf(chain), { store });
+    await succeedOn(store, "transform batch", { contract: `token=${TOKEN}`, abi: "erc20", event: "Transfer" });
+    const toLake = () =>
+      tryExport(store, "token_evt_transfer", { to: scratchDirectory(), format: "parquet", "end-block": 4 });
+    assertFailed(await toLake(), /blocks 0 to 3 of execution.token_evt_transfer were imported/);
+    await importFiles(filesOf(chain, [4, 6]), { store });
+    assert.equal((await toLake()).code, 0);
+  });
+
+  test("take over a remembered --no-raw and say so, until --raw ends it", async () => {
+    const { store } = await importFiles(filesOf(chain), { "no-raw": true });
+    assert.match((await importFiles(filesOf(chain, [4, 6]), { store })).stderr, /last given --no-raw/);
+    await importFiles(filesOf(chain, [6, 8]), { store, raw: true });
+    const { raw_blocks } = await readExecutionTables(store, ["raw_blocks"]);
+    assert.deepEqual(
+      raw_blocks.map(({ block_number }) => Number(block_number)),
+      [6, 7],
+    );
   });
 
   test("are linked by a node that has pruned exactly those", async () => {

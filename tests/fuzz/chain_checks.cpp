@@ -1,5 +1,7 @@
 // The replies of both layers' nodes, from bytes to rows.
 
+#include <sstream>
+
 #include "checks.hpp"
 #include "codec/text.hpp"
 #include "consensus/blocks/loader.hpp"

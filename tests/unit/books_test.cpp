@@ -21,7 +21,7 @@ TEST(Calendar, ASlotIsInTheDayInWhichItStarts) {
     const Calendar calendar(mainnet());
     EXPECT_EQ(calendar.day_of(3598), (Range{0, 3599}));
     EXPECT_EQ(calendar.day_of(3599), (Range{3599, 10'799}));
-    EXPECT_EQ(date_of(calendar.midnight_before(3599)), "2020-12-02");
+    EXPECT_EQ(to_date(calendar.midnight_before(3599)), "2020-12-02");
     EXPECT_EQ(calendar.whole_days_in({3599, 17'998}), (Range{3599, 10'799}));
     EXPECT_TRUE(calendar.whole_days_in({3600, 17'998}).empty());
     EXPECT_EQ(calendar.whole_days_in({3600, no_end}), (Range{10'799, no_end}));

@@ -53,6 +53,7 @@ struct StepName {
     std::string operator()(const MarkUndone& step) const { return fmt::format("mark {}", step.loader->name); }
     std::string operator()(const MoveStart& step) const { return fmt::format("start {}", step.loader); }
     std::string operator()(const Finalize& step) const { return fmt::format("finalize {}", step.loader); }
+    std::string operator()(const MarkLinked& step) const { return fmt::format("link {}", step.loader); }
     std::string operator()(const Recount& /*step*/) const { return "recount"; }
 };
 

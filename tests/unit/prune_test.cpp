@@ -104,7 +104,8 @@ TEST_F(Wanted, APruneRaisesEachFloorInOneCommitAndLeavesNoGap) {
     EXPECT_EQ(store.values("rewards"), states_in({{10, 60}}));
     expect_blocks({{20, 60}});
     EXPECT_EQ(store.checkpoint("blocks"), (Checkpoint{"blocks", 20, 60, 60, 59}));
-    EXPECT_THAT(store.rewrites_since(last_change), IsEmpty());
+    EXPECT_THAT(store.rewrites_since(last_change),
+                AllOf(testing::SizeIs(4), Each(testing::Field(&Change::kind, ChangeKind::expired))));
     EXPECT_THAT(faults(), IsEmpty());
     EXPECT_THAT(faults({.start = 0, .end = 60}), IsEmpty());
     EXPECT_THAT(fetched_by_sync(), IsEmpty());

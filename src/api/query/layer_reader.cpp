@@ -1,6 +1,7 @@
 #include "api/query/layer_reader.hpp"
 
 #include "api/query/row_json.hpp"
+#include "catalogue/loaders.hpp"
 #include "catalogue/network.hpp"
 #include "store/state_tables.hpp"
 
@@ -52,7 +53,7 @@ Position Reading::final_end(std::string_view loader) const {
 }
 
 RangeSet Reading::unlinked(std::string_view loader) const {
-    return coverage.unlinked(catalogue.chain_of(*catalogue.find(loader)).name());
+    return unlinked_rows(catalogue, *catalogue.find(loader), coverage);
 }
 
 bool Reading::is_finalized(Position position) const {

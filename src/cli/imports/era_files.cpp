@@ -102,6 +102,8 @@ int import_era_files(const Options& options, const std::vector<era::FileName>& f
         log::info("importing {} of {} from {} into {}", describe(layer, readable.hull()), info.network_name,
                   options.import_from, store.location());
         RememberedJob job(options, store);
+        if (job.options().raw != options.raw)
+            log::info("keeping no copy of the blocks, as the store was last given --no-raw; --raw keeps one");
         job.keep_last_loaders();
         job.save();
         wiring.add(layer, {{find_loader(layer, "blocks")}}, job.options().scope());

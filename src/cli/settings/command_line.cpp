@@ -57,6 +57,7 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
                          "sync --beacon http://localhost:5052 --rpc http://localhost:8545 --follow"),
                 From::flag_or_environment)
             .senders()
+            .raw()
             .following()
             .serving()
             .settings;
@@ -65,9 +66,6 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
         fmt::format("  chainkeep sync --rpc URL --since 7d --contract usdc=0xA0b8... --abi erc20\n"
                     "  chainkeep sync --beacon URL --rpc URL --validators @mine.csv --follow\n{}",
                     loader_list()));
-    syncing.under(Topic::selection).flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
-    syncing.under(Topic::selection)
-        .flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     syncing.flag("--follow", "Go on to the head, and stay with it through reorgs", options.follow);
     syncing.flag("--dry-run", "Only sample the range, and print what it would cost", options.dry_run);
     syncing.flag("--json", "With --dry-run: print JSON", options.json);
@@ -121,6 +119,7 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
             .only_loaders(From::flag)
             .scope()
             .senders()
+            .raw()
             .workers()
             .metrics()
             .settings;
@@ -131,7 +130,6 @@ void declare_indexing(const Verbs& root, Options& options, ContractFlags& contra
                    "That layer's name in a store that is copied (default consensus)", options.from_consensus_schema);
     importing.text({"--from-execution-schema"}, "NAME",
                    "That layer's name in a store that is copied (default execution)", options.from_execution_schema);
-    importing.under(Topic::selection).flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
 }
 
 void declare_maintenance(const Verbs& root, Options& options) {

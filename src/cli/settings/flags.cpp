@@ -131,7 +131,7 @@ Flags& Flags::range_from_head(From from) {
 Flags& Flags::range(From from) {
     const Settings topic = settings.under(Topic::range);
     topic.count<uint64_t>(name_from(from, "--start-slot", "START_SLOT"),
-                          "The first slot (default: where the store began)", options.start_slot, 0);
+                          "The first slot (default: the first that there is)", options.start_slot, 0);
 
     topic.count<uint64_t>(name_from(from, "--start-block", "START_BLOCK"), "The first execution block",
                           options.start_block, 0);
@@ -209,10 +209,17 @@ Flags& Flags::senders() {
     const Settings topic = settings.under(Topic::selection);
     topic.flag(
         "--skip-senders",
-        "Recover no senders, which saves CPU: from_address is NULL in consensus, and the node's word in execution",
+        "Recover no senders, which saves CPU: from_address is NULL in consensus, and unchecked in execution's JSON",
         options.senders, /*meaning=*/false);
     topic.flag("--senders", "Recover them, where the store was last given --skip-senders", options.senders,
                /*meaning=*/true);
+    return *this;
+}
+
+Flags& Flags::raw() {
+    const Settings topic = settings.under(Topic::selection);
+    topic.flag("--no-raw", "Keep no copy of the replies", options.raw, /*meaning=*/false);
+    topic.flag("--raw", "Keep one, where the store was last given --no-raw", options.raw, /*meaning=*/true);
     return *this;
 }
 

@@ -35,6 +35,7 @@ struct Flags {
     Flags& workers();
     Flags& merging();
     Flags& senders();
+    Flags& raw();
     Flags& following();
     Flags& metrics();
     Flags& serving();

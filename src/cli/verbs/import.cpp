@@ -27,8 +27,10 @@ int import(const Options& options, const std::stop_token& stop) {
     const bool is_clickhouse = is_url && to_lower(from).starts_with("clickhouse");
     if (is_clickhouse && clickhouse::Archive::is_at(source)) return import_beacon_indexer(options, source, stop);
     const Stores stores(source);
-    stores.require_upgraded(of_source);
-    if (stores.consensus->info() || stores.execution->info()) return import_store(options, stores, stop);
+    if (stores.consensus->info() || stores.execution->info()) {
+        stores.require_upgraded(of_source);
+        return import_store(options, stores, stop);
+    }
     const std::string_view nor =
         is_clickhouse ? ", and no raw tables of beacon-indexer's" : ", and no .era1, .ere or .era file";
     throw Error("there is no store at {}{}", stores.consensus->location(), is_url && !is_clickhouse ? "" : nor);

@@ -64,15 +64,14 @@ void link_imports(const Indexer& indexer, const ChainView& view, const RetryBudg
     const uint64_t last_change = indexer.store.last_change();
     for (const Range range : indexer.store.coverage().unlinked(name).clip({0, view.head.position + 1}).ranges()) {
         if (!can_compare(indexer, range.end, view, budget)) {
-            log::info("the imported {} stay unlinked, as the node's history begins after them",
+            log::info("{} were imported and stay unlinked, as the node's history begins after them",
                       indexer.describe(range));
         } else if (is_on_nodes_chain(indexer, range, budget)) {
             indexer.store.commit(MarkLinked{name, range}, {last_change, {{name, Stage::load, range, RangeSet(range)}}});
-            log::info("the imported {} are on the node's chain", indexer.describe(range));
+            log::info("{} were imported, and are on the node's chain", indexer.describe(range));
         } else {
-            log::warning(
-                "the imported {} are not on the node's chain, and stay unlinked; maintain fix --force replaces them",
-                indexer.describe(range));
+            log::warning("{} were imported, and are not on the node's chain; maintain fix --force replaces them",
+                         indexer.describe(range));
         }
     }
 }

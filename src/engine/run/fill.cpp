@@ -144,11 +144,9 @@ void fill(Runner& runner, Range range, const RetryBudget& budget) {
         store.pack(runner.goal.loader.info(), settled_part(runner, range),
                    {goes_on ? Packing::Rows::head : Packing::Rows::history, Packing::When::now}, budget.stop);
     }
-    // An earlier run may have been killed while it packed.
-    if (begun.empty() && !runner.indexer.is_following) {
-        store.pack(runner.goal.loader.info(), settled_part(runner, range),
-                   {Packing::Rows::head, Packing::When::if_crowded}, budget.stop);
-    }
+    // No rows are new, but an earlier run may have been killed before it had built its indexes.
+    if (begun.empty() && !runner.indexer.is_following)
+        store.pack(runner.goal.loader.info(), {}, {Packing::Rows::head, Packing::When::if_crowded}, budget.stop);
     if (failure) std::rethrow_exception(failure);
 }
 
