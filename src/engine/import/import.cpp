@@ -60,6 +60,9 @@ ImportRunner::Work reading_blocks(const Indexer& indexer, KeptBlocks& blocks, Im
                                   const std::stop_token& stop) {
     const auto write = [&indexer, &blocks, stop](const Job& job) {
         const auto leave_out = [&](const Error& cause) {
+            // Only the chunk at fault is to be left out.
+            if (const Position end = cell_of(job.range.begin, indexer.store.chunk_size()).end; end < job.range.end)
+                return Unusable({end, job.range.end}, "");
             return Unusable(job.range, fmt::format("leaving out {}: {}", indexer.describe(job.range), cause.what()));
         };
         try {

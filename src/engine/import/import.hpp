@@ -34,6 +34,9 @@ class ImportRunner : public Runner {
 
     ImportRunner(Indexer& of, Goal toward, Work work);
 
+    /// With no node to wait for, a chunk of small blocks costs less than its commit.
+    double least_seconds_a_job() const override { return 0.3; }
+
   protected:
     Position fetch(const Job& job, const RetryBudget& budget) override;
 

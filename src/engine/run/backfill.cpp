@@ -154,7 +154,8 @@ class Worker {
     }
 
     void resize_pieces(double last_seconds) {
-        const double wanted = std::max(store_.seconds_between_commits(), trips_a_job * round_trip_seconds_);
+        const double wanted = std::max(
+            {store_.seconds_between_commits(), trips_a_job * round_trip_seconds_, runner_.least_seconds_a_job()});
         if (last_seconds < wanted / 2) chunks_ = std::min(2 * chunks_, most_chunks_a_piece);
         if (last_seconds > wanted * 2) chunks_ = std::max<uint64_t>(chunks_ / 2, 1);
     }

@@ -27,6 +27,8 @@ class Runner {
 
     /// Work is claimed, and fails, on a grid of this size.
     uint64_t piece_size() const { return goal.loader.piece_size(goal.scope.options, indexer.store.chunk_size()); }
+    /// Where a piece takes less, a job should have several.
+    virtual double least_seconds_a_job() const { return 0; }
 
     Indexer& indexer;
     const Goal goal;
