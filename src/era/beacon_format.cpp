@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "codec/ssz/root.hpp"
 #include "consensus/blocks/loader.hpp"
 #include "consensus/public_networks.hpp"
@@ -10,8 +8,8 @@ namespace {
 
 template <class Value>
 Value value_at(std::string_view ssz, size_t offset) {
-    Value value;
-    std::memcpy(&value, ssz.substr(offset, sizeof value).data(), sizeof value);
+    Value value{};
+    ssz.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
     return value;
 }
 

@@ -13,6 +13,7 @@ namespace chainkeep::era {
 
 /// An entry's two type bytes, read as a little-endian number.
 enum class Kind : uint16_t {
+    empty = 0x00,
     beacon_block = 0x01,
     beacon_state = 0x02,
     header = 0x03,

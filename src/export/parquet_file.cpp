@@ -8,6 +8,7 @@
 namespace chainkeep::exporting {
 
 /// The path by which a writer can open a file that has no name.
+// NOLINTNEXTLINE(misc-use-internal-linkage): in a unity build GCC wants a member's type as visible as its class
 class Alias {
   public:
     explicit Alias(const os::File& file) : descriptor_(file.duplicate()) {}

@@ -112,6 +112,7 @@ Response Refusal::response() const {
 }
 
 /// httplib limits only the wait for each byte, so a client that sends one now and then would keep its thread for ever.
+// NOLINTNEXTLINE(misc-use-internal-linkage): in a unity build GCC wants a member's type as visible as its class
 class ServerWithDeadline : public httplib::Server {
     bool process_and_close_socket(socket_t socket) override {
         namespace detail = httplib::detail;

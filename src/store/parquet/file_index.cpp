@@ -13,6 +13,7 @@
 namespace chainkeep {
 
 /// What one row group knows of a column's values.
+// NOLINTNEXTLINE(misc-use-internal-linkage): in a unity build GCC wants a member's type as visible as its class
 struct RowGroupSummary {
     Range bounds;
     std::unique_ptr<parquet::BloomFilter> filter;
