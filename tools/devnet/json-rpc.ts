@@ -18,7 +18,7 @@ export type Rpc = <Result = unknown>(method: string, ...params: unknown[]) => Pr
 
 /** Rejects when the node answers with an error. */
 export function rpcClient(url: string): Rpc {
-  const { request } = http(url, { retryCount: 0, timeout: 60_000 })({});
+  const { request } = http(url, { retryCount: 0, timeout: 60_000, maxResponseBodySize: false })({});
   return <Result>(method: string, ...params: unknown[]) => request({ method, params }) as Promise<Result>;
 }
 
