@@ -204,7 +204,9 @@ describe("it refuses", () => {
     const named = (pathname: string) => Object.assign(new URL(sound.url), { pathname }).href;
     const attempt = (from: string) => runChainkeep(importArguments(from, scratchDirectory()));
     assertFailed(await attempt(named("mistyped")), /database mistyped.*no raw tables of beacon-indexer's/);
-    assertFailed(await attempt(named("")), /--from must end in the name/, BAD_USAGE);
+    // With no name it is a store's URL, which has a default.
+    assertFailed(await attempt(named("")), /no store at .*database consensus.*must be named at the URL's end/);
+    assertFailed(await attempt(named("a-b")), /--from must end in the name/, BAD_USAGE);
     assertFailed(await runChainkeep(["import"]), /with --from/, BAD_USAGE);
   });
 });

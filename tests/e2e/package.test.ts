@@ -101,7 +101,7 @@ test("bash completes verbs, each verb's own flags, and their values", async () =
   assert.equal(await complete("load "), "backfill realtime --help");
   assert.equal(await complete("maintain fix --force --dr"), "--dry-run");
   assert.equal(await complete("status --dr"), "");
-  assert.equal(await complete("sync --follow --wire "), "json ssz");
+  assert.equal(await complete("sync --follow --wire "), "json ssz rlp");
 });
 
 for (const intoPostgres of [false, true]) {

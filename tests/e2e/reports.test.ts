@@ -90,6 +90,7 @@ test("status --json tells the same, with exclusive ends", async () => {
     without_senders: [range(12, 15)],
     narrowed: [],
     raw_expired: [],
+    unlinked: [],
     coverage: {
       done: [range(2, 8), range(12, 15)],
       in_progress: [],

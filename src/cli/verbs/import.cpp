@@ -32,7 +32,8 @@ int import(const Options& options, const std::stop_token& stop) {
         return import_store(options, stores, stop);
     }
     const std::string_view nor =
-        is_clickhouse ? ", and no raw tables of beacon-indexer's" : ", and no .era1, .ere or .era file";
+        is_clickhouse ? ", and no raw tables of beacon-indexer's, whose database must be named at the URL's end"
+                      : ", and no .era1, .ere or .era file";
     throw Error("there is no store at {}{}", stores.consensus->location(), is_url && !is_clickhouse ? "" : nor);
 }
 

@@ -4,6 +4,17 @@
 #include "engine/run/fill.hpp"
 
 namespace chainkeep {
+namespace {
+
+/// beacon-indexer's replies are large and come from a server, so a chunk is worth its commit.
+class ArchiveRunner final : public ImportRunner {
+  public:
+    using ImportRunner::ImportRunner;
+
+    double least_seconds_a_job() const override { return 0; }
+};
+
+}  // namespace
 
 std::vector<Imported> import_archive(Indexer& indexer, clickhouse::Archive& archive, const Target& target,
                                      const RetryBudget& budget) {
@@ -17,7 +28,7 @@ std::vector<Imported> import_archive(Indexer& indexer, clickhouse::Archive& arch
         offered = offered.clip(target.bounds.range()).clip(indexer.chain().supported());
         if (offered.empty()) continue;
 
-        ImportRunner runner(indexer, Goal(indexer, *loader), [&](const Job& job) {
+        ArchiveRunner runner(indexer, Goal(indexer, *loader), [&](const Job& job) {
             const auto* fetched = loader->as<FetchedLoader>();
             return fetched != nullptr ? import_archived_replies(indexer, *fetched, archive, job)
                                       : import_archived_blocks(indexer, archive, job);
