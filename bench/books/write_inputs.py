@@ -24,6 +24,7 @@ SYNC_SEATS = 512
 WITHDRAWALS = 16
 QUEUED_DEPOSITS = 20_000
 STAKE = 32 * 10**9
+FAR_FUTURE_EPOCH = numpy.uint64(2**64 - 1)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("layer", type=pathlib.Path, help="the store's consensus folder")
@@ -133,6 +134,7 @@ def add_snapshots(slot):
         balance=balances[kept],
         effective_balance=numpy.where(balances[kept] > 0, STAKE, 0),
         status=numpy.where(balances[kept] > 0, "active_ongoing", "withdrawal_done"),
+        withdrawable_epoch=numpy.where(balances[kept] > 0, FAR_FUTURE_EPOCH, numpy.uint64(0)),
     )
 
 

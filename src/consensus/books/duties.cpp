@@ -4,6 +4,12 @@
 
 namespace chainkeep::consensus {
 
+void expect_sync_penalties(const DayInputs& inputs, Ledger& ledger) {
+    inputs.scan(sync_committee_rewards(), {"reward"}, inputs.to_end_of_epoch, [&](const StoredRow& row) {
+        if (row.signed_number("reward") < 0) ledger.expect_sync_penalty(row.number("validator_index"));
+    });
+}
+
 void book_votes(const DayInputs& inputs, Ledger& ledger) {
     const uint64_t delay = 2 * inputs.spec.slots_per_epoch();
     const Range voted{back_from(inputs.day.begin, delay), back_from(inputs.day.end, delay)};

@@ -5,6 +5,7 @@
 
 namespace chainkeep::consensus {
 
+void expect_sync_penalties(const DayInputs& inputs, Ledger& ledger);
 /// Books the rewards and penalties for votes, which are paid as the second epoch after theirs begins.
 void book_votes(const DayInputs& inputs, Ledger& ledger);
 /// Books what blocks paid to their proposers and to the sync committee, and what they withdrew.

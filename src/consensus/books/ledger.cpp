@@ -16,7 +16,13 @@ void Ledger::book(uint64_t index, Position slot, Account::Amount column, int64_t
     Account* account = find(index);
     if (account == nullptr || !day_.contains(slot)) return;
     account->*column += amount;
-    if (account->withdrawable_slot < day_.end) movements_[index].emplace(slot, Movement{column, change});
+    if (const auto kept = movements_.find(index); kept != movements_.end())
+        kept->second.emplace(slot, Movement{column, change});
+}
+
+void Ledger::expect_sync_penalty(uint64_t index) {
+    const Account* account = find(index);
+    if (account != nullptr && account->withdrawable_slot < day_.end) movements_.try_emplace(index);
 }
 
 void Ledger::cut_penalties_at_zero() {

@@ -26,7 +26,9 @@ class Ledger {
     void book(uint64_t index, Position slot, Account::Amount column, int64_t amount);
 
     /// A validator may still be in the sync committee when its balance is paid out. Nodes then tell its whole
-    /// penalties, although a balance stops at zero. Within a slot, amounts must have been booked in the spec's order.
+    /// penalties, although a balance stops at zero. Those with such penalties must be named before anything is booked.
+    void expect_sync_penalty(uint64_t index);
+    /// Within a slot, amounts must have been booked in the spec's order.
     void cut_penalties_at_zero();
 
     /// From now on, sums up what is booked for that validator in `slots`, which may end after the day does. A
@@ -50,7 +52,7 @@ class Ledger {
     /// For each index, one more than its place among the accounts, or 0.
     std::vector<uint32_t> places_;
     std::map<uint64_t, Tally> tallies_;
-    /// Of the validators that can withdraw by the end of the day, by index and slot.
+    /// By index and slot, of those with a sync penalty that can withdraw by the end of the day.
     std::map<uint64_t, std::multimap<Position, Movement>> movements_;
 };
 

@@ -162,6 +162,7 @@ void BooksLoader::derive(Range units, const LoaderOptions& /*options*/, const St
         const DayInputs inputs(*network_.spec, stored.scan, day);
         DayDeposits deposits(inputs);
         Ledger ledger = open_accounts(inputs, Kept(network_, stored.coverage, inputs), deposits);
+        expect_sync_penalties(inputs, ledger);
         DayDepartures departures(inputs, ledger);
         book_votes(inputs, ledger);
         departures.book_consolidations();
