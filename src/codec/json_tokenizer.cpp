@@ -28,6 +28,7 @@ size_t backslashes_at_end(std::string_view text) {
 }  // namespace
 
 void JsonTokenizer::feed(std::string_view bytes) {
+    skip_byte_order_mark(bytes);
     while (!bytes.empty()) {
         if (inside_ == Inside::string) {
             read_string(bytes);
@@ -43,6 +44,15 @@ void JsonTokenizer::feed(std::string_view bytes) {
 void JsonTokenizer::finish() {
     feed(" ");
     if (expected_ != Expected::nothing || inside_ != Inside::nothing) throw BadData("not valid JSON (it is cut short)");
+}
+
+void JsonTokenizer::skip_byte_order_mark(std::string_view& bytes) {
+    for (; !bytes.empty() && !mark_left_.empty(); bytes.remove_prefix(1), mark_left_.remove_prefix(1)) {
+        if (bytes.front() == mark_left_.front()) continue;
+        if (mark_left_ != byte_order_mark) refuse();
+        mark_left_ = {};
+        return;
+    }
 }
 
 void JsonTokenizer::read_mark(char mark) {

@@ -36,7 +36,10 @@ class JsonTokenizer {
     enum class Expected : uint8_t { value, value_or_end, key, key_or_end, colon, comma_or_end, nothing };
     enum class Inside : uint8_t { nothing, string, word };
 
+    static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
     /// Each takes from `bytes` what it has used.
+    void skip_byte_order_mark(std::string_view& bytes);
     void read_string(std::string_view& bytes);
     void read_word(std::string_view& bytes);
     void read_mark(char mark);
@@ -49,6 +52,8 @@ class JsonTokenizer {
 
     JsonHandler& handler_;
     size_t deepest_;
+    /// What may yet come of a byte order mark at the start.
+    std::string_view mark_left_ = byte_order_mark;
     /// The mark that will close each open container.
     std::string closers_;
     Expected expected_ = Expected::value;

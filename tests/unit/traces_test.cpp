@@ -148,8 +148,9 @@ TEST_F(Traces, OnlyPolygonsStateSyncMayLackATree) {
 }
 
 TEST(JsonTokenizer, GivesTheSameTokensHoweverTheTextIsCut) {
-    for (const std::string_view text : {R"({"a\"\\":["\\","\u00e9\\\"",-1.5e3,0,true,null,{}],"é":[]})", "[1,]",
-                                        R"({"a" 1})", R"(["\x"])", "[01]", "[1]]", "[nul]", "7"})
+    for (const std::string_view text :
+         {R"({"a\"\\":["\\","\u00e9\\\"",-1.5e3,0,true,null,{}],"é":[]})", "[1,]", R"({"a" 1})", R"(["\x"])", "[01]",
+          "[1]]", "[nul]", "7", "\xEF\xBB\xBF[1]", "\xEF\xBB[1]"})
         EXPECT_FALSE(fuzz::check_traces(text)) << text;
 }
 
