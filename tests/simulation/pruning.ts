@@ -35,6 +35,15 @@ export function pruneOf(seed: number, { range: [start, end] }: Plan, { unit }: L
   return { command, before, rawOnly, isUndone: dice.chance("undone", 40) };
 }
 
+/** Commands whose start asks for all that a prune may have taken. */
+export function refillOf({ story, prelude, commands, events }: Plan): Command[] {
+  if (prelude && (story === "reprocess" || story === "repair")) return [prelude.command];
+  if (story !== "load, transform" || !events) return commands;
+  // The load names no contracts, and the transform has no start.
+  const flags = Object.assign({}, ...commands.map((command) => command.flags));
+  return [{ verb: ["sync"], flags, asksNode: true, achieves: "transform" }];
+}
+
 /** By loader. */
 type Holdings = Record<string, { loaded: number[]; derived: number[]; rawKept: number[] }>;
 

@@ -7,7 +7,7 @@ import { Dice } from "./dice.ts";
 import { Endpoints } from "./endpoints.ts";
 import { Inspector } from "./inspector.ts";
 import { type Command, type Plan, planOf, processesOf, storeKindOf } from "./plan.ts";
-import { isPruned, pruneOf } from "./pruning.ts";
+import { isPruned, pruneOf, refillOf } from "./pruning.ts";
 import type { Tally } from "./tally.ts";
 import type { Hazards, Outcome, Target } from "./target.ts";
 import type { World } from "./world.ts";
@@ -101,9 +101,7 @@ export class SeedRun {
     if (!prune.isUndone) return;
 
     this.#tally.add("prunes that a start has undone", kind);
-    const wasFilledFirst = plan.story === "reprocess" || plan.story === "repair";
-    for (const command of wasFilledFirst && plan.prelude ? [plan.prelude.command] : plan.commands)
-      await this.#converge(command, dice.for(command.verb.join()));
+    for (const command of refillOf(plan)) await this.#converge(command, dice.for(command.verb.join()));
   }
 
   async #converge(command: Command, dice: Dice): Promise<void> {
