@@ -47,10 +47,10 @@ void JsonTokenizer::finish() {
 }
 
 void JsonTokenizer::skip_byte_order_mark(std::string_view& bytes) {
-    for (; !bytes.empty() && !mark_left_.empty(); bytes.remove_prefix(1), mark_left_.remove_prefix(1)) {
-        if (bytes.front() == mark_left_.front()) continue;
-        if (mark_left_ != byte_order_mark) refuse();
-        mark_left_ = {};
+    for (; !bytes.empty() && !bom_left_.empty(); bytes.remove_prefix(1), bom_left_.remove_prefix(1)) {
+        if (bytes.front() == bom_left_.front()) continue;
+        if (bom_left_ != byte_order_mark) refuse();
+        bom_left_ = {};
         return;
     }
 }

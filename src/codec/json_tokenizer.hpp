@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "codec/text.hpp"
+
 namespace chainkeep {
 
 /// Takes the tokens of a JSON text in order. Each text lasts only for the call.
@@ -36,8 +38,6 @@ class JsonTokenizer {
     enum class Expected : uint8_t { value, value_or_end, key, key_or_end, colon, comma_or_end, nothing };
     enum class Inside : uint8_t { nothing, string, word };
 
-    static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
     /// Each takes from `bytes` what it has used.
     void skip_byte_order_mark(std::string_view& bytes);
     void read_string(std::string_view& bytes);
@@ -52,8 +52,8 @@ class JsonTokenizer {
 
     JsonHandler& handler_;
     size_t deepest_;
-    /// What may yet come of a byte order mark at the start.
-    std::string_view mark_left_ = byte_order_mark;
+    /// The part of a leading byte order mark that has not come yet. It is empty once the text itself has begun.
+    std::string_view bom_left_ = byte_order_mark;
     /// The mark that will close each open container.
     std::string closers_;
     Expected expected_ = Expected::value;

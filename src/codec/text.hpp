@@ -7,6 +7,8 @@
 
 namespace chainkeep {
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Bytes as text that every store accepts: each invalid UTF-8 sequence becomes U+FFFD, and NULs are dropped.
 std::string readable_text(ByteView bytes);
 

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "codec/text.hpp"
 
 namespace chainkeep::cli {
 
@@ -19,7 +20,6 @@ std::string read_text_file(const std::string& path, std::optional<size_t> most_m
     }
     if (!file.eof()) throw UsageError("cannot read {}: {}", path, std::generic_category().message(errno));
     if (text.contains('\0')) throw UsageError("{} looks like UTF-16; save it as UTF-8", path);
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
     return text;
 }
