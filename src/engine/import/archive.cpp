@@ -4,17 +4,6 @@
 #include "engine/run/fill.hpp"
 
 namespace chainkeep {
-namespace {
-
-/// beacon-indexer's replies are large and come from a server, so a chunk is worth its commit.
-class ArchiveRunner final : public ImportRunner {
-  public:
-    using ImportRunner::ImportRunner;
-
-    double least_seconds_a_job() const override { return 0; }
-};
-
-}  // namespace
 
 std::vector<Imported> import_archive(Indexer& indexer, clickhouse::Archive& archive, const Target& target,
                                      const RetryBudget& budget) {
@@ -28,11 +17,13 @@ std::vector<Imported> import_archive(Indexer& indexer, clickhouse::Archive& arch
         offered = offered.clip(target.bounds.range()).clip(indexer.chain().supported());
         if (offered.empty()) continue;
 
-        ArchiveRunner runner(indexer, Goal(indexer, *loader), [&](const Job& job) {
+        const auto work = [&](const Job& job) {
             const auto* fetched = loader->as<FetchedLoader>();
             return fetched != nullptr ? import_archived_replies(indexer, *fetched, archive, job)
                                       : import_archived_blocks(indexer, archive, job);
-        });
+        };
+        // beacon-indexer's replies are large and come from a server, so one chunk is worth its commit.
+        ImportRunner runner(indexer, Goal(indexer, *loader), work, /*least_seconds_a_job=*/0);
         failures.collect([&] { fill(runner, offered, budget); }, loader->name());
         results.emplace_back(indexer.store, loader->info(), RangeSet(offered));
     }

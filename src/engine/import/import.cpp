@@ -26,8 +26,8 @@ void ImportFaults::add(const std::string& fault) {
     if (!fault.empty() && told_.insert(fault).second) log::warning("{}", fault);
 }
 
-ImportRunner::ImportRunner(Indexer& of, Goal toward, Work work)
-    : Runner(of, with_source(std::move(toward))), work_(std::move(work)) {}
+ImportRunner::ImportRunner(Indexer& of, Goal toward, Work work, double least_seconds_a_job)
+    : Runner(of, with_source(std::move(toward))), work_(std::move(work)), least_seconds_a_job_(least_seconds_a_job) {}
 
 Position ImportRunner::fetch(const Job& job, const RetryBudget& budget) {
     Job imported = job;

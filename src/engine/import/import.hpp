@@ -32,16 +32,17 @@ class ImportRunner : public Runner {
     /// Does what it can of a job that was planned for a node, and gives how far it has got. It may throw Retryable.
     using Work = std::function<Position(const Job&)>;
 
-    ImportRunner(Indexer& of, Goal toward, Work work);
+    /// With no node to wait for, a chunk of small blocks costs less than its commit. So by default a job has several.
+    ImportRunner(Indexer& of, Goal toward, Work work, double least_seconds_a_job = 0.3);
 
-    /// With no node to wait for, a chunk of small blocks costs less than its commit.
-    double least_seconds_a_job() const override { return 0.3; }
+    double least_seconds_a_job() const override { return least_seconds_a_job_; }
 
   protected:
     Position fetch(const Job& job, const RetryBudget& budget) override;
 
   private:
     Work work_;
+    double least_seconds_a_job_;
 };
 
 /// Stores a job with `write`, but for the parts for which that throws Unusable. Gives how far it has got.
