@@ -5,6 +5,7 @@
 
 namespace chainkeep::consensus {
 
+/// Tells the ledger which validators have a sync penalty on this day. It must come before any booking.
 void expect_sync_penalties(const DayInputs& inputs, Ledger& ledger);
 /// Books the rewards and penalties for votes, which are paid as the second epoch after theirs begins.
 void book_votes(const DayInputs& inputs, Ledger& ledger);

@@ -25,10 +25,10 @@ class Ledger {
 
     void book(uint64_t index, Position slot, Account::Amount column, int64_t amount);
 
-    /// A validator may still be in the sync committee when its balance is paid out. Nodes then tell its whole
-    /// penalties, although a balance stops at zero. Those with such penalties must be named before anything is booked.
+    /// Only a validator that is named here, before anything is booked, can have its penalties cut.
     void expect_sync_penalty(uint64_t index);
-    /// Within a slot, amounts must have been booked in the spec's order.
+    /// A validator may still be in the sync committee when its balance is paid out. Nodes then tell its whole
+    /// penalties, although a balance stops at zero. Within a slot, amounts must have been booked in the spec's order.
     void cut_penalties_at_zero();
 
     /// From now on, sums up what is booked for that validator in `slots`, which may end after the day does. A
@@ -52,7 +52,7 @@ class Ledger {
     /// For each index, one more than its place among the accounts, or 0.
     std::vector<uint32_t> places_;
     std::map<uint64_t, Tally> tallies_;
-    /// By index and slot, of those with a sync penalty that can withdraw by the end of the day.
+    /// By index and slot. To bound memory, only for validators that have a sync penalty and can withdraw today.
     std::map<uint64_t, std::multimap<Position, Movement>> movements_;
 };
 
