@@ -20,12 +20,6 @@ export interface S3Server {
   close(): Promise<void>;
 }
 
-async function freePorts(count: number): Promise<number[]> {
-  const ports = new Set<number>();
-  while (ports.size < count) ports.add(await freePort());
-  return [...ports];
-}
-
 export async function startSeaweedFs(): Promise<S3Server> {
   const directory = await mkdtemp(join(tmpdir(), "chainkeep-s3-"));
   const credentials = [{ accessKey: ACCESS_KEY, secretKey: SECRET_KEY }];
@@ -33,7 +27,7 @@ export async function startSeaweedFs(): Promise<S3Server> {
   await writeFile(join(directory, "s3.json"), JSON.stringify({ identities }));
 
   const names = PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
-  const ports = Object.fromEntries((await freePorts(names.length)).map((port, index) => [names[index], port]));
+  const ports = Object.fromEntries(await Promise.all(names.map(async (name) => [name, await freePort()] as const)));
   const settings = {
     ...ports,
     // By default it listens on the machine's own address.
