@@ -1,3 +1,4 @@
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -30,8 +31,8 @@ std::stop_token stop_on_signal() {
         int number = 0;
         sigwait(&signals, &number);
         source.request_stop();
-        const timespec grace{.tv_sec = 4};
-        TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &grace));
+        // Another signal does not shorten this, as `timeout` sends each one twice.
+        std::this_thread::sleep_for(std::chrono::seconds(4));
         std::fputs("chainkeep: ending without waiting for the work under way; the store is whole\n", stderr);
         std::_Exit(1);
     }).detach();

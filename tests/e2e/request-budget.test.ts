@@ -1,7 +1,9 @@
 // A run that must end early keeps the blocks that it has paid for.
 
 import assert from "node:assert/strict";
+import type { ChildProcess } from "node:child_process";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { jsonReply } from "../../tools/devnet/proxy.ts";
 import { startChainkeep } from "./support/chainkeep.ts";
 import { assertFailed, type Flags } from "./support/commands.ts";
@@ -17,6 +19,7 @@ import { rpcArguments, syncRpc, trySyncRpc } from "./support/execution/commands.
 import { asksForReceipts, asksForWholeBlock, type ExecutionNode, serveExecution } from "./support/execution/node.ts";
 import { eventually } from "./support/follow-waiting.ts";
 import { assertFinds } from "./support/repair/findings.ts";
+import { scratchDirectory } from "./support/scratch.ts";
 import { startStores } from "./support/store-servers.ts";
 import { readExecutionTables } from "./support/tables.ts";
 import { makeTracedChain } from "./support/traces/made-up-chain.ts";
@@ -103,17 +106,26 @@ test("a quota that runs out loses only the last few blocks", async () => {
   await assertKeeps(run.store, given - UNTIED);
 });
 
+async function assertInterruptionKeeps(store: string, interrupt: (child: ChildProcess) => unknown): Promise<void> {
+  const node = await serveExecution(chain);
+  const { child, finished } = startChainkeep([
+    "sync",
+    ...rpcArguments(node, { ...FROM_START, store, "max-requests-per-second": 20 }),
+  ]);
+  await eventually(() => assert.ok(receiptsGiven(node) >= 20));
+  await interrupt(child);
+  assertFailed(await finished, /interrupted/);
+  await assertKeeps(store, 20 - 2 * UNTIED);
+}
+
 for (const { kind, newStore } of stores) {
-  test(`${kind}: Ctrl-C commits the blocks in hand`, async () => {
-    const node = await serveExecution(chain);
-    const store = newStore();
-    const { child, finished } = startChainkeep([
-      "sync",
-      ...rpcArguments(node, { ...FROM_START, store, "max-requests-per-second": 20 }),
-    ]);
-    await eventually(() => assert.ok(receiptsGiven(node) >= 20));
-    child.kill("SIGINT");
-    assertFailed(await finished, /interrupted/);
-    await assertKeeps(store, 20 - 2 * UNTIED);
-  });
+  test(`${kind}: Ctrl-C commits the blocks in hand`, () =>
+    assertInterruptionKeeps(newStore(), (child) => child.kill("SIGINT")));
+}
+
+for (const signal of ["SIGINT", "SIGTERM"] as const) {
+  test(`${signal} commits the blocks in hand when it is repeated, as timeout(1) does`, () =>
+    assertInterruptionKeeps(scratchDirectory(), async (child) => {
+      while (child.kill(signal)) await sleep(1);
+    }));
 }
