@@ -122,6 +122,20 @@ for (const [name, chain] of Object.entries(CHAINS)) {
   });
 }
 
+describe("with windows that are narrower than the gaps between a chain's logs, a node that answers [] for", () => {
+  const chain = new LogChain({ logsAt: withMatchEvery(60, END) });
+  for (const [index, third] of ["first", "middle", "last"].entries()) {
+    test(`the ${third} third of the range is named`, async () => {
+      const limited = limitedTo({ ...BLOCK_LIMITS.geth, blocks: 2 });
+      const blind = blindTo([(index * END) / 3, ((index + 1) * END) / 3]);
+      const getLogs: Behaviour["getLogs"] = (query, honest) => limited(query, (part) => blind.getLogs(part, honest));
+      const node = await serveLogs(chain, HEAD, { getLogs });
+      const log = await assertEndsRight(node, chain);
+      assert.ok(warnsOf(log, node), log);
+    });
+  }
+});
+
 test("a node that answers [] to every window that touches a third of the range", async () => {
   const limited = limitedTo({ ...BLOCK_LIMITS.geth, blocks: 100 });
   const getLogs: Behaviour["getLogs"] = (query, honest) =>

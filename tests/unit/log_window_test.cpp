@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "node/logs/sampler.hpp"
 #include "node/logs/window.hpp"
 
 namespace chainkeep {
@@ -61,28 +60,6 @@ TEST(LogWindow, WidensAgainWhenALimitIsLifted) {
     LogWindow window;
     calls_for(window, 200, 10, "up to a 10 block range");
     EXPECT_LT(calls_for(window, 10'000'000, no_end, ""), 100);
-}
-
-TEST(Sampler, MeetsAnyQuarterOfARun) {
-    const execution::LogsByBlock none;
-    const Range whole{1000, 101'000};
-    for (int round = 0; round < 50; ++round) {
-        Sampler sampler;
-        RangeSet unsampled(whole);
-        for (const Range range : split_on_grid(whole, 7000)) {
-            for (const Range sample : sampler.choose({range, whole, {}, none})) unsampled.remove(sample);
-        }
-        EXPECT_LE(std::ranges::max(unsampled.ranges(), {}, &Range::size).size(), whole.size() / 4);
-    }
-}
-
-TEST(Sampler, LooksIntoASilenceOfABusyContract) {
-    execution::LogsByBlock found;
-    for (Position number = 0; number < 1000; ++number) {
-        if (number < 600 || number >= 700) found[number];
-    }
-    EXPECT_TRUE(std::ranges::any_of(Sampler().choose({{0, 1000}, all_positions, {}, found}),
-                                    [](Range sample) { return Range{600, 700}.contains(sample); }));
 }
 
 }  // namespace

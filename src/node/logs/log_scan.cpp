@@ -89,9 +89,14 @@ LogsByBlock LogScan::ask(const std::vector<LogFilter>& filters, Range& range) {
                                    asking.found,
                                    asking.calls,
                                    std::exchange(must_sample_, false),
-                                   range.end >= std::min(whole_.end, endpoints_.nodes.view().settled_end())};
-    for (const Range sample : endpoints_.sampler.choose(answers))
-        check_sample(asking, block_with_any_log(asking, sample));
+                                   range.end >= std::min(whole_.end, endpoints_.nodes.view().settled_end()),
+                                   std::exchange(searched_in_vain_, 0)};
+    for (const Sampler::Search& search : endpoints_.sampler.choose(answers)) {
+        const BlockLogs receipts = logs_from_receipts(endpoints_.nodes, route_, block_with_any_log(asking, search));
+        check_sample(asking, receipts);
+        if (receipts.logs.empty() && search.size() == range.size())
+            searched_in_vain_ = answers.searched_in_vain + range.size();
+    }
     return std::move(asking.found);
 }
 
@@ -180,29 +185,28 @@ bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
     return again > given;
 }
 
-/// The last such of `range`, by its header's bloom. Some chains have empty blooms, so else it is the last that has a
-/// transaction, or the last of all.
-Position LogScan::block_with_any_log(const Asking& asking, Range range) {
-    const auto after = asking.found.lower_bound(range.end);
+/// The first such of `search`, by its header's bloom. Some chains have empty blooms, so else it is the first that has a
+/// transaction, or the first of all.
+Position LogScan::block_with_any_log(const Asking& asking, const Sampler::Search& search) {
+    if (search.size() == 1) return search.front();
+    const auto given = std::ranges::find_if(search, [&](Position number) { return asking.found.contains(number); });
     std::optional<Position> best;
-    if (after != asking.found.begin() && range.contains(std::prev(after)->first)) {
-        best = std::prev(after)->first;
-        range.begin = *best + 1;
-    }
-    uint64_t batch = 1;
-    for (Position end = range.end; end > range.begin && range.size() > 1; batch = std::min<uint64_t>(2 * batch, 32)) {
-        const Position begin = std::max(range.begin, back_from(end, batch));
-        headers_.fetch(std::views::iota(begin, end) | std::ranges::to<std::vector>());
-        for (; end > begin; --end) {
-            if (headers_.at(end - 1).shows_logs) return end - 1;
-            if (!best && headers_.at(end - 1).first_transaction) best = end - 1;
+    if (given != search.end()) best = *given;
+    std::span<const Position> left(search.begin(), given);
+    for (size_t size = 1; !left.empty(); size = std::min<size_t>(2 * size, 32)) {
+        const auto batch = left | std::views::take(size) | std::ranges::to<std::vector>();
+        left = left.subspan(batch.size());
+        headers_.fetch(batch);
+        for (const Position number : batch) {
+            if (headers_.at(number).shows_logs) return number;
+            if (!best && headers_.at(number).first_transaction) best = number;
         }
     }
-    return best.value_or(range.end - 1);
+    return best.value_or(search.front());
 }
 
-void LogScan::check_sample(const Asking& asking, Position number) {
-    const BlockLogs receipts = logs_from_receipts(endpoints_.nodes, route_, number);
+void LogScan::check_sample(const Asking& asking, const BlockLogs& receipts) {
+    const Position number = receipts.number;
     for (const auto& [query, endpoint] : asking.answered) {
         const auto fault =
             query.range.contains(number) ? difference(receipts, asking.found, *query.filter) : std::nullopt;

@@ -17,8 +17,7 @@ class LogScan {
     /// How many blocks are worth one `ask`.
     uint64_t step(const std::vector<execution::LogFilter>& filters) const;
     /// The logs of `range` that pass any of the filters. It ends `range` sooner if they are too many to hold. Throws
-    /// GaveUp,
-    /// or StartOver if an endpoint fails the sample.
+    /// GaveUp, or StartOver if an endpoint fails the sample.
     execution::LogsByBlock ask(const std::vector<execution::LogFilter>& filters, Range& range);
 
     Headers& headers() { return headers_; }
@@ -53,8 +52,8 @@ class LogScan {
     execution::LogsByBlock read_counting_faults(const LogQuery& query, RpcAnswer answer);
     bool is_cut(const LogQuery& query, const execution::LogsByBlock& logs);
 
-    Position block_with_any_log(const Asking& asking, Range range);
-    void check_sample(const Asking& asking, Position number);
+    Position block_with_any_log(const Asking& asking, const Sampler::Search& search);
+    void check_sample(const Asking& asking, const execution::BlockLogs& receipts);
     void probe(const execution::BlockLogs& truth);
 
     LogEndpoints& endpoints_;
@@ -62,6 +61,8 @@ class LogScan {
     Range whole_;
     /// With several endpoints, each job is sampled, as the even samples may all fall to the honest ones.
     bool must_sample_;
+    /// A narrow answer may have no block with a log, and then its sample goes on in the next one.
+    uint64_t searched_in_vain_ = 0;
     Headers headers_{route_, endpoints_.nodes.chain()};
     std::set<const Endpoint*> believed_;
 };

@@ -9,7 +9,7 @@ constexpr uint64_t even_samples = 4;
 constexpr uint64_t least_stride = 16;
 /// A sample takes two to four calls.
 constexpr size_t calls_a_sample = 100;
-constexpr uint64_t usual_search = 3;
+constexpr uint64_t usual_search = 4;
 
 Range longest_silence(Range range, const execution::LogsByBlock& found) {
     Range longest;
@@ -18,6 +18,14 @@ Range longest_silence(Range range, const execution::LogsByBlock& found) {
         range.begin = number + 1;
     }
     return range.size() > longest.size() ? range : longest;
+}
+
+/// Goes back from `start`. Where `within` cuts that short, the rest of `length` is spent on the blocks after `start`.
+Sampler::Search search_from(Position start, uint64_t length, Range within) {
+    const Position first = std::max(within.begin, back_from(start + 1, length));
+    auto search = std::views::iota(first, std::min(first + length, within.end)) | std::ranges::to<Sampler::Search>();
+    std::ranges::reverse(std::span(search).first(start + 1 - first));
+    return search;
 }
 
 }  // namespace
@@ -44,42 +52,40 @@ std::optional<Range> Sampler::suspect_silence(const Answers& answers, Density& d
     return silence;
 }
 
-std::vector<Range> Sampler::choose(const Answers& answers) {
+std::vector<Sampler::Search> Sampler::choose(const Answers& answers) {
     const std::scoped_lock lock(mutex_);
     const Range range = answers.range;
     Density& density = densities_[answers.subject];
     density.blocks += range.size();
     density.with_logs += answers.found.size();
 
-    std::vector<Range> chosen;
+    std::vector<Search> chosen;
     const uint64_t length = density.search_length();
-    const auto search_from = [&](Position last, Range within) {
-        chosen.push_back(within.clip({back_from(last + 1, length), last + 1}));
-    };
     const uint64_t stride = std::max(least_stride, answers.whole.size() / even_samples);
     const auto sample_at = [&](Position at) {
         // A short silence between two wanted logs is as it should be, and is not worth a long search.
         const auto next = answers.found.upper_bound(at);
         const bool is_usual = next != answers.found.begin() && next != answers.found.end() &&
                               next->first - std::prev(next)->first < length;
-        search_from(at, is_usual ? range.clip({back_from(at, usual_search), no_end}) : range);
+        chosen.push_back(search_from(at, is_usual ? usual_search : length, range));
     };
     for (Position at = range.begin + (stride + offset_ % stride - range.begin % stride) % stride; at < range.end;
          at += stride)
         sample_at(at);
+    if (chosen.empty() && answers.searched_in_vain > 0 && answers.searched_in_vain < length)
+        chosen.push_back(search_from(range.begin, length - answers.searched_in_vain, range));
     if (const auto silence = suspect_silence(answers, density))
-        search_from(any_of({silence->begin + silence->size() / 2, silence->end}), *silence);
+        chosen.push_back(search_from(any_of({silence->begin + silence->size() / 2, silence->end}), length, *silence));
     if (answers.insists && chosen.empty()) sample_at(any_of(range));
     const Range last_silence{answers.found.empty() ? range.begin : answers.found.rbegin()->first + 1, range.end};
-    if (answers.is_newest && !last_silence.empty()) search_from(range.end - 1, last_silence);
+    if (answers.is_newest && !last_silence.empty()) chosen.push_back(search_from(range.end - 1, length, last_silence));
 
     calls_since_sample_ += answers.calls;
     if (chosen.empty() && calls_since_sample_ >= calls_a_sample) {
         takes_one_with_logs_ = !takes_one_with_logs_;
         const Position any = any_of(range);
         const auto with_logs = takes_one_with_logs_ ? answers.found.lower_bound(any) : answers.found.end();
-        const Position at = with_logs != answers.found.end() ? with_logs->first : any;
-        chosen.push_back({at, at + 1});
+        chosen.push_back({with_logs != answers.found.end() ? with_logs->first : any});
     }
     if (!chosen.empty()) calls_since_sample_ = 0;
     return chosen;

@@ -23,10 +23,14 @@ class Sampler {
         bool insists = false;
         /// The range ends with the newest block that the run asks about, which an index that lags would lack.
         bool is_newest = false;
+        /// How many blocks right before the range a search has gone through without meeting any log.
+        uint64_t searched_in_vain = 0;
     };
 
-    /// In each range, the last block that has any log at all is to be checked, as an empty one shows nothing.
-    std::vector<Range> choose(const Answers& answers);
+    /// The first of these blocks that has any log at all is to be checked, as an empty one shows nothing.
+    using Search = std::vector<Position>;
+
+    std::vector<Search> choose(const Answers& answers);
 
   private:
     /// How often one filter's logs have come.
