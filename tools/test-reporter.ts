@@ -1,4 +1,4 @@
-// Node's spec report, and then why each test file died, of which Node's summary says only "test failed".
+// Node's spec report, followed by the cause of each test file that died. Node's own summary says only "test failed".
 
 import { resolve } from "node:path";
 import { Readable } from "node:stream";

@@ -31,7 +31,7 @@ std::stop_token stop_on_signal() {
         int number = 0;
         sigwait(&signals, &number);
         source.request_stop();
-        // Another signal does not shorten this, as `timeout` sends each one twice.
+        // A second signal must not cut the wait short, because the `timeout` command sends its signal twice.
         std::this_thread::sleep_for(std::chrono::seconds(4));
         std::fputs("chainkeep: ending without waiting for the work under way; the store is whole\n", stderr);
         std::_Exit(1);

@@ -185,8 +185,8 @@ bool LogScan::is_cut(const LogQuery& query, const LogsByBlock& logs) {
     return again > given;
 }
 
-/// The first such of `search`, by its header's bloom. Some chains have empty blooms, so else it is the first that has a
-/// transaction, or the first of all.
+/// The first block of `search` that has a log, by the node's answer or by its header's bloom. Some chains leave their
+/// blooms empty, so failing that it is the first block that has a transaction, or else the very first.
 Position LogScan::block_with_any_log(const Asking& asking, const Sampler::Search& search) {
     if (search.size() == 1) return search.front();
     const auto given = std::ranges::find_if(search, [&](Position number) { return asking.found.contains(number); });

@@ -27,7 +27,7 @@ class Sampler {
         uint64_t searched_in_vain = 0;
     };
 
-    /// The first of these blocks that has any log at all is to be checked, as an empty one shows nothing.
+    /// Blocks in the order to try them. The first that has any log is checked, as a block without logs shows nothing.
     using Search = std::vector<Position>;
 
     std::vector<Search> choose(const Answers& answers);
